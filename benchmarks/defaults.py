@@ -1,0 +1,42 @@
+"""Do the defaults work on real data, with no clean label? Ten random 90/10 splits.
+
+Writes data/results/defaults.csv, and fails if a target is missed. About ten minutes on two cores.
+"""
+
+import sys
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+import wlkit
+from wlkit.experiments import compare, records
+
+TARGETS = {("tmc2007", "NMCB"): 0.64, ("scene", "MIME"): 0.83}
+
+
+def one_split(name: str, seed: int) -> pd.DataFrame:
+    if name == "tmc2007":
+        ceiling = wlkit.Supervised(network="linear", batch_size=256, lr=0.01)
+        kind, models = "absent", {"GDF": wlkit.GDF(), "NMCB": wlkit.NMCB()}
+    else:
+        ceiling = wlkit.Supervised()
+        kind, models = "present", {"AN": wlkit.AN(), "MIME": wlkit.MIME()}
+    everyone = {"LabelFrequency": wlkit.LabelFrequency(), **models, "Supervised": ceiling}
+    table = compare(everyone, wlkit.datasets.load(name), kind, [seed], test_size=0.1)
+    table.insert(0, "dataset", name)
+    return table
+
+
+def main() -> int:
+    jobs = [delayed(one_split)(name, seed) for name, _ in TARGETS for seed in range(10)]
+    table = pd.concat(Parallel(n_jobs=-1)(jobs))
+    records.write(table, records.DATA / "results" / "defaults.csv", "python benchmarks/defaults.py")
+    summary = table.groupby(["dataset", "method"])["average_precision"].agg(["mean", "std"])
+    print(summary.round(3))
+    missed = [key for key, target in TARGETS.items() if summary.loc[key, "mean"] < target]
+    print(f"Missed: {missed}" if missed else "Both targets are met.")
+    return len(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

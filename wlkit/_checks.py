@@ -1,0 +1,123 @@
+"""Checks of arguments, shared by the whole library so that its errors read alike."""
+
+import math
+from collections.abc import Collection, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def check_number(
+    name: str,
+    value: Any,
+    *,
+    at_least: float | None = None,
+    above: float | None = None,
+    at_most: float | None = None,
+    below: float | None = None,
+    whole: bool = False,
+) -> None:
+    """Refuse anything but a finite number within the given limits."""
+    fits = (
+        isinstance(value, Integral if whole else Real)
+        and not isinstance(value, bool)
+        and (isinstance(value, Integral) or math.isfinite(value))
+        and (at_least is None or float(value) >= at_least)
+        and (above is None or float(value) > above)
+        and (at_most is None or float(value) <= at_most)
+        and (below is None or float(value) < below)
+    )
+    if not fits:
+        limits = {"at least": at_least, "above": above, "at most": at_most, "below": below}
+        wanted = " and ".join(f"{word} {x:g}" for word, x in limits.items() if x is not None)
+        kind = "a whole number" if whole else "a number"
+        raise ValueError(f"{name} must be {kind}{', ' * bool(wanted)}{wanted}; got {value!r}.")
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def some(items: Sequence[Any], most: int = 5) -> str:
+    """The first few items, for a message."""
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def column_names(table: Any) -> list[Any] | None:
+    return table.columns.tolist() if isinstance(table, pd.DataFrame) else None
+
+
+def place(table: Any, row: int, column: int) -> str:
+    """Where an entry is, by the table's own names if it has any."""
+    if isinstance(table, pd.DataFrame):
+        return f"row {table.index.tolist()[row]!r}, column {table.columns.tolist()[column]!r}"
+    return f"row {row}, column {column}"
+
+
+def as_matrix(name: str, table: Any, remedy: str) -> np.ndarray:
+    """A non-empty two-dimensional array of numbers, in which a gap is NaN."""
+    if sparse.issparse(table):
+        table = table.toarray()
+    if hasattr(table, "detach"):  # a tensor
+        table = table.detach().cpu()
+    try:
+        values = np.asarray(table)
+    except ValueError:
+        raise ValueError(f"The rows of {name} differ in length. {remedy}") from None
+    if values.ndim != 2:
+        raise ValueError(f"{name} must have rows and columns; got shape {values.shape}. {remedy}")
+    if values.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {values.shape}.")
+    if values.dtype.kind in "biuf":
+        return values
+    gaps = pd.isna(values)
+    for (row, column), value in np.ndenumerate(values):
+        if not gaps[row, column] and not _reads_as_number(value):
+            raise ValueError(
+                f"{name} has {str(value)!r} at {place(table, row, column)}, "
+                f"which is not a number. {remedy}"
+            )
+    return np.where(gaps, np.nan, values.astype(object)).astype(float)
+
+
+def _reads_as_number(value: Any) -> bool:
+    if isinstance(value, complex | np.complexfloating | np.datetime64):
+        return False
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def check_same_columns(name: str, given: Sequence[Any], expected: Sequence[Any]) -> None:
+    """Refuse columns that are missing, new or in another order."""
+    if list(given) == list(expected):
+        return
+    have, want = set(given), set(expected)
+    missing = [column for column in expected if column not in have]
+    new = [column for column in given if column not in want]
+    faults = [f"lacks {some(missing)}"] * bool(missing) + [f"adds {some(new)}"] * bool(new)
+    raise ValueError(
+        f"{name} has other columns than expected: it "
+        f"{' and '.join(faults) or 'has them in another order'}. "
+        f"Give these columns, in this order: {some(expected)}."
+    )
+
+
+def check_same_order(first_name: str, first: Any, second_name: str, second: Any) -> None:
+    """Rows are paired by position, so refuse two tables whose indexes show a reshuffle."""
+    if not all(isinstance(table, pd.DataFrame | pd.Series) for table in (first, second)):
+        return
+    a, b = first.index, second.index
+    if a.is_unique and len(a) == len(b) and not a.equals(b) and a.isin(b).all():
+        raise ValueError(
+            f"{first_name} and {second_name} have the same rows in different orders. Align them "
+            f"with {second_name}.loc[{first_name}.index], or, if they already match row by row, "
+            "reset both indexes."
+        )

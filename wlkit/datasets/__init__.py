@@ -1,0 +1,9 @@
+"""Data with true labels: made on the spot, or a benchmark by name."""
+
+from wlkit.datasets.catalogue import NAMES, load
+from wlkit.datasets.collages import digits
+from wlkit.datasets.dataset import Dataset
+from wlkit.datasets.files import DataUnavailableError
+from wlkit.datasets.planar import circles, discs
+
+__all__ = ["NAMES", "DataUnavailableError", "Dataset", "circles", "digits", "discs", "load"]

@@ -1,0 +1,89 @@
+"""Features and true labels that belong together."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit._checks import check_number
+from wlkit.labels import Seed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Examples with their true labels.
+
+    Attributes
+    ----------
+    X : the features, as a float32 array, or a sparse matrix for the sets of words.
+    Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names.
+    name : what `datasets.load` calls it.
+    groups : if rows share source material, a number for each row that says whose it shares.
+    """
+
+    X: Any
+    Y: pd.DataFrame
+    name: str = "data"
+    groups: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        if self.X.shape[0] != len(self.Y):
+            raise ValueError(f"X has {self.X.shape[0]:,} rows but Y has {len(self.Y):,}.")
+
+    def __len__(self) -> int:
+        return len(self.Y)
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.name}: {len(self):,} rows, {self.X.shape[1]:,} features, "
+            f"{self.Y.shape[1]:,} labels, {self.cardinality:.2f} labels a row"
+        )
+
+    @property
+    def cardinality(self) -> float:
+        """The mean number of true labels in a row."""
+        return float(self.Y.to_numpy().sum() / len(self))
+
+    def take(self, rows: Any) -> "Dataset":
+        """The rows at these positions, numbered afresh."""
+        rows = np.arange(len(self))[rows]
+        return replace(
+            self,
+            X=self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows],
+            Y=self.Y.iloc[rows].reset_index(drop=True),
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def shuffled_rows(self, random_state: Seed = None) -> np.ndarray:
+        """The rows' positions in random order, with each of the `groups` kept together."""
+        rng = np.random.default_rng(random_state)
+        order = rng.permutation(len(self))
+        if self.groups is None:
+            return order
+        turn = rng.permutation(self.groups.max() + 1)[self.groups]
+        return order[np.argsort(turn[order], kind="stable")]
+
+    def split(
+        self, test_size: float = 0.2, random_state: Seed = None
+    ) -> tuple["Dataset", "Dataset"]:
+        """A random training set and test set. `test_size` is a share, or a number of rows.
+
+        At most one of the `groups` is divided between the two.
+        """
+        check_number("test_size", test_size, above=0)
+        count = round(test_size * len(self)) if test_size < 1 else int(test_size)
+        if not 0 < count < len(self) or (test_size >= 1 and isinstance(test_size, float)):
+            raise ValueError(
+                f"test_size={test_size} does not divide {len(self):,} rows in two. "
+                "Give a share such as 0.2, or a whole number of rows."
+            )
+        order = self.shuffled_rows(random_state)
+        return self.take(np.sort(order[count:])), self.take(np.sort(order[:count]))
+
+    def most_frequent(self, count: int) -> "Dataset":
+        """Keep the `count` most frequent labels, and drop the rows left with none."""
+        check_number("count", count, at_least=1, whole=True)
+        kept = np.sort(np.argsort(-self.Y.to_numpy().sum(axis=0), kind="stable")[:count])
+        Y = self.Y.iloc[:, kept]
+        return replace(self, Y=Y).take(Y.to_numpy().any(axis=1))

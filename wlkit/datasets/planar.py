@@ -1,0 +1,90 @@
+"""Two-dimensional data whose best possible classifier is known, for drawing boundaries."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import ndimage, special
+
+from wlkit._checks import check_number
+from wlkit.datasets.dataset import Dataset
+from wlkit.labels import Seed
+
+RADII = np.array([0.2, 0.65, 1.0])
+DISC_RADIUS = 0.8
+DISC_CENTRES = 0.45 * np.array([[0, 1], [-(0.75**0.5), -0.5], [0.75**0.5, -0.5]])
+DISC_REACH = 1.3  # no disc extends further than this from the origin
+
+
+def circles(n: int = 600, noise: float = 0.2, random_state: Seed = 0) -> Dataset:
+    """The NMCB paper's concentric circles (Appendix B.2). A point has one label, its circle's.
+
+    `noise` is the standard deviation of the Gaussian noise that is added to each coordinate.
+    """
+    rng = _checked_rng(n, noise, random_state)
+    circle, angle = rng.permutation(np.arange(n) % 3), rng.uniform(0, 2 * np.pi, n)
+    points = RADII[circle, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    Y = pd.DataFrame(np.eye(3, dtype=np.int8)[circle], columns=["inner", "middle", "outer"])
+    return Dataset(rng.normal(points, noise).astype(np.float32), Y, "circles")
+
+
+def discs(n: int = 600, noise: float = 0.2, random_state: Seed = 0) -> Dataset:
+    """Three overlapping discs. A point has the label of each disc that it lay in before noise."""
+    rng = _checked_rng(n, noise, random_state)
+    points = np.empty((0, 2))
+    while len(points) < n:
+        drawn = rng.uniform(-DISC_REACH, DISC_REACH, (2 * n, 2))
+        points = np.vstack([points, drawn[_in_discs(drawn).any(axis=1)]])[:n]
+    Y = pd.DataFrame(_in_discs(points).astype(np.int8), columns=["top", "left", "right"])
+    return Dataset(rng.normal(points, noise).astype(np.float32), Y, "discs")
+
+
+def circles_bayes(points: np.ndarray, noise: float) -> np.ndarray:
+    """The most probable labels of each point, for `circles` with this noise."""
+    r, variance = np.hypot(*points.T)[:, None], max(noise, 1e-3) ** 2
+    # A blurred ring has density exp(-(r² + R²) / 2σ²) I₀(rR / σ²); i0e(x) is I₀(x) / exp(x).
+    log_density = -((r - RADII) ** 2) / (2 * variance) + np.log(special.i0e(r * RADII / variance))
+    return np.eye(3, dtype=np.int8)[log_density.argmax(axis=1)]
+
+
+def discs_bayes(points: np.ndarray, noise: float) -> np.ndarray:
+    """The most probable set of labels of each point, for `discs` with this noise."""
+    step, reach = 0.02, 1.4
+    axis = np.arange(-reach, reach + step / 2, step)
+    inside = _in_discs(np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2))
+    sets = np.array([[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)][1:], dtype=np.int8)
+
+    # Blur each set's region with the noise. The Gaussian factorises, so that is two products.
+    fine = np.arange(-2.5, 2.5 + step / 2, step)
+    blur = np.exp(-((fine[:, None] - axis) ** 2) / (2 * max(noise, 0.04) ** 2))
+    where = (points.T - fine[0]) / step
+    density = []
+    for labels in sets:
+        region = (inside == labels).all(axis=1).reshape(len(axis), len(axis))
+        log_blurred = np.log(blur @ region @ blur.T + 1e-300)
+        density.append(ndimage.map_coordinates(log_blurred, where, order=1, mode="nearest"))
+    best = sets[np.argmax(density, axis=0)]
+    if noise < 0.04:  # finer than the grid, and the discs themselves are all but exact
+        own = _in_discs(points)
+        best = np.where(own.any(axis=1, keepdims=True), own, best).astype(np.int8)
+    return best
+
+
+class Shape(NamedTuple):
+    make: Callable[[int, float, Seed], Dataset]
+    bayes: Callable[[np.ndarray, float], np.ndarray]
+
+
+SHAPES = {"circles": Shape(circles, circles_bayes), "discs": Shape(discs, discs_bayes)}
+
+
+def _in_discs(points: np.ndarray) -> np.ndarray:
+    x, y = points[:, :1] - DISC_CENTRES[:, 0], points[:, 1:] - DISC_CENTRES[:, 1]
+    return x**2 + y**2 < DISC_RADIUS**2
+
+
+def _checked_rng(n: int, noise: float, random_state: Seed) -> np.random.Generator:
+    check_number("n", n, at_least=1, whole=True)
+    check_number("noise", noise, at_least=0)
+    return np.random.default_rng(random_state)

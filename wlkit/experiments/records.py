@@ -1,0 +1,57 @@
+"""The figures that the papers published, and the runs that this project has recorded."""
+
+import json
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wlkit import __version__
+from wlkit._checks import check_choice
+from wlkit._files import replacing
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent / "data"
+FORMAT_VERSION = 1
+
+
+def published() -> pd.DataFrame:
+    """The papers' result tables, with one figure in each row."""
+    return pd.read_csv(DATA / "published.csv")
+
+
+def recorded(name: str) -> pd.DataFrame:
+    """One of our recorded runs. Its `attrs` give the command and the hardware."""
+    check_choice("name", name, sorted(path.stem for path in (DATA / "results").glob("*.csv")))
+    return read(DATA / "results" / f"{name}.csv")
+
+
+def read(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path)
+    table.attrs = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    return table
+
+
+def write(table: pd.DataFrame, path: Path, command: str, **notes: Any) -> None:
+    """Write `table` as CSV, and beside it a JSON file that says how it was made."""
+    about = {"format_version": FORMAT_VERSION, "command": command, **notes, **environment()}
+    with replacing(path) as scratch:
+        table.to_csv(scratch, index=False, float_format="%.5g", lineterminator="\n")
+    with replacing(path.with_suffix(".json")) as scratch:
+        scratch.write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+
+
+def environment() -> dict[str, str]:
+    import torch
+
+    processor = platform.processor() or platform.machine()
+    if (info := Path("/proc/cpuinfo")).exists():
+        names = [line for line in info.read_text().splitlines() if line.startswith("model name")]
+        processor = names[0].partition(":")[2].strip() if names else processor
+    return {
+        "hardware": f"{os.cpu_count()} cores, {processor}, {platform.system()}",
+        "software": f"wlkit {__version__}, Python {platform.python_version()}, "
+        f"torch {torch.__version__}",
+    }

@@ -1,0 +1,53 @@
+"""Maps of a classifier's answers over the square [-1.5, 1.5]², and the length of their borders.
+
+A map holds one number for each cell: its set of labels, with label j counting 2**j.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+REACH = 1.5
+COARSE, FINE = 64, 192  # cells along a side: where models are asked, and what is drawn
+
+
+def centres(cells: int) -> np.ndarray:
+    return (np.arange(cells) + 0.5) * 2 * REACH / cells - REACH
+
+
+@cache
+def grid(cells: int) -> np.ndarray:
+    """The centre of every cell, row by row from the bottom left."""
+    x, y = np.meshgrid(centres(cells), centres(cells))
+    return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
+
+
+def as_map(answers: np.ndarray) -> np.ndarray:
+    """Yes/no answers for the points of `grid`, as a map."""
+    side = math.isqrt(len(answers))
+    return (answers @ 2 ** np.arange(answers.shape[1])).reshape(side, side)
+
+
+def refine(values: np.ndarray) -> np.ndarray:
+    """Interpolate values from the points of the coarse grid to those of the fine one."""
+    planes = np.ascontiguousarray(values.T).reshape(-1, COARSE, COARSE)
+    return (_spread() @ planes @ _spread().T).reshape(len(planes), -1).T
+
+
+def length(answers: np.ndarray) -> float:
+    """The total length of the borders in a map, by Crofton's formula.
+
+    A curve's length is proportional to how often straight lines cross it. With lines in four
+    directions, that is exact for a circle and within 6% for any straight piece.
+    """
+    a, spacing = answers, 2 * REACH / len(answers)
+    straight = np.sum(a[1:] != a[:-1]) + np.sum(a[:, 1:] != a[:, :-1])
+    diagonal = np.sum(a[1:, 1:] != a[:-1, :-1]) + np.sum(a[1:, :-1] != a[:-1, 1:])
+    return float(math.pi / 8 * spacing * (straight + diagonal / math.sqrt(2)))
+
+
+@cache
+def _spread() -> np.ndarray:
+    columns = [np.interp(centres(FINE), centres(COARSE), unit) for unit in np.eye(COARSE)]
+    return np.column_stack(columns).astype(np.float32)

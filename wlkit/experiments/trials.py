@@ -1,0 +1,98 @@
+"""Comparing methods over several seeds. True labels stay here; methods get weak ones."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from wlkit import labels, metrics
+from wlkit._checks import check_choice
+from wlkit.datasets import Dataset
+from wlkit.methods import Supervised
+from wlkit.training import Estimator, Learner
+
+SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
+
+
+def compare(
+    models: Mapping[str, Estimator],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int] = range(5),
+    test_size: float = 0.2,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """Test metrics with a row for each seed and method.
+
+    A seed fixes the split, the weak labels (`kind` is "present" or "absent") and the training,
+    and all the methods share them. `Supervised` alone is given clean labels, as the column
+    `clean_labels` shows. Further arguments, such as `weights`, go to the simulator.
+    """
+    rows = []
+    for about, model, train, known, test in _trials(models, data, kind, seeds, test_size, simulator):
+        rows.append(about | evaluate(model.fit(train.X, known), test))
+    return pd.DataFrame(rows)
+
+
+def follow(
+    models: Mapping[str, Learner],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int] = range(5),
+    test_size: float = 0.2,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """As `compare`, with a row for every epoch: the method's history beside the test metrics.
+
+    `kept` marks the epoch that the method kept, without seeing those metrics.
+    """
+    tables = []
+    for about, model, train, known, test in _trials(models, data, kind, seeds, test_size, simulator):
+        tested = [about | evaluate(model, test) for _ in model.fit_epochs(train.X, known)]
+        table = pd.DataFrame(tested).join(model.history_.reset_index())
+        tables.append(table.assign(kept=table["epoch"] == model.epoch_))
+    return pd.concat(tables, ignore_index=True)
+
+
+def evaluate(model: Estimator, test: Dataset) -> dict[Any, float]:
+    scores = model.decision_function(test.X)
+    return metrics.report(test.Y, scores, model.decide(scores)).to_dict()
+
+
+def labels_for(model: Estimator, Y: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
+    """The weak labels, unless `model` is the ceiling."""
+    return labels.full(Y) if isinstance(model, Supervised) else weak
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """An unfitted copy that uses `seed`, and shows no progress bar of its own."""
+    copy = clone(model)
+    wanted = {"random_state": seed, "progress": False}
+    return copy.set_params(**{k: v for k, v in wanted.items() if k in copy.get_params()})
+
+
+def simulate_quietly(Y: pd.DataFrame, kind: str, seed: int, **simulator: Any) -> pd.DataFrame:
+    """Weak labels, for a caller that reports the rows without any in its own way."""
+    check_choice("kind", kind, SIMULATORS)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return SIMULATORS[kind](Y, random_state=seed, **simulator)
+
+
+def _trials(
+    models: Mapping[str, Any],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int],
+    test_size: float,
+    simulator: dict[str, Any],
+) -> Iterator[tuple[dict[str, Any], Any, Dataset, pd.DataFrame, Dataset]]:
+    check_choice("kind", kind, SIMULATORS)
+    for seed in seeds:
+        train, test = data.split(test_size, random_state=seed)
+        weak = SIMULATORS[kind](train.Y, random_state=seed, **simulator)
+        for name, model in models.items():
+            known = labels_for(model, train.Y, weak)
+            about = {"method": name, "seed": seed, "clean_labels": known is not weak}
+            yield about, seeded(model, seed), train, known, test

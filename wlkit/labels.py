@@ -1,0 +1,213 @@
+"""Weak labels: the encoding, building it from tags, and simulating it from true labels.
+
+Weak labels are a table of int8 with a row for each example and a column for each label:
+1 is known to be present, -1 is known to be absent, and 0 is unknown.
+"""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit._checks import as_matrix, check_number, check_same_order, column_names, place, some
+
+__all__ = ["ABSENT", "PRESENT", "UNKNOWN", "complementary", "from_tags", "full", "single_positive"]
+
+PRESENT, UNKNOWN, ABSENT = 1, 0, -1
+KIND_NAMES = {PRESENT: "present", ABSENT: "absent"}
+
+Weights = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
+Seed = int | np.random.Generator | None
+
+
+def single_positive(
+    Y: Any, *, per_row: int = 1, weights: Weights = None, random_state: Seed = None
+) -> Any:
+    """Keep one of each row's present labels, and hide everything else.
+
+    Parameters
+    ----------
+    Y : the true labels, a DataFrame or array of 0 and 1. The result is of the same type.
+    per_row : how many labels to keep in a row. A row that has fewer gives all it has.
+    weights : how much each label attracts the annotator, as a sequence or by name (labels not
+        named get 1). A label is chosen in proportion to its weight; None is uniform choice.
+    random_state : a seed.
+
+    A row with no label to give stays all 0. A warning counts such rows.
+    """
+    return _reveal(Y, PRESENT, per_row, weights, random_state)
+
+
+def complementary(
+    Y: Any, *, per_row: int = 1, weights: Weights = None, random_state: Seed = None
+) -> Any:
+    """Keep one of each row's absent labels, as -1, and hide everything else.
+
+    The arguments are those of `single_positive`.
+    """
+    return _reveal(Y, ABSENT, per_row, weights, random_state)
+
+
+def full(Y: Any) -> Any:
+    """True labels in the weak encoding, with nothing unknown. This is what `Supervised` takes."""
+    return _like(Y, np.where(as_truth(Y), PRESENT, ABSENT))
+
+
+def from_tags(
+    present: Iterable[Any] | None = None,
+    absent: Iterable[Any] | None = None,
+    names: Iterable[Any] | None = None,
+) -> pd.DataFrame:
+    """Build weak labels from a column of tags known to be present, to be absent, or both.
+
+    A cell is one tag, a list of tags, or empty (None, NaN or ""). Spaces round a tag are dropped;
+    a string is never split. `names` fixes the columns; by default they are the tags seen, sorted.
+
+    >>> from_tags(present=["cat", ["cat", "dog"]], absent=["dog", None])
+       cat  dog
+    0    1   -1
+    1    1    1
+    """
+    given = {kind: c for kind, c in ((PRESENT, present), (ABSENT, absent)) if c is not None}
+    if not given:
+        raise ValueError("Give tags as present=..., absent=..., or both.")
+    cells = {kind: _tag_column(KIND_NAMES[kind], column) for kind, column in given.items()}
+    lengths = [len(column) for column in cells.values()]
+    if len(set(lengths)) > 1:
+        raise ValueError(
+            f"present has {lengths[0]} rows but absent has {lengths[1]}. Give both a cell for "
+            "every row, with None where there is no tag."
+        )
+    check_same_order("present", present, "absent", absent)
+    index = next((c.index for c in given.values() if isinstance(c, pd.Series)), range(lengths[0]))
+
+    seen = {tag for column in cells.values() for cell in column for tag in cell}
+    position = {name: j for j, name in enumerate(_label_names(names, seen))}
+    weak = np.zeros((lengths[0], len(position)), dtype=np.int8)
+    for kind, column in cells.items():
+        for i, cell in enumerate(column):
+            for tag in cell:
+                if weak[i, position[tag]] == -kind:
+                    raise ValueError(
+                        f"Row {list(index)[i]!r} has {tag!r} as both present and absent. "
+                        "Remove the one that is wrong."
+                    )
+                weak[i, position[tag]] = kind
+    return pd.DataFrame(weak, index=index, columns=list(position))
+
+
+def as_weak(weak: Any) -> np.ndarray:
+    """Weak labels as an array of int8, or an error that says what is wrong with them."""
+    remedy = "Give one column for each label; labels.from_tags builds that from tags."
+    values = as_matrix("weak", weak, remedy)
+    _check_values(
+        "weak", weak, values, (PRESENT, UNKNOWN, ABSENT), "1 (present), -1 (absent) and 0 (unknown)"
+    )
+    return values.astype(np.int8, order="C")
+
+
+def as_truth(Y: Any, name: str = "Y") -> np.ndarray:
+    """True labels as an array of booleans, or an error that says what is wrong with them."""
+    values = as_matrix(name, Y, "Give one column of 0 and 1 for each label.")
+    _check_values(name, Y, values, (0, 1), "1 (present) and 0 (absent); weak labels will not do")
+    return values.astype(bool)
+
+
+def _check_values(
+    name: str, table: Any, values: np.ndarray, allowed: tuple[int, ...], meaning: str
+) -> None:
+    outside = ~np.isin(values, allowed)
+    if outside.any():
+        row, column = np.argwhere(outside)[0]
+        value = "NaN" if np.isnan(values[row, column]) else f"{values[row, column]:g}"
+        raise ValueError(f"{name} has {value} at {place(table, row, column)}. Use only {meaning}.")
+
+
+def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: Seed) -> Any:
+    check_number("per_row", per_row, at_least=1, whole=True)
+    eligible = as_truth(Y) == (kind == PRESENT)
+    weight = _weight_vector(weights, column_names(Y) or list(range(eligible.shape[1])))
+    eligible &= weight > 0
+
+    # A race: each label waits an exponential time with its weight as the rate. The first to
+    # arrive are a draw without replacement, in proportion to the weights.
+    waits = np.random.default_rng(random_state).exponential(size=eligible.shape)
+    waits = np.divide(waits, weight, out=np.full_like(waits, np.inf), where=eligible)
+    first = np.zeros_like(eligible)
+    np.put_along_axis(first, np.argsort(waits, axis=1)[:, :per_row], True, axis=1)
+
+    available = eligible.sum(axis=1)
+    none, few = np.sum(available == 0), np.sum((available > 0) & (available < per_row))
+    notes = [
+        f"{count:,} of {len(eligible):,} rows have {problem}."
+        for count, problem in (
+            (none, f"no {KIND_NAMES[kind]} label to give, and stay all 0 (unknown)"),
+            (few, f"fewer than {per_row} {KIND_NAMES[kind]} labels, and give all they have"),
+        )
+        if count
+    ]
+    if notes:
+        warnings.warn(" ".join(notes), stacklevel=3)
+    return _like(Y, kind * (first & eligible))
+
+
+def _weight_vector(weights: Weights, names: list[Any]) -> np.ndarray:
+    if weights is None:
+        return np.ones(len(names))
+    if isinstance(weights, Mapping | pd.Series):
+        by_name = dict(weights.items())
+        if strangers := [name for name in by_name if name not in names]:
+            raise ValueError(f"weights names {some(strangers)}, but the labels are {some(names)}.")
+        weights = [by_name.get(name, 1.0) for name in names]
+    vector = np.asarray(weights, dtype=float)
+    if vector.shape != (len(names),):
+        raise ValueError(f"Give one weight for each of the {len(names)} labels; got {vector.size}.")
+    if not (np.isfinite(vector).all() and vector.min() >= 0 and vector.max() > 0):
+        raise ValueError(f"weights must be finite, 0 or more, and not all 0; got {vector}.")
+    return vector
+
+
+def _like(Y: Any, weak: np.ndarray) -> Any:
+    weak = weak.astype(np.int8)
+    return pd.DataFrame(weak, Y.index, Y.columns) if isinstance(Y, pd.DataFrame) else weak
+
+
+def _tag_column(name: str, column: Any) -> list[list[Any]]:
+    if isinstance(column, str | pd.DataFrame | Mapping) or not isinstance(column, Iterable):
+        raise ValueError(
+            f"{name} must be one column with a cell for each row, such as table['tag'] or "
+            f"['cat', 'dog']; got a {type(column).__name__}."
+        )
+    cells = (cell if pd.api.types.is_list_like(cell) else [cell] for cell in column)
+    return [[tag for tag in map(_tidy_tag, cell) if tag != ""] for cell in cells]
+
+
+def _tidy_tag(tag: Any) -> Any:
+    tag = tag.item() if isinstance(tag, np.generic) else tag
+    if pd.api.types.is_list_like(tag):
+        raise ValueError(f"A tag must be a string or a number; got {tag!r}. Flatten that cell.")
+    if pd.isna(tag):
+        return ""
+    if isinstance(tag, float) and tag.is_integer():  # pandas stores integers with gaps as floats
+        return int(tag)
+    return tag.strip() if isinstance(tag, str) else tag
+
+
+def _label_names(names: Iterable[Any] | None, seen: set[Any]) -> list[Any]:
+    in_order = sorted(seen, key=lambda tag: (isinstance(tag, str), tag))
+    if names is None:
+        if not seen:
+            raise ValueError("Every cell is empty. Check that this is the column of tags.")
+        return in_order
+    listed = [_tidy_tag(name) for name in names]
+    if len(set(listed)) < len(listed):
+        twice = next(name for name in listed if listed.count(name) > 1)
+        raise ValueError(f"names lists {twice!r} twice. List each label once.")
+    if strangers := seen.difference(listed):
+        raise ValueError(
+            f"These tags are not in names: {some([t for t in in_order if t in strangers])}. "
+            "Add them to names, or correct their spelling."
+        )
+    return listed

@@ -1,0 +1,22 @@
+"""Losses, as pure functions of logits that work in any PyTorch loop.
+
+`logits`, `present` and `absent` have shape (batch, labels). The last two are masks of 0 and 1,
+such as `weak == 1` and `weak == -1`. Each loss returns one number.
+
+The two literatures differ in scale: losses for absent labels are summed over the labels, and
+losses for present labels are averaged over them. All are averaged over the batch.
+"""
+
+from wlkit.losses.complementary import ccmn, consistency, gdf, luw, mae
+from wlkit.losses.positive import assume_negative, smoothed_assume_negative, weak_assume_negative
+
+__all__ = [
+    "assume_negative",
+    "ccmn",
+    "consistency",
+    "gdf",
+    "luw",
+    "mae",
+    "smoothed_assume_negative",
+    "weak_assume_negative",
+]

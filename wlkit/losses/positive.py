@@ -1,0 +1,25 @@
+"""Losses for labels known to be present (Cole et al. 2021). None is ever negative."""
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from wlkit.losses._masks import as_mask
+
+
+def assume_negative(logits: Tensor, present: Tensor) -> Tensor:
+    """AN: treat every label that is not known to be present as absent."""
+    return F.binary_cross_entropy_with_logits(logits, as_mask("present", present, logits))
+
+
+def smoothed_assume_negative(logits: Tensor, present: Tensor, smoothing: float = 0.1) -> Tensor:
+    """AN-LS: as AN, with the targets 1 - smoothing and smoothing in place of 1 and 0."""
+    present = as_mask("present", present, logits)
+    target = present * (1 - smoothing) + (1 - present) * smoothing
+    return F.binary_cross_entropy_with_logits(logits, target)
+
+
+def weak_assume_negative(logits: Tensor, present: Tensor) -> Tensor:
+    """WAN: as AN, but each unknown label weighs only 1 / (labels - 1)."""
+    present = as_mask("present", present, logits)
+    weight = present + (1 - present) / (logits.shape[1] - 1)
+    return F.binary_cross_entropy_with_logits(logits, present, weight)

@@ -1,0 +1,84 @@
+"""NMCB: Gao, Meng, Xu and Zhang, TPAMI 2025."""
+
+from collections.abc import Callable
+
+import numpy as np
+from torch import Tensor, nn
+
+from wlkit import losses, mixup
+from wlkit._checks import check_choice, check_number
+from wlkit.losses.complementary import DIVERGENCES
+from wlkit.methods.families import ComplementaryLearner
+from wlkit.networks import LabelCorrelation
+from wlkit.training import Batch, Terms
+from wlkit.training.features import Features
+
+BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "gdf": losses.gdf,
+    "mae": losses.mae,
+    "l-uw": losses.luw,
+}
+
+
+class NMCB(ComplementaryLearner):
+    """GDF, plus a pull on mixed examples towards a learned map of their mixed candidate labels.
+
+    Parameters
+    ----------
+    alpha : mixup draws its weight from Beta(alpha, alpha).
+    beta : the full weight of the consistency term. 0 gives the base loss alone.
+    ramp : the fraction of `epochs` over which that weight rises from 0. 0 fixes it at `beta`.
+    correlation : whether to learn the map. Without it the mixed candidates are the target.
+    correlation_depth : the number of layers in the map.
+    base_loss : "gdf", "mae" or "l-uw".
+    consistency : "mse", "mae" or "kl".
+    consistency_reduction : over the labels, "sum" (the paper) or "mean" (its released code).
+
+    See `Learner` for the other settings. The defaults are the paper's: a linear model, and 200
+    epochs of SGD in batches of 256.
+
+    Attributes
+    ----------
+    correlation_ : the learned map. It is not used in prediction.
+    """
+
+    alpha: float = 0.9
+    beta: float = 1.0
+    ramp: float = 0.5
+    correlation: bool = True
+    correlation_depth: int = 1
+    base_loss: str = "gdf"
+    consistency: str = "mse"
+    consistency_reduction: str = "sum"
+
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        self.correlation_: nn.Module = nn.Identity()
+        if self.correlation:
+            self.correlation_ = LabelCorrelation(weak.shape[1], self.correlation_depth)
+
+    def loss(self, batch: Batch) -> Terms:
+        logits, candidates = self.network_(batch.x), 1 - batch.absent
+        base = BASE_LOSSES[self.base_loss](logits, batch.absent)
+
+        lam = mixup.draw_weight(self.alpha)
+        if self.network == "linear":  # mixing its logits is the same, and saves a second pass
+            mixed_logits, mixed_candidates = mixup.mix(logits, candidates, lam)
+        else:
+            mixed_x, mixed_candidates = mixup.mix(batch.x, candidates, lam)
+            mixed_logits = self.network_(mixed_x)
+        gap = losses.consistency(mixed_logits, self.correlation_(mixed_candidates), self.consistency)
+
+        psi = mixup.ramp(batch.epoch, self.ramp * self.epochs, self.beta)
+        if self.consistency_reduction == "mean":
+            psi /= candidates.shape[1]
+        return {self.base_loss: base, "consistency": psi * gap}
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_number("alpha", self.alpha, above=0)
+        check_number("beta", self.beta, at_least=0)
+        check_number("ramp, a fraction of epochs,", self.ramp, at_least=0, at_most=1)
+        check_number("correlation_depth", self.correlation_depth, at_least=1, whole=True)
+        check_choice("base_loss", self.base_loss, BASE_LOSSES)
+        check_choice("consistency", self.consistency, DIVERGENCES)
+        check_choice("consistency_reduction", self.consistency_reduction, ("sum", "mean"))

@@ -1,0 +1,47 @@
+"""NMCB's mixup, and the ramp that phases it in (Gao et al. 2025, Eqs. 3 and 8).
+
+    x_mixed, candidates_mixed = mixup.mix(x, 1 - absent, mixup.draw_weight(alpha=0.9))
+
+Random draws come from PyTorch's generator on the CPU, so `torch.manual_seed` repeats them.
+"""
+
+import torch
+from torch import Tensor
+
+from wlkit._checks import check_number
+
+__all__ = ["draw_weight", "mix", "ramp"]
+
+
+def draw_weight(alpha: float) -> float:
+    """Draw λ from Beta(alpha, alpha). A small alpha puts it near 0 or 1, a large one near ½."""
+    check_number("alpha", alpha, above=0)
+    concentration = torch.tensor(alpha, dtype=torch.float64, device="cpu")
+    return float(torch.distributions.Beta(concentration, concentration, False).sample())
+
+
+def mix(
+    x: Tensor, candidates: Tensor, weight: float, partner: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """Blend each example and its candidate labels with a partner's (Eq. 3).
+
+    `candidates` is 1 wherever a label is not known to be absent, and `weight` is λ.
+    `partner[i]` is the row that row i is mixed with; by default a random permutation.
+    """
+    check_number("weight", weight, at_least=0, at_most=1)
+    if len(x) != len(candidates):
+        raise ValueError(f"x has {len(x)} rows but candidates has {len(candidates)}.")
+    if partner is None:
+        partner = torch.randperm(len(x), device="cpu")
+    return (
+        weight * x + (1 - weight) * x[partner],
+        weight * candidates + (1 - weight) * candidates[partner],
+    )
+
+
+def ramp(epoch: float, length: float, beta: float = 1.0) -> float:
+    """ψ(t): rise in a line from 0 to `beta` over `length` epochs, then stay there (Eq. 8).
+
+    Epochs count from 1. A length of 0 gives `beta` from the start.
+    """
+    return beta if epoch >= length else beta * epoch / length

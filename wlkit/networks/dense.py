@@ -1,0 +1,20 @@
+"""Fully connected networks."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from torch import nn
+
+
+def hidden_layers(in_features: int, widths: Sequence[int]) -> nn.Sequential:
+    """A linear layer and a ReLU for each width. With no widths it passes its input through."""
+    layers = nn.Sequential()
+    for before, after in pairwise([in_features, *widths]):
+        layers.extend([nn.Linear(before, after), nn.ReLU()])
+    return layers
+
+
+def mlp(in_features: int, widths: Sequence[int], out_features: int) -> nn.Sequential:
+    """Hidden layers, then a linear output. With no widths it is a linear model."""
+    last = [in_features, *widths][-1]
+    return hidden_layers(in_features, widths).append(nn.Linear(last, out_features))

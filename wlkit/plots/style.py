@@ -1,0 +1,87 @@
+"""The look that every figure shares. Nothing here touches pyplot or Matplotlib's settings."""
+
+import io
+from typing import Any, NamedTuple
+
+import matplotlib.figure
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from wlkit.methods import METHODS
+
+# Okabe and Ito's hues, which stay distinct under the common kinds of colour blindness.
+ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
+BLUE, RED, PINK, GREY, INK = "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C", "#222222"
+
+
+class Look(NamedTuple):
+    """A colour, with a line and a marker as second cues."""
+
+    colour: str
+    line: Any
+    marker: str
+
+
+LOOKS = {
+    "NMCB": Look(RED, "-", "o"),
+    "GDF": Look(BLUE, "--", "s"),
+    "CCMN": Look(PINK, "-.", "^"),
+    "MIME": Look(GREEN, "-", "D"),
+    "AN": Look(ORANGE, "--", "v"),
+    "AN-LS": Look(SKY, "-.", "P"),
+    "WAN": Look("#6A3D9A", (0, (4, 1, 1, 1, 1, 1)), "X"),
+    "LabelFrequency": Look(GREY, ":", "_"),
+    "Supervised": Look(INK, (0, (6, 2)), "*"),
+    "Bayes": Look(INK, ":", "|"),
+}
+REFERENCES = {"LabelFrequency": "floor: label frequency", "Supervised": "ceiling: clean labels"}
+WORDS = {"mean_average_precision": "mAP", "weak_score": "weak score on held-out rows"}
+
+
+class Figure(matplotlib.figure.Figure):
+    """A figure that a notebook shows as the value of a cell."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=self.dpi, metadata={"Software": None})
+        return buffer.getvalue()
+
+
+def canvas(
+    columns: int = 1, rows: int = 1, size: tuple[float, float] | None = None, **grid: Any
+) -> tuple[Figure, np.ndarray]:
+    """A figure and a flat array of its axes."""
+    figure = Figure(size or (max(6.4, min(4.2 * columns, 10.5)), 3.4 * rows), 90, layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = figure.subplots(rows, columns, squeeze=False, **grid).ravel()
+    for ax in axes:
+        tidy(ax)
+    return figure, axes
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=9)
+
+
+def title_of(method: str) -> str:
+    """The printed name of a key of `METHODS`. Any other name is returned as it is."""
+    if method not in METHODS:
+        return "Bayes" if method == "bayes" else method
+    name = METHODS[method].__name__
+    return method.upper() if name.isupper() else name
+
+
+def look_of(name: str, position: int = 0) -> Look:
+    """A method's own look. A variant such as "NMCB, β = 5" keeps the colour and changes the cues."""
+    name = title_of(name)
+    if name in LOOKS:
+        return LOOKS[name]
+    family = LOOKS.get(name.replace(",", " ").split(" ")[0])
+    colour = family.colour if family else (BLUE, ORANGE, GREEN, PINK, SKY, RED)[position % 6]
+    return Look(colour, ("-", "--", "-.", ":")[position % 4], "osD^vPX"[position % 7])
+
+
+def in_words(column: str) -> str:
+    return WORDS.get(column, column.replace("_", " "))

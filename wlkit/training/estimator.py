@@ -1,0 +1,250 @@
+"""The interface that every method offers, whether or not it learns by gradients."""
+
+import dataclasses
+import inspect
+import os
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from torch import Tensor, nn
+
+from wlkit import metrics
+from wlkit._checks import check_number, check_same_columns, check_same_order, column_names, some
+from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
+from wlkit.training import decisions
+from wlkit.training.features import Features
+
+CLASSES: dict[str, type["Estimator"]] = {}
+"""Every subclass defined so far, by `stored_name`. Loading a file imports nothing else."""
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Settings(BaseEstimator, ABC):
+    """Make each annotated class attribute a keyword-only argument of the constructor."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        annotated = inspect.get_annotations(cls)
+        for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
+            if field.name in vars(cls) and field.name not in annotated:
+                value = vars(cls)[field.name]
+                raise TypeError(
+                    f"{cls.__name__}.{field.name} has no annotation, so it would be ignored. "
+                    f"Write `{field.name}: {type(value).__name__} = {value!r}`."
+                )
+        dataclasses.dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+class Estimator(_Settings):
+    """A scikit-learn estimator that learns from weak labels.
+
+    Parameters
+    ----------
+    decision_threshold : if given, `predict` answers yes above this probability.
+    cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
+        If given without a threshold, `predict` answers yes for that many top labels (rounded).
+
+    Attributes
+    ----------
+    label_names_ : the columns of the weak labels, or their numbers.
+    history_ : a DataFrame with a row for each epoch.
+    """
+
+    decision_threshold: float | None = None
+    cardinality: float | None = None
+
+    learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        CLASSES[cls.stored_name()] = cls
+
+    @abstractmethod
+    def fit(self, X: Any, weak: Any) -> Self:
+        """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown)."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """A logit for each row and label, for ranking. They are not calibrated."""
+        self._check_fitted()
+        features = Features(X)
+        if features.names and hasattr(self, "feature_names_in_"):
+            check_same_columns("X", features.names, self.feature_names_in_.tolist())
+        if features.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {features.shape[1]} columns, but {type(self).__name__} was fitted on "
+                f"{self.n_features_in_}. Give the same features as to fit."
+            )
+        return self._scores(features)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """1 or 0 for each row and label: `decide(decision_function(X))`."""
+        return self.decide(self.decision_function(X))
+
+    def decide(self, logits: np.ndarray) -> np.ndarray:
+        """Answer by `decision_threshold`, else by `cardinality`, else by `default_rule`."""
+        self._check_decision_settings(logits.shape[1])
+        if self.decision_threshold is not None:
+            chosen = decisions.above_probability(logits, self.decision_threshold)
+        elif self.cardinality is not None:
+            chosen = decisions.top(logits, self.cardinality)
+        else:
+            chosen = self.default_rule(logits)
+        return chosen.astype(np.int8)
+
+    def default_rule(self, logits: np.ndarray) -> np.ndarray:
+        """Keep the labels in the upper half of their row's range of probabilities."""
+        return decisions.high_in_row(logits, 0.5)
+
+    def score(self, X: Any, weak: Any) -> float:
+        """Agreement with weak labels, from 0 to 1; see `metrics.weak_score`."""
+        scores = self.decision_function(X)
+        check_same_order("X", X, "weak", weak)
+        names = column_names(weak)
+        if names and self.label_names_ != list(range(len(names))):
+            check_same_columns("weak", names, self.label_names_)
+        return metrics.weak_score(weak, scores)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, which `wlkit.load` opens."""
+        from wlkit.training.storage import save  # that module needs this one
+
+        self._check_fitted()
+        save(self, path)
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        self._check_fitted()
+        return pd.DataFrame(self._history, pd.RangeIndex(1, len(self._history) + 1, name="epoch"))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels' positions, which scikit-learn asks of a multi-label classifier."""
+        return np.arange(len(self.label_names_))
+
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        """Create what the method will learn, as modules or tensors whose names end in `_`.
+
+        Attributes named so are trained, kept with the best epoch, and saved. `wlkit.load` calls
+        this with zeros of the original shapes, and then fills in the saved values.
+        """
+
+    def check_settings(self) -> None:
+        """Refuse settings that make no sense, before anything is changed."""
+
+    def check_labels(self, weak: np.ndarray) -> None:
+        """Refuse weak labels that the method cannot use."""
+        if not weak.any():
+            raise ValueError("weak is all 0 (unknown), so there is nothing to learn from.")
+        for kind in (PRESENT, ABSENT):
+            if kind not in self.learns_from and (weak == kind).any():
+                raise ValueError(self._wrong_kind(kind, weak))
+
+    @classmethod
+    def stored_name(cls) -> str:
+        ours = cls.__module__.startswith("wlkit.")
+        return f"{'wlkit' if ours else 'user'}.{cls.__name__}"
+
+    @abstractmethod
+    def _scores(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray: ...
+
+    def _wrong_kind(self, kind: int, weak: np.ndarray) -> str:
+        wanted, given = KIND_NAMES[-kind], KIND_NAMES[kind]
+        able = " or ".join(
+            cls.__name__
+            for name, cls in CLASSES.items()
+            if name.startswith("wlkit.") and cls.learns_from == (kind,)
+            if not inspect.isabstract(cls)
+        )
+        opening = f"{type(self).__name__} learns from {wanted} labels ({-kind}), but "
+        if (weak == -kind).any():
+            return (
+                f"{opening}{np.sum(weak == kind):,} of these are {given} ({kind}). Hide those "
+                f"with weak * (weak == {-kind}), or hide the others and use {able}."
+            )
+        message = (
+            f"{opening}these are all {given} ({kind}). "
+            f"Use labels.from_tags({wanted}=...), or a method such as {able}."
+        )
+        if np.mean(weak == PRESENT) > 0.5:
+            message += (
+                " If this is cross_val_predict(method='decision_function'), it has recoded the "
+                "labels: use cross_validate(return_estimator=True, return_indices=True) instead."
+            )
+        return message
+
+    def _check_input(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
+        features, known = Features(X), as_weak(weak)
+        if len(features) != len(known):
+            raise ValueError(
+                f"X has {len(features):,} rows but weak has {len(known):,}. "
+                "Give a row of weak labels for each row of X, with 0 where nothing is known."
+            )
+        check_same_order("X", X, "weak", weak)
+        if known.shape[1] < 2:
+            raise ValueError("weak has only one column. Give a column for each possible label.")
+        if isinstance(weak, pd.DataFrame) and weak.columns.has_duplicates:
+            twice = some(weak.columns[weak.columns.duplicated()].tolist())
+            raise ValueError(f"weak has more than one column named {twice}. Merge or rename them.")
+        self._check_decision_settings(known.shape[1])
+        self.check_settings()
+        self.check_labels(known)
+        return features, known
+
+    def _check_decision_settings(self, n_labels: int) -> None:
+        if self.decision_threshold is not None:
+            check_number("decision_threshold", self.decision_threshold, above=0, below=1)
+        if self.cardinality is not None:
+            check_number("cardinality", self.cardinality, above=0, at_most=n_labels)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
+
+    def _begin(self, X: Features, weak: np.ndarray, label_names: list[Any] | None) -> None:
+        """Forget any earlier fit, and note what the data looks like."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._history: list[dict[str, float]] = []
+        self._fitted = False
+        self.n_rows_, self.n_features_in_ = X.shape
+        self.label_names_ = label_names or list(range(weak.shape[1]))
+        if X.names:
+            self.feature_names_in_ = np.fromiter(X.names, dtype=object)
+
+    def _build(self, X: Features, weak: np.ndarray) -> None:
+        self.setup(X, weak)
+
+    def _parts(self) -> dict[str, nn.Module | Tensor]:
+        """The modules and tensors that the method has learned or remembers."""
+        return {
+            name: part
+            for name, part in vars(self).items()
+            if name.endswith("_") and isinstance(part, nn.Module | Tensor)
+        }
+
+    def _state(self) -> dict[str, Tensor]:
+        """Every tensor in those parts, by name. These are the live tensors, not copies."""
+        state: dict[str, Tensor] = {}
+        for name, part in self._parts().items():
+            state |= {name: part} if isinstance(part, Tensor) else part.state_dict(prefix=f"{name}.")
+        return state
+
+    @torch.no_grad()
+    def _restore(self, state: dict[str, Tensor]) -> None:
+        for name, tensor in self._state().items():
+            tensor.copy_(state[name])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_fitted", False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags

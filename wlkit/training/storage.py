@@ -1,0 +1,160 @@
+"""Saving and loading a model: one safetensors file, with JSON in its header and no pickle.
+
+docs/formats.md describes the format.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from wlkit import __version__
+from wlkit._files import replacing
+from wlkit.training.estimator import CLASSES, Estimator
+from wlkit.training.features import Features
+
+FORMAT_VERSION = 1
+OWN_MODULE = "<your own module>"
+
+
+def save(model: Estimator, path: str | os.PathLike[str]) -> None:
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Give a file name, such as model.safetensors.")
+    settings = model.get_params(deep=False)
+    if isinstance(settings.get("network"), nn.Module):
+        settings["network"] = OWN_MODULE
+    if "random_state" in settings and not isinstance(settings["random_state"], int | None):
+        settings["random_state"] = vars(model).get("seed_")  # a generator: keep the seed it gave
+    parts = model._parts()
+    learned = {k: v for k, v in vars(model).items() if k.endswith("_") and k not in parts}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "wlkit_version": __version__,
+        "method": model.stored_name(),
+        "settings": {name: _plain(name, value) for name, value in settings.items()},
+        "learned": {name: _plain(name, value) for name, value in learned.items()},
+        "history": _plain("history_", model._history),
+    }
+    tensors = {
+        name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
+        for name, tensor in model._state().items()
+    }
+    with replacing(path) as scratch:
+        scratch.write_bytes(safetensors.torch.save(tensors, {"wlkit": json.dumps(header)}))
+
+
+def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
+    """Open a model written by `save`, on the CPU.
+
+    A model that was trained with your own module needs one of the same shape as `network`;
+    its weights come from the file. A method of your own must be defined before loading.
+    """
+    path = Path(path).expanduser()
+    header, tensors = _read(path)
+    try:
+        model = _construct(header, network, path)
+        _fill(model, header, tensors, path)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f"{path} is damaged, or its method's class has changed since it was saved "
+            f"({error!r}). Use another copy, or the class as it was."
+        ) from error
+    return model
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
+    try:
+        with safetensors.safe_open(path, framework="pt") as file:
+            header = json.loads(file.metadata()["wlkit"])
+            newer = header["format_version"] > FORMAT_VERSION
+            names = file.keys()
+            tensors = {name: file.get_tensor(name).clone() for name in names}
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{path} is not a wlkit model, or is damaged. Give a whole file written by save."
+        ) from error
+    if newer:
+        raise ValueError(
+            f"{path} has format version {header['format_version']}, and this wlkit reads up to "
+            f"{FORMAT_VERSION}. Upgrade wlkit."
+        )
+    return header, tensors
+
+
+def _construct(header: dict[str, Any], network: nn.Module | None, path: Path) -> Estimator:
+    name = header["method"].partition(".")[2]
+    if header["method"] not in CLASSES:
+        raise ValueError(
+            f"{path} holds a {name}, which is not defined here. If it is your own method, run "
+            "its class definition first; otherwise upgrade wlkit."
+        )
+    settings = {key: _tuples(value) for key, value in header["settings"].items()}
+    if settings.get("network") == OWN_MODULE:
+        if network is None:
+            raise ValueError(
+                f"This {name} was trained with your own module. Build one of the same shape, "
+                "and call wlkit.load(path, network=module)."
+            )
+        settings["network"] = network
+    elif network is not None:
+        raise ValueError(f"This {name} was not trained with your own module. Leave out network=.")
+    return CLASSES[header["method"]](**settings)
+
+
+def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], path: Path) -> None:
+    learned = header["learned"]
+    for name in ("label_names_", "feature_names_in_"):
+        if name in learned:
+            learned[name] = [_tuples(column) for column in learned[name]]
+    if "feature_names_in_" in learned:
+        learned["feature_names_in_"] = np.fromiter(learned["feature_names_in_"], dtype=object)
+    vars(model).update(learned)
+
+    rows, labels = model.n_rows_, len(model.label_names_)
+    blank = Features(sparse.csr_matrix((rows, model.n_features_in_)))
+    model._build(blank, np.zeros((rows, labels), dtype=np.int8))
+    vars(model).update(learned)  # setup may have set some of them from the blank data
+    vars(model).update({name: tensor for name, tensor in tensors.items() if "." not in name})
+
+    built = {name: tuple(tensor.shape) for name, tensor in model._state().items()}
+    saved = {name: tuple(tensor.shape) for name, tensor in tensors.items()}
+    for name in sorted(built | saved):
+        if built.get(name) != saved.get(name):
+            raise ValueError(
+                f"{path} does not fit this network: {name} is {saved.get(name, 'missing')} in the "
+                f"file and {built.get(name, 'missing')} here. Give a module of the original shape."
+            )
+    model._restore(tensors)
+    model._history, model._fitted = header["history"], True
+
+
+def _plain(name: str, value: Any) -> Any:
+    """`value` in the types that JSON has."""
+    if isinstance(value, np.generic | np.ndarray | Tensor):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(name, item) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _plain(name, item) for key, item in value.items()}
+    if isinstance(value, torch.device):
+        return str(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    raise ValueError(
+        f"{name} holds a {type(value).__name__}, which cannot be saved without pickle. "
+        "Use a string, a number, a tensor or a module."
+    )
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

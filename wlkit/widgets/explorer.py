@@ -1,0 +1,93 @@
+"""The frame that every widget shares: controls, a status line and one picture.
+
+Only what ipywidgets 7.7 has is used, with no threads and no browser-side links, as Colab needs.
+"""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import ipywidgets as w
+from IPython.display import display
+
+from wlkit.plots.style import Figure
+
+ROW = {"flex_flow": "row wrap", "align_items": "center"}
+LABEL = {"description_width": "95px"}
+
+
+class Panel(w.VBox):
+    """A box of widgets around a `picture`, which stands in for it where there is no kernel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture = w.Image(format="png", layout={"max_width": "100%", "align_self": "flex-start"})
+        self.status = w.HTML(layout={"min_height": "28px"})
+
+    def say(self, text: str, *, problem: bool = False) -> None:
+        colour = "#D55E00" if problem else "inherit"
+        self.status.value = f'<span style="color: {colour}">{html.escape(text)}</span>'
+
+    def _ipython_display_(self, **_: Any) -> None:
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        bundle = {
+            "application/vnd.jupyter.widget-view+json": view,
+            "image/png": bytes(self.picture.value),
+            "text/plain": "A still picture. Run this cell to get the sliders.",
+        }
+        display(bundle, raw=True)
+
+
+class Explorer(Panel):
+    """Redraw `draw(**values)` whenever one of the controls, given by keyword, changes."""
+
+    def __init__(self, draw: Callable[..., Figure], **controls: w.ValueWidget) -> None:
+        super().__init__()
+        self.controls, self._draw = controls, draw
+        self.children = [w.Box(list(controls.values()), layout=ROW), self.picture, self.status]
+        self._redraw()
+        for control in controls.values():
+            control.observe(self._on_change, "value")
+
+    def _redraw(self) -> None:
+        values = {name: control.value for name, control in self.controls.items()}
+        self.picture.value = self._draw(**values)._repr_png_()
+
+    def _on_change(self, _: Any) -> None:
+        self.say("Working…")
+        try:
+            self._redraw()
+        except ValueError as error:  # in a callback, an exception would go unseen
+            self.say(str(error), problem=True)
+        else:
+            self.say("")
+
+
+def slider(name: str, values: Iterable[Any], value: Any) -> w.SelectionSlider:
+    """A slider that stops at `values`, and at `value` too. It answers when it is let go."""
+    return w.SelectionSlider(
+        description=name,
+        options=stops([*values, value]),
+        value=value,
+        continuous_update=False,
+        style=LABEL,
+        layout={"width": "300px"},
+    )
+
+
+def stops(values: Iterable[Any]) -> list[tuple[str, Any]]:
+    return [("off" if v is None else f"{v:g}", v) for v in sorted(set(values), key=_none_last)]
+
+
+def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.Dropdown:
+    return w.Dropdown(
+        description=name,
+        options=list(options),
+        value=value,
+        style=LABEL,
+        layout={"width": f"{width}px"},
+    )
+
+
+def _none_last(value: Any) -> float:
+    return float("inf") if value is None else value
