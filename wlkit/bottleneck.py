@@ -1,7 +1,7 @@
 """MIME's label-specific variational information bottleneck (Liu et al. 2023, Eqs. 20 and 21).
 
-    out = bottleneck(features)
-    loss = losses.assume_negative(out.logits, pseudo_labels) + beta * out.kl
+out = bottleneck(features)
+loss = losses.assume_negative(out.logits, pseudo_labels) + beta * out.kl
 """
 
 import math
@@ -47,7 +47,9 @@ class InformationBottleneck(nn.Module):
     draws : the code is the mean of this many draws. The paper has 1, its released code 10.
     """
 
-    def __init__(self, in_features: int, n_labels: int, code_size: int = 64, draws: int = 1) -> None:
+    def __init__(
+        self, in_features: int, n_labels: int, code_size: int = 64, draws: int = 1
+    ) -> None:
         super().__init__()
         check_number("code_size", code_size, at_least=1, whole=True)
         check_number("draws", draws, at_least=1, whole=True)

@@ -1,8 +1,8 @@
 """MIME's pseudo-label updater (Liu et al. 2023, Algorithm 1, lines 8 to 16).
 
-    updater = PseudoLabelUpdater(weak == 1)
-    ...                                      # an epoch of training against updater.labels[rows]
-    updater.update(logits_of_every_row)
+updater = PseudoLabelUpdater(weak == 1)
+...                                      # an epoch of training against updater.labels[rows]
+updater.update(logits_of_every_row)
 """
 
 import math
@@ -51,7 +51,9 @@ class PseudoLabelUpdater(nn.Module):
         check_promotion(threshold, rule)
         self.threshold, self.rule = threshold, rule
         device = present.device if isinstance(present, Tensor) else None
-        observed = torch.as_tensor(np.ascontiguousarray(as_truth(present, "present")), device=device)
+        observed = torch.as_tensor(
+            np.ascontiguousarray(as_truth(present, "present")), device=device
+        )
         self.register_buffer("observed", observed)
         self.register_buffer("labels", observed.clone())
 

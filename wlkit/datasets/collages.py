@@ -10,7 +10,9 @@ from wlkit.labels import Seed
 SLOTS = 3
 SIZE_CHANCES = (0.40, 0.35, 0.25)  # of one, two and three digits
 POPULARITY = 0.84 ** np.arange(10)  # 0 is the commonest digit and 9 the rarest
-COMPANION_PULL = 6.0  # once a digit is in a strip, its companion (0 and 1, 2 and 3, ...) is likelier
+COMPANION_PULL = (
+    6.0  # once a digit is in a strip, its companion (0 and 1, 2 and 3, ...) is likelier
+)
 POOLS = 20
 
 
@@ -40,4 +42,6 @@ def digits(n: int = 5000, random_state: Seed = 0) -> Dataset:
             strips[row, :, slot] = source.images[rng.choice(pools[digit][groups[row]])] / 16
             Y[row, digit], weight[digit] = 1, 0
             weight[digit ^ 1] *= COMPANION_PULL
-    return Dataset(strips.reshape(n, -1), pd.DataFrame(Y, columns=list("0123456789")), "digits", groups)
+    return Dataset(
+        strips.reshape(n, -1), pd.DataFrame(Y, columns=list("0123456789")), "digits", groups
+    )

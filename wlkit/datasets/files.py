@@ -31,7 +31,10 @@ class Source:
         if hashlib.sha256(content).hexdigest() == self.sha256:
             return True
         text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-        return self.name.endswith((".arff", ".xml")) and hashlib.sha256(text).hexdigest() == self.sha256
+        return (
+            self.name.endswith((".arff", ".xml"))
+            and hashlib.sha256(text).hexdigest() == self.sha256
+        )
 
 
 def cache_folder() -> Path:

@@ -1,6 +1,18 @@
 """Running methods against the truth, which they never see."""
 
+from wlkit.experiments.boundaries import boundary_study
+from wlkit.experiments.codes import code_study
+from wlkit.experiments.promotions import promotion_study
 from wlkit.experiments.records import published, recorded
-from wlkit.experiments.trials import compare, follow
+from wlkit.experiments.trials import compare, follow, summary
 
-__all__ = ["compare", "follow", "published", "recorded"]
+__all__ = [
+    "boundary_study",
+    "code_study",
+    "compare",
+    "follow",
+    "promotion_study",
+    "published",
+    "recorded",
+    "summary",
+]

@@ -1,6 +1,7 @@
-"""The playground's experiment: train methods in step on points in a plane, and map their answers."""
+"""The playground's experiment: train methods in step on points in a plane, and map them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,7 @@ from wlkit.labels import KIND_NAMES
 from wlkit.methods import METHODS
 from wlkit.training import DivergenceError, Estimator, Learner
 
-FRAMES = 40  # the most epochs that are mapped, besides the first
+FRAMES = 25  # the most epochs that are mapped, besides the first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,9 @@ class Settings:
     def changes(self) -> dict[str, Any]:
         """The settings that differ from the defaults."""
         return {
-            f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default
+            f.name: getattr(self, f.name)
+            for f in fields(self)
+            if getattr(self, f.name) != f.default
         }
 
     @property
@@ -74,7 +77,7 @@ class Settings:
         return sorted({1, *spaced.tolist()})
 
     def model(self, method: str) -> Estimator:
-        """An unfitted model. Nothing is held out: keeping the best epoch would hide memorisation."""
+        """An unfitted model. Nothing is held out: the best epoch would hide memorisation."""
         model = METHODS[method]()
         wanted = {
             "network": "mlp",
@@ -147,9 +150,11 @@ class Trace:
 
     model: Estimator
     logits: list[np.ndarray] = field(default_factory=list)  # on the coarse grid
-    accuracy: list[float] = field(default_factory=list)  # share of test points with all labels right
+    accuracy: list[float] = field(
+        default_factory=list
+    )  # share of test points with all labels right
     length: list[float] = field(default_factory=list)
-    diverged: bool = False
+    finished: bool = False  # with fewer entries than mapped epochs, it diverged
 
     def record(self, test: Dataset) -> None:
         logits = self.model.decision_function(regions.grid(regions.COARSE))
@@ -185,9 +190,13 @@ class BoundaryRun:
             for method, model in models.items()
         }
 
+    @property
+    def finished(self) -> bool:
+        return all(trace.finished for trace in self.traces.values())
+
     def steps(self) -> Iterator[int]:
         """Train in lock step, yielding the number of each frame as it is ready."""
-        todo = [t for t in self.traces.values() if self._key(t.model) not in self._memory]
+        todo = [trace for trace in self.traces.values() if not trace.finished]
         if not todo:
             return
         runs = [self._frames(trace) for trace in todo]
@@ -195,7 +204,9 @@ class BoundaryRun:
             for run in runs:
                 next(run, None)
             yield frame
-        self._memory.update({self._key(trace.model): trace for trace in todo})
+        for trace in todo:
+            trace.finished = True
+            self._memory[self._key(trace.model)] = trace
 
     def finish(self) -> "BoundaryRun":
         for _ in self.steps():
@@ -219,16 +230,16 @@ class BoundaryRun:
         else:
             model.fit(X, known)
             epochs = iter(self.epochs)
-        try:
+        with suppress(DivergenceError):
             for epoch in epochs:
                 if epoch in self.epochs:
                     trace.record(self.problem.test)
                     yield
-        except DivergenceError:
-            trace.diverged = True
 
 
-def boundary_study(preset: str = "paper", seeds: Iterable[int] = range(5), **changes: Any) -> pd.DataFrame:
+def boundary_study(
+    preset: str = "paper", seeds: Iterable[int] = range(5), **changes: Any
+) -> pd.DataFrame:
     """The playground's curves over several seeds, as a table. The rows of "bayes" are the target.
 
     `changes` are settings of `widgets.boundary_playground`.
@@ -246,7 +257,9 @@ def curves(runs: Iterable[BoundaryRun]) -> pd.DataFrame:
         for method, trace in run.traces.items():
             reached = zip(run.epochs, trace.accuracy, trace.length, strict=False)
             rows += [(method, seed, *figures) for figures in reached]
-        rows += [("bayes", seed, e, problem.bayes_accuracy, problem.bayes_length) for e in run.epochs]
+        rows += [
+            ("bayes", seed, e, problem.bayes_accuracy, problem.bayes_length) for e in run.epochs
+        ]
     return pd.DataFrame(rows, columns=["method", "seed", "epoch", "accuracy", "length"])
 
 

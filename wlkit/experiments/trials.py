@@ -31,7 +31,9 @@ def compare(
     `clean_labels` shows. Further arguments, such as `weights`, go to the simulator.
     """
     rows = []
-    for about, model, train, known, test in _trials(models, data, kind, seeds, test_size, simulator):
+    for about, model, train, known, test in _trials(
+        models, data, kind, seeds, test_size, simulator
+    ):
         rows.append(about | evaluate(model.fit(train.X, known), test))
     return pd.DataFrame(rows)
 
@@ -49,11 +51,27 @@ def follow(
     `kept` marks the epoch that the method kept, without seeing those metrics.
     """
     tables = []
-    for about, model, train, known, test in _trials(models, data, kind, seeds, test_size, simulator):
+    for about, model, train, known, test in _trials(
+        models, data, kind, seeds, test_size, simulator
+    ):
         tested = [about | evaluate(model, test) for _ in model.fit_epochs(train.X, known)]
         table = pd.DataFrame(tested).join(model.history_.reset_index())
         tables.append(table.assign(kept=table["epoch"] == model.epoch_))
     return pd.concat(tables, ignore_index=True)
+
+
+def summary(results: pd.DataFrame, *columns: str, by: str | list[str] = "method") -> pd.DataFrame:
+    """Each of `columns` as "mean ± standard deviation" over the seeds, for reading."""
+
+    def spread(values: pd.Series) -> str:
+        if values.isna().all():
+            return "-"
+        places = 0 if values.abs().max() >= 100 or values.dtype.kind == "i" else 3
+        places = 1 if places and values.abs().max() > 2 else places
+        mean = f"{values.mean():.{places}f}"
+        return f"{mean} ± {values.std():.{places}f}" if values.count() > 1 else mean
+
+    return results.groupby(by, sort=False)[list(columns or ["average_precision"])].agg(spread)
 
 
 def evaluate(model: Estimator, test: Dataset) -> dict[Any, float]:

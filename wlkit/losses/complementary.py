@@ -68,5 +68,7 @@ def consistency(logits: Tensor, target: Tensor, divergence: str = "mse") -> Tens
     else:
         tiny = torch.finfo(target.dtype).eps  # keeps the logarithms and their slopes finite
         t = target.clamp(tiny, 1 - tiny)
-        gap = t * (t.log() - F.logsigmoid(logits)) + (1 - t) * ((-t).log1p() - F.logsigmoid(-logits))
+        gap = t * (t.log() - F.logsigmoid(logits)) + (1 - t) * (
+            (-t).log1p() - F.logsigmoid(-logits)
+        )
     return gap.sum(1).mean()

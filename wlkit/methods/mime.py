@@ -52,7 +52,7 @@ class MIME(SinglePositiveLearner):
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
         with torch.no_grad():
-            width = self.network_.eval()(X[np.arange(1)]).shape[1]
+            width = self.network_(X[np.arange(1)]).shape[1]
         self.bottleneck_ = InformationBottleneck(width, weak.shape[1], self.code_size, self.draws)
         self.updater_ = PseudoLabelUpdater(
             weak == PRESENT, self.promotion_threshold, self.promotion_rule
@@ -61,7 +61,9 @@ class MIME(SinglePositiveLearner):
     def loss(self, batch: Batch) -> Terms:
         encoding = self.bottleneck_(self.network_(batch.x))
         return {
-            "prediction": losses.assume_negative(encoding.logits, self.updater_.labels[batch.index]),
+            "prediction": losses.assume_negative(
+                encoding.logits, self.updater_.labels[batch.index]
+            ),
             "kl": self.beta * encoding.kl,
         }
 

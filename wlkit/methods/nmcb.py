@@ -66,7 +66,9 @@ class NMCB(ComplementaryLearner):
         else:
             mixed_x, mixed_candidates = mixup.mix(batch.x, candidates, lam)
             mixed_logits = self.network_(mixed_x)
-        gap = losses.consistency(mixed_logits, self.correlation_(mixed_candidates), self.consistency)
+        gap = losses.consistency(
+            mixed_logits, self.correlation_(mixed_candidates), self.consistency
+        )
 
         psi = mixup.ramp(batch.epoch, self.ramp * self.epochs, self.beta)
         if self.consistency_reduction == "mean":

@@ -10,7 +10,7 @@ def hidden_layers(in_features: int, widths: Sequence[int]) -> nn.Sequential:
     """A linear layer and a ReLU for each width. With no widths it passes its input through."""
     layers = nn.Sequential()
     for before, after in pairwise([in_features, *widths]):
-        layers.extend([nn.Linear(before, after), nn.ReLU()])
+        layers.extend([nn.Linear(before, after), nn.ReLU(inplace=True)])
     return layers
 
 

@@ -2,14 +2,15 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from contourpy import contour_generator
 from matplotlib import colors, image
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy import ndimage
@@ -38,6 +39,8 @@ class BoundaryPicture:
         self.figure = style.Figure((WIDTH / DPI, HEIGHT / DPI), DPI)
         self._canvas = FigureCanvasAgg(self.figure)
         self._moving: list[Artist] = []
+        self._data: list[Artist] = []
+        self._borders: list[LineCollection] = []
         self._maps: dict[str, Any] = {}
         self._captions: dict[str, Any] = {}
         self._curves: dict[tuple[str, str], tuple[Line2D, PolyCollection]] = {}
@@ -45,14 +48,24 @@ class BoundaryPicture:
         self._cursors: list[Line2D] = []
         self._add_panels()
         self._add_chart("accuracy", "test accuracy", 0.06, (0, 1))
-        self._add_chart("length", "boundary length", 0.49, (0, 30))
+        self._add_chart("length", "boundary length", 0.47, (0, 30))
         self._add_method_legend()
         self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._axes_only = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._add_data()
+
+    def switch_to(self, run: BoundaryRun) -> "BoundaryPicture":
+        """A picture of another run. It is this one if the layout is the same, which is quicker."""
+        old, new = self.run.settings, run.settings
+        if (old.methods, old.shape, old.epochs) != (new.methods, new.shape, new.epochs):
+            return BoundaryPicture(run)
+        self.run = run
+        self._add_data()
+        return self
 
     def png(self, frame: int, *, so_far: bool = False, others: Sequence[BoundaryRun] = ()) -> bytes:
         """The picture at one mapped epoch. `so_far` ends the curves there; `others` add spread."""
-        self.update(frame, so_far=so_far, others=others)
+        self._update(frame, so_far, others)
         self._canvas.restore_region(self._background)
         for artist in self._moving:
             self.figure.draw_artist(artist)
@@ -61,7 +74,7 @@ class BoundaryPicture:
         image.imsave(buffer, pixels, format="png", pil_kwargs={"compress_level": 1})
         return buffer.getvalue()
 
-    def update(self, frame: int, *, so_far: bool = False, others: Sequence[BoundaryRun] = ()) -> None:
+    def _update(self, frame: int, so_far: bool, others: Sequence[BoundaryRun]) -> None:
         runs, epochs = [self.run, *others], np.array(self.run.epochs)
         for method, trace in self.run.traces.items():
             answers = trace.map(frame)
@@ -83,22 +96,38 @@ class BoundaryPicture:
         for cursor in self._cursors:
             cursor.set_xdata([epochs[frame]] * 2)
         spread = f"\n\nlines: mean of {len(runs)} seeds\nbands: their range" if others else ""
-        self._note.set_text(f"epoch {epochs[frame]} of {epochs[-1]}{spread}")
-
-    def still(self, frame: int = -1) -> style.Figure:
-        """The whole picture as an ordinary figure."""
-        self.update(frame % len(self.run.epochs))
-        for artist in self._moving:
-            artist.set_animated(False)
-        return self.figure
+        clean = "\nSupervised: clean labels" * ("supervised" in self.run.traces)
+        self._note.set_text(f"epoch {epochs[frame]} of {epochs[-1]}{clean}{spread}")
 
     def _moves(self, artist: Any) -> Any:
         artist.set_animated(True)
         self._moving.append(artist)
         return artist
 
+    def _add_data(self) -> None:
+        """Draw the points and the Bayes boundary, which change with a run but not within it."""
+        for artist in self._data:
+            artist.remove()
+        problem, (truth, *others) = self.run.problem, self._data_panels
+        border = _bayes_border(problem.bayes_map)
+        for dotted in self._borders:
+            dotted.set_segments(border)
+        self._data = [
+            *_scatter(truth, problem.train.X, _sets(problem.train.Y.to_numpy()), filled=True),
+            _dotted(truth, border, 1.5),
+        ]
+        for ax, kind in zip(others, self.run.settings.kinds, strict=True):
+            seen = _sets(problem.weak[kind].to_numpy() != 0)
+            silent = f"\n({np.sum(seen == 0)} points have none)" if (seen == 0).any() else ""
+            self._data += _scatter(ax, problem.train.X, seen, filled=kind == "present")
+            self._data.append(_caption(ax, f"one {kind.upper()} label{silent}"))
+        self._canvas.restore_region(self._axes_only)
+        for artist in self._data:
+            self.figure.draw_artist(artist)
+        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+
     def _add_panels(self) -> None:
-        problem, settings = self.run.problem, self.run.settings
+        settings = self.run.settings
         count = 1 + len(settings.kinds) + len(settings.methods)
         gap = 10
         side = min(208, (WIDTH - 40) // count - gap)
@@ -116,24 +145,16 @@ class BoundaryPicture:
         truth.set_ylabel("x₂", fontsize=9, labelpad=-2)
 
         _heading(truth, "The truth")
-        border = _bayes_border(truth, problem.bayes_map)
-        true_sets = _sets(problem.train.Y.to_numpy())
-        _scatter(truth, problem.train.X, true_sets, filled=True)
-        for ax, kind in zip(rest, settings.kinds, strict=False):
-            seen = _sets(problem.weak[kind].to_numpy() != 0)
-            _heading(ax, "What the learner saw")
-            silent = f"\n({np.sum(seen == 0)} have none to give)" if (seen == 0).any() else ""
-            _caption(ax, f"one {kind} label a point{silent}")
-            _scatter(ax, problem.train.X, seen, filled=kind == "present")
+        self._data_panels = panels[: 1 + len(settings.kinds)]
+        for ax in self._data_panels[1:]:
+            _heading(ax, "What the learner saw" if side > 170 else "What it saw")
         for ax, method in zip(rest[len(settings.kinds) :], settings.methods, strict=True):
-            clean = " (clean labels)" * (method == "supervised" and side > 190)
-            _heading(ax, style.title_of(method) + clean, style.look_of(method).colour)
+            _heading(ax, style.title_of(method), style.look_of(method).colour)
             shown = ax.imshow(_shaded(None), extent=EXTENT, origin="lower", aspect="auto")
             self._maps[method] = self._moves(shown)
-            dotted = PathCollection(border, facecolor="none", edgecolor=style.INK, lw=0.8, ls=":")
-            self._moves(ax.add_collection(dotted, autolim=False))
+            self._borders.append(self._moves(_dotted(ax, [], 0.8)))
             self._captions[method] = self._moves(_caption(ax, ""))
-        self._add_label_legend(sorted(set(true_sets.tolist()), key=int.bit_count))
+        self._add_label_legend([1, 2, 4] if settings.shape == "circles" else [1, 2, 4, 3, 5, 6, 7])
 
     def _add_label_legend(self, sets: list[int]) -> None:
         names = self.run.problem.train.Y.columns
@@ -154,7 +175,7 @@ class BoundaryPicture:
         )
 
     def _add_chart(self, measure: str, name: str, left: float, limits: tuple[int, int]) -> None:
-        ax = self.figure.add_axes((left, 0.085, 0.36, 0.335))
+        ax = self.figure.add_axes((left, 0.085, 0.35, 0.335))
         style.tidy(ax)
         ax.set(xlim=(0, self.run.settings.epochs), ylim=limits, xlabel="epoch", ylabel=name)
         ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -173,13 +194,8 @@ class BoundaryPicture:
         names = [style.title_of(method) for method in self.run.traces] + ["Bayes"]
         looks = map(style.look_of, names)
         handles = [Line2D([], [], color=look.colour, ls=look.line, lw=1.7) for look in looks]
-        self.figure.legend(handles, names, loc=(0.86, 0.23), frameon=False, fontsize=9)
-        self._note = self._moves(self.figure.text(0.866, 0.21, "", fontsize=8.5, va="top"))
-
-
-def boundaries(run: BoundaryRun) -> style.Figure:
-    """The playground's picture of a finished run, at its last epoch."""
-    return BoundaryPicture(run).still()
+        self.figure.legend(handles, names, loc=(0.84, 0.23), frameon=False, fontsize=9)
+        self._note = self._moves(self.figure.text(0.845, 0.21, "", fontsize=8.5, va="top"))
 
 
 def _sets(labels: np.ndarray) -> np.ndarray:
@@ -196,29 +212,33 @@ def _shaded(answers: np.ndarray | None) -> np.ndarray:
     return pixels
 
 
-def _bayes_border(ax: Axes, best: np.ndarray) -> list[Any]:
-    """Draw the Bayes boundary, and return its paths for the other panels."""
-    axis, paths = regions.centres(len(best)), []
+def _bayes_border(best: np.ndarray) -> list[np.ndarray]:
+    axis, lines = regions.centres(len(best)), []
     # Where each point has one label, the middle one's border is that of the other two.
     for label in (0, 2) if set(np.unique(best)) <= {1, 2, 4} else (0, 1, 2):
         smooth = ndimage.gaussian_filter((best >> label & 1).astype(float), 1)
-        if smooth.min() < 0.5 < smooth.max():
-            lines = ax.contour(axis, axis, smooth, [0.5], colors=style.INK, linestyles=":", zorder=3)
-            paths += lines.get_paths()
-    return paths
+        lines += cast(list[np.ndarray], contour_generator(axis, axis, smooth).lines(0.5))
+    return lines
 
 
-def _scatter(ax: Axes, points: np.ndarray, sets: np.ndarray, filled: bool) -> None:
-    for s in np.unique(sets):
+def _dotted(ax: Axes, lines: list[np.ndarray], width: float) -> Any:
+    dotted = LineCollection(lines, colors=style.INK, linewidths=width, linestyles=":", zorder=3)
+    return ax.add_collection(dotted, autolim=False)
+
+
+def _scatter(ax: Axes, points: np.ndarray, sets: np.ndarray, filled: bool) -> list[Line2D]:
+    return [
         ax.plot(
             *points[sets == s].T,
             ls="",
             marker=SET_MARKERS[s],
-            ms=3.6 if len(points) <= 800 else 2,
+            ms=3.4 if len(points) <= 800 else 2,
             mec=SET_COLOURS[s],
             mfc=SET_COLOURS[s] if filled else "none",
             mew=0.3 if filled else 0.8,
-        )
+        )[0]
+        for s in np.unique(sets)
+    ]
 
 
 def _heading(ax: Axes, text: str, colour: str = style.INK) -> None:

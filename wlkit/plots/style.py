@@ -7,6 +7,7 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex, to_rgb
 
 from wlkit.methods import METHODS
 
@@ -36,7 +37,14 @@ LOOKS = {
     "Bayes": Look(INK, ":", "|"),
 }
 REFERENCES = {"LabelFrequency": "floor: label frequency", "Supervised": "ceiling: clean labels"}
-WORDS = {"mean_average_precision": "mAP", "weak_score": "weak score on held-out rows"}
+ABOVE: dict[str, Any] = {"loc": "outside upper center", "ncols": 5, "frameon": False, "fontsize": 9}
+WORDS = {
+    "hamming_loss": "Hamming loss",
+    "loss": "training loss",
+    "length": "boundary length",
+    "mean_average_precision": "mAP",
+    "weak_score": "weak score on held-out rows",
+}
 
 
 class Figure(matplotlib.figure.Figure):
@@ -52,7 +60,9 @@ def canvas(
     columns: int = 1, rows: int = 1, size: tuple[float, float] | None = None, **grid: Any
 ) -> tuple[Figure, np.ndarray]:
     """A figure and a flat array of its axes."""
-    figure = Figure(size or (max(6.4, min(4.2 * columns, 10.5)), 3.4 * rows), 90, layout="constrained")
+    figure = Figure(
+        size or (max(6.4, min(4.2 * columns, 10.5)), 3.4 * rows), 90, layout="constrained"
+    )
     FigureCanvasAgg(figure)
     axes = figure.subplots(rows, columns, squeeze=False, **grid).ravel()
     for ax in axes:
@@ -74,13 +84,16 @@ def title_of(method: str) -> str:
 
 
 def look_of(name: str, position: int = 0) -> Look:
-    """A method's own look. A variant such as "NMCB, β = 5" keeps the colour and changes the cues."""
+    """A method's own look. A variant such as "NMCB, β = 5" keeps the hue, with other cues."""
     name = title_of(name)
     if name in LOOKS:
         return LOOKS[name]
     family = LOOKS.get(name.replace(",", " ").split(" ")[0])
-    colour = family.colour if family else (BLUE, ORANGE, GREEN, PINK, SKY, RED)[position % 6]
-    return Look(colour, ("-", "--", "-.", ":")[position % 4], "osD^vPX"[position % 7])
+    lines = [line for line in ("-", "-.", ":", "--") if not family or line != family.line]
+    colour = (BLUE, ORANGE, GREEN, PINK, SKY, RED)[position % 6]
+    if family:
+        colour = to_hex(np.multiply(to_rgb(family.colour), (0.8, 0.5, 1.0)[position % 3]))
+    return Look(colour, lines[(position - bool(family)) % len(lines)], "osD^vPX"[position % 7])
 
 
 def in_words(column: str) -> str:

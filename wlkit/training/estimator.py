@@ -211,6 +211,7 @@ class Estimator(_Settings):
             delattr(self, name)
         self._history: list[dict[str, float]] = []
         self._fitted = False
+        self._fitted_with = self.get_params(deep=False)
         self.n_rows_, self.n_features_in_ = X.shape
         self.label_names_ = label_names or list(range(weak.shape[1]))
         if X.names:
@@ -231,7 +232,9 @@ class Estimator(_Settings):
         """Every tensor in those parts, by name. These are the live tensors, not copies."""
         state: dict[str, Tensor] = {}
         for name, part in self._parts().items():
-            state |= {name: part} if isinstance(part, Tensor) else part.state_dict(prefix=f"{name}.")
+            state |= (
+                {name: part} if isinstance(part, Tensor) else part.state_dict(prefix=f"{name}.")
+            )
         return state
 
     @torch.no_grad()

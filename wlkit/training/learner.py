@@ -122,7 +122,9 @@ class Learner(Estimator):
         bar = tqdm(epochs, type(self).__name__, self.epochs, False, unit="epoch", delay=2, **hide)
         try:
             for _ in bar:
-                figures = {k: v for k, v in self._history[-1].items() if k in ("loss", "weak_score")}
+                figures = {
+                    k: v for k, v in self._history[-1].items() if k in ("loss", "weak_score")
+                }
                 bar.set_postfix(figures, refresh=False)
         except KeyboardInterrupt:
             epochs.close()
@@ -181,12 +183,15 @@ class Learner(Estimator):
     def _build(self, X: Features, weak: np.ndarray) -> None:
         with seeded_torch(self.seed_, 0, self._device):
             self.network_ = self.make_network(X.shape[1], weak.shape[1]).cpu()
+            self._try_network(X)
             self.setup(X, weak)
         for name, part in self._parts().items():
             if isinstance(part, nn.Module):
                 part.to(self._device)
             else:
-                setattr(self, name, part.detach().to(self._device).requires_grad_(part.requires_grad))
+                setattr(
+                    self, name, part.detach().to(self._device).requires_grad_(part.requires_grad)
+                )
         self._set_training(False)
         shape = self._scores(X, np.arange(1)).shape[1:]
         if shape != weak.shape[1:]:
@@ -194,6 +199,16 @@ class Learner(Estimator):
                 f"The network returns shape {shape} for each row, but there are "
                 f"{weak.shape[1]} labels. It must return one logit for each."
             )
+
+    @torch.no_grad()
+    def _try_network(self, X: Features) -> None:
+        try:
+            self.network_.eval()(X[np.arange(1)])
+        except RuntimeError as error:
+            raise ValueError(
+                f"The network cannot take float32 rows of {X.shape[1]} features ({error}). "
+                "Check its first layer."
+            ) from error
 
     def _set_training(self, mode: bool) -> None:
         for part in self._parts().values():

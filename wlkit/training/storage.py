@@ -28,18 +28,15 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     path = Path(path).expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Give a file name, such as model.safetensors.")
-    settings = model.get_params(deep=False)
-    if isinstance(settings.get("network"), nn.Module):
-        settings["network"] = OWN_MODULE
-    if "random_state" in settings and not isinstance(settings["random_state"], int | None):
-        settings["random_state"] = vars(model).get("seed_")  # a generator: keep the seed it gave
+    settings, now = _settings(model, model._fitted_with), _settings(model, model.get_params(False))
     parts = model._parts()
     learned = {k: v for k, v in vars(model).items() if k.endswith("_") and k not in parts}
     header = {
         "format_version": FORMAT_VERSION,
         "wlkit_version": __version__,
         "method": model.stored_name(),
-        "settings": {name: _plain(name, value) for name, value in settings.items()},
+        "settings": settings,
+        "changed_since_fit": {k: v for k, v in now.items() if v != settings[k]},
         "learned": {name: _plain(name, value) for name, value in learned.items()},
         "history": _plain("history_", model._history),
     }
@@ -62,12 +59,22 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
     try:
         model = _construct(header, network, path)
         _fill(model, header, tensors, path)
+        model.set_params(**{k: _tuples(v) for k, v in header["changed_since_fit"].items()})
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(
             f"{path} is damaged, or its method's class has changed since it was saved "
             f"({error!r}). Use another copy, or the class as it was."
         ) from error
     return model
+
+
+def _settings(model: Estimator, settings: dict[str, Any]) -> dict[str, Any]:
+    settings = dict(settings)
+    if isinstance(settings.get("network"), nn.Module):
+        settings["network"] = OWN_MODULE
+    if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
+        settings["random_state"] = vars(model).get("seed_")
+    return {name: _plain(name, value) for name, value in settings.items()}
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -136,6 +143,7 @@ def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], 
             )
     model._restore(tensors)
     model._history, model._fitted = header["history"], True
+    model._fitted_with = model.get_params(deep=False)
 
 
 def _plain(name: str, value: Any) -> Any:

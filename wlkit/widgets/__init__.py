@@ -1,0 +1,17 @@
+"""Sliders around the figures. Make one the last line of a notebook cell to show it."""
+
+from wlkit.widgets.mechanisms import (
+    code_explorer,
+    gradient_explorer,
+    mixup_explorer,
+    promotion_explorer,
+)
+from wlkit.widgets.playground import boundary_playground
+
+__all__ = [
+    "boundary_playground",
+    "code_explorer",
+    "gradient_explorer",
+    "mixup_explorer",
+    "promotion_explorer",
+]

@@ -21,7 +21,9 @@ class Panel(w.VBox):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture = w.Image(format="png", layout={"max_width": "100%", "align_self": "flex-start"})
+        self.picture = w.Image(
+            format="png", layout={"max_width": "100%", "align_self": "flex-start"}
+        )
         self.status = w.HTML(layout={"min_height": "28px"})
 
     def say(self, text: str, *, problem: bool = False) -> None:

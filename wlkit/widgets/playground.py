@@ -12,6 +12,7 @@ import ipywidgets as w
 from wlkit._checks import check_choice, check_number
 from wlkit.datasets.planar import SHAPES
 from wlkit.experiments.boundaries import PRESETS, BoundaryRun, Settings, Trace, curves
+from wlkit.experiments.trials import summary
 from wlkit.methods import METHODS
 from wlkit.plots.boundaries import WIDTH, BoundaryPicture
 from wlkit.plots.style import title_of
@@ -43,8 +44,8 @@ PRESET_BUTTONS = {
     "failure": "A failure",
 }
 SEEDS = 5  # for the repeat button
-REDRAW_SECONDS = 0.25  # while training
-REMEMBERED_TRACES = 48  # 2 MB each
+REDRAW_SECONDS = 0.3  # while training
+REMEMBERED_TRACES = 48  # 1.3 MB each
 
 
 def boundary_playground(
@@ -81,6 +82,7 @@ class Playground(Panel):
         self._listening = True
         self._make_controls(settings)
         self._lay_out()
+        self._painter = BoundaryPicture(BoundaryRun(settings))
         self._train(settings)
         if repeats > 1:
             self._repeat(repeats)
@@ -110,8 +112,13 @@ class Playground(Panel):
         self.controls: dict[str, Any] = {
             "shape": menu("shape", SHAPES, settings.shape),
             "optimizer": menu("optimiser", OPTIMIZERS, settings.optimizer),
-            "correlation": w.Checkbox(settings.correlation, description="correlation layer", style=LABEL),
-            **{k: slider(name, values, getattr(settings, k)) for k, (name, values) in SLIDERS.items()},
+            "correlation": w.Checkbox(
+                settings.correlation, description="correlation layer", style=LABEL
+            ),
+            **{
+                k: slider(name, values, getattr(settings, k))
+                for k, (name, values) in SLIDERS.items()
+            },
         }
         options = [("none", ""), *((title_of(method), method) for method in METHODS)]
         self.methods = [
@@ -197,7 +204,7 @@ class Playground(Panel):
     def _train(self, settings: Settings) -> None:
         self.say("Training…")
         self.run, self._others = BoundaryRun(settings, self._memory), []
-        self._painter = BoundaryPicture(self.run)
+        self._painter = self._painter.switch_to(self.run)
         frame, drawn = len(self.run.epochs) - 1, 0.0
         try:
             for frame in self.run.steps():
@@ -214,6 +221,8 @@ class Playground(Panel):
         self._show()
 
     def _repeat(self, seeds: int) -> None:
+        if not self.run.finished:  # it was interrupted
+            self._train(self.run.settings)
         self._others, first = [], self.run.settings
         try:
             for step in range(1, seeds):
@@ -232,17 +241,20 @@ class Playground(Panel):
             del self._memory[next(iter(self._memory))]
 
     def _summary(self) -> str:
-        if not self._others:
-            return "Done. This is one seed: repeat it before you trust a small difference."
         table = self.table()
-        last = table[table["epoch"] == self.run.epochs[-1]].groupby("method", sort=False)
-        figures = [
-            f"{title_of(str(method))} {rows['accuracy'].mean():.3f} ± {rows['accuracy'].std():.3f}, "
-            f"{rows['length'].mean():.1f} ± {rows['length'].std():.1f}"
-            + (" (some seeds diverged)" if len(rows) <= len(self._others) else "")
-            for method, rows in last
-        ]
-        return f"Last epoch's accuracy and length, mean ± standard deviation: {'; '.join(figures)}."
+        last = table[table["epoch"] == self.run.epochs[-1]]
+        ended = last["method"].value_counts()
+        lost = [title_of(m) for m in self.run.traces if ended.get(m, 0) <= len(self._others)]
+        warning = f"{' and '.join(lost)} diverged; lower the learning rate. " * bool(lost)
+        if not self._others:
+            return (
+                f"{warning}Done. This is one seed: repeat it before you trust a small difference."
+            )
+        figures = "; ".join(
+            f"{title_of(str(method))} {row['accuracy']}, {row['length']}"
+            for method, row in summary(last, "accuracy", "length").iterrows()
+        )
+        return f"{warning}Final accuracy and length, mean ± standard deviation: {figures}."
 
 
 def _four(methods: tuple[str, ...]) -> list[str]:

@@ -1,0 +1,36 @@
+import shutil
+
+import build
+from lab import open_lab, run_all
+from playwright.sync_api import expect
+
+expect.set_options(timeout=240_000)
+
+
+def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path):
+    name = "04_decision_boundaries.ipynb"
+    shutil.copy(build.HERE / name, tmp_path)
+    with open_lab(tmp_path, name, chromium) as page:
+        run_all(page)
+        expect(page.get_by_text("shape='discs'")).to_be_attached()  # the last cell has run
+        page.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTo(0, 0)")
+        playground = page.locator(".jp-OutputArea-output > .jupyter-widgets").first
+        picture, code = playground.locator("img"), playground.locator("code")
+        expect(code).to_have_text("wlkit.widgets.boundary_playground()")
+        before, size = picture.screenshot(), picture.bounding_box()
+
+        slider = playground.locator(".widget-slider", has_text="noise")
+        slider.locator(".noUi-handle").hover()
+        track = slider.locator(".noUi-base").bounding_box()
+        page.mouse.down()
+        page.mouse.move(track["x"] + track["width"], track["y"], steps=5)
+        page.mouse.up()
+        expect(code).to_contain_text("noise=0.5")
+        trained = picture.screenshot()
+        assert trained != before
+        assert picture.bounding_box()["height"] == size["height"]
+
+        playground.locator(".widget-play button").first.click()
+        expect(code).to_contain_text("epoch=")
+        assert picture.screenshot() != trained
+        expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)

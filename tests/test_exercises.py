@@ -1,0 +1,53 @@
+import pytest
+import torch
+
+import wlkit
+from wlkit.course.exercises import EXERCISES
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes_and_each_usual_mistake_gets_its_own_hint(name, capsys):
+    exercise = EXERCISES[name]
+    assert wlkit.check(name, exercise.solution) and "✓" in capsys.readouterr().out
+    assert len(exercise.mistakes) >= 2
+    for hint, mistake in exercise.mistakes.items():
+        mark = wlkit.check(name, mistake)
+        assert not mark and mark.message.endswith(hint)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_no_answer_makes_it_raise(name):
+    for answer in (
+        ...,
+        None,
+        "text",
+        -123.0,
+        [1, [2]],
+        lambda *_: ...,
+        lambda *_: 1 / 0,
+        lambda: 0,
+    ):
+        assert not wlkit.check(name, answer)
+
+
+def test_hints_for_faults_of_any_exercise():
+    def through_probabilities(logits, absent):
+        p = logits.sigmoid()
+        return -((1 - absent) * p.log() + absent * (1 - p).log()).sum(1).mean()
+
+    for answer, hint in [
+        (lambda s, a: ..., "not attempted"),
+        (lambda s, a: None, "`return`"),
+        (lambda s, a: s.nope, "raised AttributeError"),
+        (lambda s, a: wlkit.losses.gdf(s, a).item(), "No gradient"),
+        (lambda s, a: s * a, "should have a single number"),
+        (through_probabilities, "logsigmoid"),
+    ]:
+        assert hint in wlkit.check("gdf", answer).message
+    with pytest.raises(ValueError, match="Did you mean 'gdf'"):
+        wlkit.check("gfd", None)
+
+
+def test_other_right_answers_pass():
+    assert wlkit.check("an_optimum", 0.33) and wlkit.check("gdf_optimum", torch.tensor(0.875))
+    assert wlkit.check("promote", lambda y, s, t: y.logical_or_(s.sigmoid() > t).float())

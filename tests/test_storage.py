@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors
+import safetensors.torch
+import torch
+from helpers import EVERY, small, weak_for
+from torch import nn
+
+import wlkit
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "new folder" / "model.safetensors"
+
+
+@pytest.mark.parametrize("key", EVERY)
+def test_a_model_comes_back_whole(key, easy, path):
+    X = pd.DataFrame(easy.X).add_prefix("é")
+    model = small(key, cardinality=np.float32(2)).fit(X, weak_for(key, easy.Y))
+    model.save(path)
+    before = torch.get_rng_state()
+    loaded = wlkit.load(str(path))
+    assert torch.equal(torch.get_rng_state(), before)
+    assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
+    assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
+    assert loaded.history_.equals(model.history_) and loaded.label_names_ == list("abcde")
+    assert all(torch.equal(t, loaded._state()[name]) for name, t in model._state().items())
+    with pytest.raises(ValueError, match="other columns"):
+        loaded.predict(X.iloc[:, ::-1])
+
+
+def test_settings_changed_after_the_fit_do_not_spoil_the_file(easy, path):
+    model = small("mime").fit(easy.X, weak_for("mime", easy.Y))
+    model.set_params(hidden=(3,), cardinality=2).save(path)
+    assert np.array_equal(wlkit.load(path).predict(easy.X), model.predict(easy.X))
+
+
+def test_a_users_module(easy, path):
+    def network(width=6):
+        return nn.Sequential(nn.Linear(8, width), nn.BatchNorm1d(width), nn.Linear(width, 5))
+
+    model = small("gdf", network=network()).fit(easy.X, weak_for("gdf", easy.Y))
+    model.save(path)
+    loaded = wlkit.load(path, network=network())
+    assert np.array_equal(loaded.decision_function(easy.X), model.decision_function(easy.X))
+    with pytest.raises(ValueError, match="network=module"):
+        wlkit.load(path)
+    with pytest.raises(ValueError, match="does not fit this network"):
+        wlkit.load(path, network=network(7))
+
+
+def test_a_users_method_and_a_failed_save(easy, path):
+    class Counting(wlkit.AN):
+        step: float = 1.0
+
+        def setup(self, X, weak):
+            self.count_ = torch.zeros(1)
+
+        def end_epoch(self):
+            self.count_ += self.step
+
+    model = Counting(step=2.0, epochs=2, validation_fraction=0).fit(easy.X, weak_for("an", easy.Y))
+    model.save(path)
+    model.note_ = object()
+    with pytest.raises(ValueError, match="note_ holds"):
+        model.save(path)
+    assert wlkit.load(path).count_ == 4
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_bad_files_name_their_cause(easy, path):
+    with pytest.raises(FileNotFoundError, match="no file"):
+        wlkit.load(path)
+    small("an").fit(easy.X, weak_for("an", easy.Y)).save(path)
+    whole = path.read_bytes()
+    with safetensors.safe_open(path, "pt") as file:
+        header = json.loads(file.metadata()["wlkit"])
+
+    def with_header(**changes):
+        metadata = {"wlkit": json.dumps(header | changes)}
+        return safetensors.torch.save(safetensors.torch.load(whole), metadata)
+
+    for content, message in [
+        (b"", "not a wlkit model"),
+        (whole[:-10], "damaged"),
+        (safetensors.torch.save({"a": torch.zeros(1)}), "not a wlkit model"),
+        (with_header(format_version=99), "Upgrade wlkit"),
+        (with_header(method="os.system"), "not defined here"),
+        (with_header(learned={}), "damaged"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=message):
+            wlkit.load(path)
+
+
+@pytest.mark.parametrize("key", ["nmcb", "mime", "frequency"])
+def test_a_file_of_format_one_still_opens(key):
+    expected = json.loads((SAMPLES / "models-v1.json").read_text())
+    model = wlkit.load(SAMPLES / f"{key}-v1.safetensors")
+    assert model.decision_function(expected["X"]) == pytest.approx(
+        np.array(expected[key]), abs=1e-5
+    )
+    if key == "mime":
+        assert model.pseudo_labels_.to_numpy().tolist() == expected["pseudo_labels"]
+        assert len(model.history_) == 3

@@ -1,0 +1,111 @@
+"""What an exercise is: a way to try an answer, the right answer, and the usual wrong ones."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Probe = Callable[[Any], list[Any]]
+
+
+class NotAttemptedError(Exception):
+    """The answer still has its `...`."""
+
+
+class WrongFormError(Exception):
+    """The answer cannot be compared at all. The message is the hint."""
+
+
+@dataclass(frozen=True)
+class Exercise:
+    probe: Probe  # tries an answer, and returns what came out
+    solution: Any
+    mistakes: dict[str, Any]  # for each hint, an answer that earns it
+    hint: str  # for any other wrong answer
+    tolerance: float = 1e-4
+
+
+def number(answer: Any) -> list[Any]:
+    """The probe for a value worked out by hand."""
+    if callable(answer) or isinstance(answer, str):
+        raise WrongFormError("Give the value itself, as a number.")
+    return [_attempted(answer)]
+
+
+def calls(*cases: tuple[Any, ...]) -> Probe:
+    """The probe for a function: call it with a fresh copy of each tuple of arguments."""
+
+    def probe(answer: Any) -> list[Any]:
+        return [_attempted(_function(answer)(*copy.deepcopy(case))) for case in cases]
+
+    return probe
+
+
+def differentiates(*cases: tuple[Any, ...]) -> Probe:
+    """The probe for a function that is trained through: its values, and their gradients too."""
+
+    def probe(answer: Any) -> list[Any]:
+        results = []
+        for case in copy.deepcopy(cases):
+            value = _attempted(_function(answer)(*case))
+            if not isinstance(value, Tensor) or not value.requires_grad:
+                raise WrongFormError(
+                    "No gradient can flow through your result. Use PyTorch operations throughout, "
+                    "with no .item(), .detach() or NumPy."
+                )
+            results += [
+                value,
+                *torch.autograd.grad(value.sum(), _leaves(case), materialize_grads=True),
+            ]
+        return results
+
+    return probe
+
+
+def learned(values: Any) -> Tensor:
+    """An argument whose gradient `differentiates` compares."""
+    return torch.tensor(values, requires_grad=True)
+
+
+def same(first: Any, second: Any, tolerance: float) -> bool:
+    if isinstance(second, tuple):
+        pairs = zip(first, second, strict=False) if isinstance(first, tuple | list) else None
+        return bool(pairs and len(first) == len(second) and all(same(*p, tolerance) for p in pairs))
+    a, b = as_array(first), as_array(second)
+    return (
+        a is not None
+        and b is not None
+        and a.shape == b.shape
+        and np.allclose(a, b, tolerance, tolerance)
+    )
+
+
+def as_array(value: Any) -> np.ndarray | None:
+    try:
+        return np.asarray(value.detach() if isinstance(value, Tensor) else value, dtype=float)
+    except (TypeError, ValueError, RuntimeError):
+        return None
+
+
+def _leaves(case: tuple[Any, ...]) -> list[Tensor]:
+    tensors = [argument for argument in case if isinstance(argument, Tensor)]
+    tensors += [p for part in case if isinstance(part, torch.nn.Module) for p in part.parameters()]
+    return [tensor for tensor in tensors if tensor.requires_grad]
+
+
+def _function(answer: Any) -> Callable[..., Any]:
+    if not callable(_attempted(answer)):
+        raise WrongFormError("Give the function itself, without calling it.")
+    return answer
+
+
+def _attempted(value: Any) -> Any:
+    if value is ... or (isinstance(value, tuple) and any(part is ... for part in value)):
+        raise NotAttemptedError
+    if value is None:
+        raise WrongFormError("The result is None. Is a `return` missing?")
+    return value

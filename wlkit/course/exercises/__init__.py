@@ -1,0 +1,6 @@
+"""Every exercise of the course. Its name is that of the variable that holds the answer."""
+
+from wlkit.course.exercise import Exercise
+from wlkit.course.exercises import absent, basics, present
+
+EXERCISES: dict[str, Exercise] = basics.EXERCISES | absent.EXERCISES | present.EXERCISES

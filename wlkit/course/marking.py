@@ -1,0 +1,75 @@
+"""Marking one answer, in the student's own kernel."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from wlkit.course.exercise import Exercise, NotAttemptedError, WrongFormError, as_array, same
+from wlkit.course.exercises import EXERCISES
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The verdict on an answer. It counts as true if the answer is right."""
+
+    name: str
+    passed: bool
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _ipython_display_(self) -> None:
+        """Show nothing, since `check` has printed the message."""
+
+
+def check(name: str, answer: Any) -> Mark:
+    """Mark the exercise called `name`, and print the verdict, with a hint if it is wrong.
+
+    A wrong, broken or unfinished answer never raises, so the rest of a lesson still runs.
+    """
+    if name not in EXERCISES:
+        close = difflib.get_close_matches(str(name), EXERCISES, 1, 0)
+        raise ValueError(f"There is no exercise called {name!r}. Did you mean {close[0]!r}?")
+    result = mark(name, answer)
+    print(result.message)
+    return result
+
+
+def mark(name: str, answer: Any) -> Mark:
+    exercise = EXERCISES[name]
+    try:
+        with torch.enable_grad():
+            hint = _hint(exercise, exercise.probe(answer))
+    except (NotAttemptedError, NotImplementedError):
+        return Mark(name, False, f"{name}: not attempted yet. Replace the ... and run this cell.")
+    except WrongFormError as error:
+        hint = str(error)
+    except Exception as error:
+        hint = f"Your code raised {type(error).__name__}: {error}\n{exercise.hint}"
+    return Mark(name, not hint, f"✗ {name}: not yet. {hint}" if hint else f"✓ {name}: right.")
+
+
+def _hint(exercise: Exercise, results: list[Any]) -> str | None:
+    def agrees_with(other: Any) -> bool:
+        return same(tuple(results), tuple(exercise.probe(other)), exercise.tolerance)
+
+    if agrees_with(exercise.solution):
+        return None
+    for hint, mistake in exercise.mistakes.items():
+        if agrees_with(mistake):
+            return hint
+    got, wanted = as_array(results[0]), as_array(exercise.probe(exercise.solution)[0])
+    if got is not None and wanted is not None and got.shape != wanted.shape:
+        shape = f"shape {wanted.shape}" if wanted.shape else "a single number"
+        return f"The result has shape {got.shape}, but should have {shape}. {exercise.hint}"
+    arrays = [array for array in map(as_array, results) if array is not None]
+    if not all(np.isfinite(array).all() for array in arrays):
+        return (
+            "The result or its gradient is infinite or NaN. Look for a division by 0 or a log of "
+            "0. A sigmoid rounds to 1 for a large logit; F.logsigmoid does not."
+        )
+    return exercise.hint

@@ -1,0 +1,62 @@
+"""Following MIME's pseudo-labels against the truth, which MIME itself never sees."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from wlkit import labels, metrics
+from wlkit.datasets import Dataset
+from wlkit.experiments.trials import seeded
+from wlkit.methods import MIME
+
+
+def promotion_study(
+    model: MIME,
+    data: Dataset,
+    thresholds: Iterable[float | None],
+    seeds: Iterable[int] = range(3),
+    test_size: float = 0.2,
+) -> pd.DataFrame:
+    """Train `model` at each promotion threshold (None is off), with a row for every epoch.
+
+    Of the training rows: `hidden` true labels were not observed; `promoted` labels have been
+    added, a share `precision` of them true; `mislabelled` is the share of all pseudo-labels that
+    are wrong (the paper's Figure 1d); and `hidden_recall` is the share of the hidden labels that
+    the model now gives a probability above 0.5. `test_recall` is the same for the test set's
+    labels. `kept` marks the epoch that the model kept.
+    """
+    tables, thresholds = [], list(thresholds)
+    for seed in seeds:
+        train, test = data.split(test_size, random_state=seed)
+        weak = labels.single_positive(train.Y, random_state=seed)
+        for threshold in thresholds:
+            mime = seeded(model, seed).set_params(promotion_threshold=threshold)
+            table = pd.DataFrame(
+                _against_truth(mime, train, weak, test) for _ in mime.fit_epochs(train.X, weak)
+            )
+            name = "off" if threshold is None else f"{threshold:g}"
+            tables.append(table.assign(threshold=name, seed=seed, kept=table.epoch == mime.epoch_))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _against_truth(
+    mime: MIME, train: Dataset, weak: pd.DataFrame, test: Dataset
+) -> dict[str, float]:
+    truth, observed = train.Y.to_numpy() == 1, weak.to_numpy() == 1
+    pseudo, scores = mime.pseudo_labels_.to_numpy() == 1, mime.decision_function(test.X)
+    hidden, promoted = truth & ~observed, pseudo & ~observed
+    return {
+        "epoch": mime.epoch_,
+        "hidden": hidden.sum(),
+        "promoted": promoted.sum(),
+        "precision": _share(truth[promoted]),
+        "mislabelled": _share(pseudo != truth),
+        "hidden_recall": _share(mime.decision_function(train.X)[hidden] > 0),
+        "test_recall": _share(scores[test.Y.to_numpy() == 1] > 0),
+        "average_precision": metrics.average_precision(test.Y, scores),
+    }
+
+
+def _share(flags: np.ndarray) -> float:
+    return float(flags.mean()) if flags.size else float("nan")
