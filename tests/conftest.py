@@ -14,6 +14,7 @@ torch.set_num_threads(1)  # the tests' models are tiny
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail without real data or Chromium")
+    parser.addoption("--screenshot", help="where the browser test saves the playground's picture")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 expect.set_options(timeout=240_000)
 
 
-def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path):
+def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path, request):
     name = "04_decision_boundaries.ipynb"
     shutil.copy(build.HERE / name, tmp_path)
     with open_lab(tmp_path, name, chromium) as page:
@@ -18,6 +18,8 @@ def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path):
         picture, code = playground.locator("img"), playground.locator("code")
         expect(code).to_have_text("wlkit.widgets.boundary_playground()")
         before, size = picture.screenshot(), picture.bounding_box()
+        if path := request.config.getoption("--screenshot"):
+            playground.screenshot(path=path)
 
         slider = playground.locator(".widget-slider", has_text="noise")
         slider.locator(".noUi-handle").hover()

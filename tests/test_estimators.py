@@ -1,4 +1,4 @@
-"""The estimators as scikit-learn's users meet them: other containers, bad input, meta-estimators."""
+"""The estimators as users meet them: other containers, bad input, meta-estimators."""
 
 import inspect
 import pickle

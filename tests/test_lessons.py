@@ -6,6 +6,7 @@ import pytest
 
 from wlkit.course.exercises import EXERCISES
 
+CLAIMS = str(build.HERE.parent / "tests" / "lesson_claims.py")
 EACH = pytest.mark.parametrize("source", build.SOURCES, ids=lambda path: path.stem)
 WITH_BENCHMARKS = [
     path for path in build.SOURCES if "fallback=" in path.read_text(encoding="utf-8")
@@ -24,7 +25,7 @@ def run(source, data):
     checks = f"""
 import runpy
 assert all([wlkit.check(name, globals()[name]) for name in {names}])
-runpy.run_path({str(build.HERE.parent / "tests" / "lesson_claims.py")!r})["lesson_{source.name[:2]}"](**globals())
+runpy.run_path({CLAIMS!r})["lesson_{source.name[:2]}"](**globals())
 """
     notebook.cells.append(nbformat.v4.new_code_cell(checks))
     build.execute(notebook, **data)
@@ -76,7 +77,7 @@ def test_its_mathematics_is_what_every_viewer_renders(source):
             assert line.count("$") % 2 == 0, f"a formula must stay on one line: {line}"
             assert "$$" not in line or re.fullmatch(r"\$\$[^$]+\$\$", line), line
             for formula in re.findall(r"\$+([^$]+)\$+", line):
-                # Markdown eats a backslash before punctuation, and takes <x for a tag and * for emphasis.
+                # Markdown eats a backslash before punctuation, and gives <, > and * a meaning.
                 assert not re.search(
                     r"\\\W|[<>*]|\\(newcommand|def|operatorname|begin)", formula
                 ), formula

@@ -6,7 +6,7 @@ Weak labels are a table of int8 with a row for each example and a column for eac
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ __all__ = ["ABSENT", "PRESENT", "UNKNOWN", "complementary", "from_tags", "full",
 PRESENT, UNKNOWN, ABSENT = 1, 0, -1
 KIND_NAMES = {PRESENT: "present", ABSENT: "absent"}
 
-Weights = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
+Weights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
 Seed = int | np.random.Generator | None
 
 

@@ -23,8 +23,7 @@ def read_mulan(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
     values = sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
     is_label = np.array([name in labels for name in names])
-    Y = values[:, is_label]
-    Y = Y.toarray() if sparse.issparse(Y) else Y
+    Y = sparse.csr_matrix(values[:, is_label]).toarray()
     return values[:, ~is_label], pd.DataFrame(Y, columns=[name for name in names if name in labels])
 
 

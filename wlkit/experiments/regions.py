@@ -7,6 +7,8 @@ import math
 from functools import cache
 
 import numpy as np
+import torch
+import torch.nn.functional as F
 
 REACH = 1.5
 COARSE, FINE = 64, 192  # cells along a side: where models are asked, and what is drawn
@@ -31,8 +33,8 @@ def as_map(answers: np.ndarray) -> np.ndarray:
 
 def refine(values: np.ndarray) -> np.ndarray:
     """Interpolate values from the points of the coarse grid to those of the fine one."""
-    planes = np.ascontiguousarray(values.T).reshape(-1, COARSE, COARSE)
-    return (_spread() @ planes @ _spread().T).reshape(len(planes), -1).T
+    planes = torch.from_numpy(values).T.reshape(1, -1, COARSE, COARSE)
+    return F.interpolate(planes, (FINE, FINE), mode="bilinear").reshape(-1, FINE**2).T.numpy()
 
 
 def length(answers: np.ndarray) -> float:
@@ -45,9 +47,3 @@ def length(answers: np.ndarray) -> float:
     straight = np.sum(a[1:] != a[:-1]) + np.sum(a[:, 1:] != a[:, :-1])
     diagonal = np.sum(a[1:, 1:] != a[:-1, :-1]) + np.sum(a[1:, :-1] != a[:-1, 1:])
     return float(math.pi / 8 * spacing * (straight + diagonal / math.sqrt(2)))
-
-
-@cache
-def _spread() -> np.ndarray:
-    columns = [np.interp(centres(FINE), centres(COARSE), unit) for unit in np.eye(COARSE)]
-    return np.column_stack(columns).astype(np.float32)

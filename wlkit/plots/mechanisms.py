@@ -30,7 +30,7 @@ def mixing(X: np.ndarray, weak: pd.DataFrame, weight: float, alpha: float) -> st
     for top, bottom, (title, pixels, target) in zip(axes, axes[4:], shown, strict=False):
         strip(top, pixels)
         top.set_title(title, fontsize=11)
-        bottom.bar(weak.columns, target, color=np.where(target < 1, style.RED, style.SKY))
+        bottom.bar(weak.columns, target.numpy(), color=np.where(target < 1, style.RED, style.SKY))
         bottom.set(ylim=(0, 1.05), xlabel="label")
     axes[4].set_ylabel("candidate")
 

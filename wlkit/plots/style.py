@@ -92,7 +92,8 @@ def look_of(name: str, position: int = 0) -> Look:
     lines = [line for line in ("-", "-.", ":", "--") if not family or line != family.line]
     colour = (BLUE, ORANGE, GREEN, PINK, SKY, RED)[position % 6]
     if family:
-        colour = to_hex(np.multiply(to_rgb(family.colour), (0.8, 0.5, 1.0)[position % 3]))
+        red, green, blue = np.multiply(to_rgb(family.colour), (0.8, 0.5, 1.0)[position % 3])
+        colour = to_hex((red, green, blue))
     return Look(colour, lines[(position - bool(family)) % len(lines)], "osD^vPX"[position % 7])
 
 

@@ -125,13 +125,13 @@ def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], 
             learned[name] = [_tuples(column) for column in learned[name]]
     if "feature_names_in_" in learned:
         learned["feature_names_in_"] = np.fromiter(learned["feature_names_in_"], dtype=object)
-    vars(model).update(learned)
+    model.__dict__.update(learned)
 
     rows, labels = model.n_rows_, len(model.label_names_)
     blank = Features(sparse.csr_matrix((rows, model.n_features_in_)))
     model._build(blank, np.zeros((rows, labels), dtype=np.int8))
-    vars(model).update(learned)  # setup may have set some of them from the blank data
-    vars(model).update({name: tensor for name, tensor in tensors.items() if "." not in name})
+    model.__dict__.update(learned)  # setup may have set some of them from the blank data
+    model.__dict__.update({name: tensor for name, tensor in tensors.items() if "." not in name})
 
     built = {name: tuple(tensor.shape) for name, tensor in model._state().items()}
     saved = {name: tuple(tensor.shape) for name, tensor in tensors.items()}

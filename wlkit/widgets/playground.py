@@ -44,7 +44,7 @@ PRESET_BUTTONS = {
     "failure": "A failure",
 }
 SEEDS = 5  # for the repeat button
-REDRAW_SECONDS = 0.3  # while training
+REDRAW_SECONDS = 0.4  # while training
 REMEMBERED_TRACES = 48  # 1.3 MB each
 
 
@@ -128,7 +128,10 @@ class Playground(Panel):
         for control in [*self.controls.values(), *self.methods]:
             control.observe(self._on_setting, "value")
 
-        self.presets = {name: w.Button(description=text) for name, text in PRESET_BUTTONS.items()}
+        self.presets = {
+            name: w.Button(description=text, layout={"width": "170px"})
+            for name, text in PRESET_BUTTONS.items()
+        }
         for name, button in self.presets.items():
             button.on_click(lambda _, name=name: self._on_preset(name))
         self.live = w.Checkbox(True, description="train on every change", indent=False)

@@ -30,7 +30,10 @@ def _nmcb(
     mixed_x, mixed = mixup.mix(x, absent if fault == "absent" else 1 - absent, lam, partner)
     target = {"raw": mixed, "detached": c(mixed).detach()}.get(fault, c(mixed))
     gap = losses.consistency(f(x if fault == "unmixed" else mixed_x), target)
-    return losses.gdf(f(mixed_x if fault == "base" else x), absent) + psi * gap
+    return (
+        losses.gdf(f(mixed_x if fault == "base" else x), absent)
+        + (1 if fault == "unweighted" else psi) * gap
+    )
 
 
 def _faulty(fault: str) -> Any:
@@ -137,7 +140,7 @@ EXERCISES = {
             "Mix the candidates, 1 - absent, and not the absent labels.": _faulty("absent"),
             "Pass the mixed candidates through c to get the target.": _faulty("raw"),
             "Do not detach the target: c is trained through it.": _faulty("detached"),
-            "Weight the consistency term by psi.": lambda *a: _nmcb(*(*a[:-1], 1.0)),
+            "Weight the consistency term by psi.": _faulty("unweighted"),
         },
         "GDF on f(x), plus psi times the consistency of f(mixed x) with c(mixed candidates).",
     ),
@@ -158,7 +161,7 @@ EXERCISES = {
         "Label j must be absent, and then be chosen from among the K - 1 absent labels.",
     ),
     "border_count": Exercise(
-        calls((np.array([[0, 0, 2, 2], [0, 1, 2, 2], [1, 1, 1, 0]]),), (np.eye(4, dtype=int),)),
+        calls((np.array([[0, 0, 2, 2], [0, 1, 2, 2], [1, 1, 1, 0]]),), (np.eye(2, 4, dtype=int),)),
         lambda a: _changes(a, 0) + _changes(a, 1),
         {
             "Count the neighbours above and below too.": lambda a: _changes(a, 1),
