@@ -3,6 +3,7 @@
 import numpy as np
 
 import wlkit
+from wlkit.experiments.boundaries import PRESETS
 
 
 def means(results, measure="average_precision"):
@@ -36,20 +37,22 @@ def lesson_02(p, results, rows, choices, **_):
     assert kept > last
 
 
-def lesson_03(difference, targets, ablation, gains, tmc, **_):
+def lesson_03(difference, targets, effects, ablation, gains, tmc, **_):
     assert difference < 0.001 and targets.min().min() > 0.8
+    real, learned = (table.to_numpy().ravel() for table in effects.values())
+    assert np.corrcoef(real, learned)[0, 1] > 0.5 and np.ptp(real) > 100 * np.ptp(learned)
     score = means(ablation)
     assert score["NMCB"] > score["NMCB, MAE in place of GDF"] + 0.15
     assert gains.mean().abs().max() < 0.025
     assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.64
 
 
-def lesson_04(recorded, **_):
+def lesson_04(recorded, final, **_):
     """The lesson reads a recorded run, so today's code must support its claims as well."""
-    live = {
-        p: wlkit.experiments.boundary_study(p, range(3), test_points=2000)
-        for p in set(recorded.preset)
-    }
+    lengths = final.groupby("remedy")["length"].mean().sort_values()
+    assert list(lengths.index[:2]) == ["GDF, weight decay 0.003", "NMCB, fixed target and β = 5"]
+    assert np.ptp(lengths[2:]) < 2.5
+    live = {p: wlkit.experiments.boundary_study(p, range(3), test_points=2000) for p in PRESETS}
     for runs in (dict(list(recorded.groupby("preset"))), live):
         last = {p: run[run["epoch"] == run["epoch"].max()] for p, run in runs.items()}
         length = {p: means(rows, "length") for p, rows in last.items()}
@@ -70,7 +73,10 @@ def lesson_05(measured, results, biased, **_):
     assert (means(biased)[three] < means(results)[three] - 0.02).all()
 
 
-def lesson_06(by_drawing, by_formula, data, best, last, **_):
+def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies, **lesson):
+    assert lesson["about_label"] - 0.02 < max(lower.values()) < lesson["about_label"]
+    assert lesson["about_input"] < upper
+    assert (entropies.loc["pseudo-label, l"] > entropies.loc["truth, y"]).all()
     assert abs(by_drawing - by_formula) < 0.02
     free, cheap, collapsed = (wlkit.experiments.code_study(data, beta) for beta in (1e-4, 0.1, 3))
     assert free.nats > 20 and cheap.nats < free.nats / 10 and collapsed.nats < 0.05
@@ -78,10 +84,12 @@ def lesson_06(by_drawing, by_formula, data, best, last, **_):
         abs(free.mean_precision - cheap.mean_precision) < 0.03 and collapsed.mean_precision < 0.55
     )
     lost = means(best) - means(last)
-    assert np.ptp(means(best)) < 0.02 and (lost.drop("AN") > lost["AN"]).all()
+    assert np.ptp(means(best)) < 0.02 and (lost > 0.01).all() and np.ptp(lost) < 0.025
 
 
-def lesson_07(verdicts, study, results, real, on_real, **_):
+def lesson_07(verdicts, study, results, real, on_real, gain, p, prior, j, assumed, **_):
+    assert np.isclose(gain, wlkit.theory.score_gain(posterior=p[j], prior=prior[j]))
+    assert assumed < 0.5
     assert len(verdicts) > 100 and verdicts.float().mean() > 0.9
     end = study[study["epoch"] == 10].groupby("threshold").mean()
     assert (end["precision"][["0.6", "0.7", "0.8", "0.9"]] > 0.85).all()
@@ -92,3 +100,40 @@ def lesson_07(verdicts, study, results, real, on_real, **_):
     if real.name == "scene":
         assert means(results)["MIME"] > 0.83
         assert on_real.loc[on_real["epoch"] == 10, "precision"].mean() < 0.5
+
+
+def lesson_08(dimensions, split, counts, **_):
+    assert dimensions["Natarajan dimension"].tolist() == [1, 1, 3, 4, 3]
+    assert dimensions["sum of VC dimensions"].tolist() == [3, 3, 3, 4, 6]
+    assert split == {"middle row": 2, "bottom row": 1}
+    assert (counts["the lemma"] > 50_000 * counts["the class"]).all()
+    assert (counts["the lemma"] > counts["all labellings"]).tolist() == [True, True, False, False]
+
+
+def lesson_09(noisy, conditions, survives, sampled, votes, three, run, **_):
+    def at_the_end(curves):
+        return curves[curves["examples"] == 100_000].groupby("method", sort=False)["risk"].mean()
+
+    assert (at_the_end(noisy) < 0.01).tolist() == [True, True, True, False]
+    assert np.allclose(conditions.sum(axis=1), 1) and np.isclose(conditions["ξ"]["uniform"], 2 / 3)
+    assert abs(survives - 0.7**6) < 0.005
+    assert np.allclose(at_the_end(sampled), [0, 0, 55 / 150])
+    assert (votes["chance that ERM fails"] > 0.05).tolist() == [xi >= 0.45 for xi in votes.index]
+    assert np.allclose(at_the_end(three), [0, 55 / 150, 45 / 150])
+    rate = run.groupby("epoch")["mislabelled_positives"].mean()
+    assert 0.4 < rate[1] < 0.5 and 0.25 < rate[10] / rate[1] < 0.42
+
+
+def lesson_10(changed, statistics, margin, knows_nothing, knows_all, ideal, live, **lesson):
+    assert changed["GDF, memorising"] > 3 * changed["GDF, gentle"]
+    mean, first = (np.mean(v - v.mean() > margin) for v in statistics.values())
+    assert mean < 0.05 < first
+    assert ideal > 20 * (knows_nothing - knows_all)
+    table = lesson["means"].set_index(["regime", "method", "n"]).sort_index()
+    assert (table["bound"] > 20 * table["gap"]).all()
+    hard = table.loc["memorisation"]
+    assert (hard["bound"] > 3 * lesson["M"]).all()
+    assert (hard.loc["NMCB, fixed target"] < hard.loc["NMCB"]).all().all()
+    assert (hard.loc["NMCB"] < hard.loc["GDF"]).all().all()
+    for measure in ("stability", "gap"):
+        assert means(live, measure)["GDF, memorising"] > 5 * means(live, measure)["GDF, gentle"]

@@ -51,3 +51,14 @@ def test_hints_for_faults_of_any_exercise():
 def test_other_right_answers_pass():
     assert wlkit.check("an_optimum", 0.33) and wlkit.check("gdf_optimum", torch.tensor(0.875))
     assert wlkit.check("promote", lambda y, s, t: y.logical_or_(s.sigmoid() > t).float())
+
+
+def test_the_textbook_cross_entropy_passes_and_a_sum_over_rows_does_not():
+    def textbook(s, t):
+        return (s.clamp(min=0) - s * t + torch.log1p(torch.exp(-s.abs()))).mean()
+
+    def summed(s, y, mean, std, beta):
+        return textbook(s, y) + beta * wlkit.bottleneck.gaussian_kl(mean, std).sum(0).mean()
+
+    assert wlkit.check("assume_negative", textbook)
+    assert not wlkit.check("bottleneck_loss", summed)

@@ -106,7 +106,7 @@ def test_mime_promotes_after_the_warm_up_and_counts_it(easy):
 
 
 def test_pseudo_labels_follow_the_users_rows_held_out_ones_too(easy):
-    weak = weak_for("mime", easy.Y)
+    weak = weak_for("mime", easy.Y).rename(index=lambda i: f"item {i}")
     model = small("mime", lr=0.01, promotion_threshold=0.4, validation_fraction=0.7, epochs=12)
     pseudo = model.fit(easy.X, weak).pseudo_labels_
     assert pseudo.columns.equals(weak.columns) and (pseudo >= weak).all().all()

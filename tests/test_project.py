@@ -46,11 +46,11 @@ def test_imports_point_one_way():
             if package == "wlkit" and inner[0] != "__version__":
                 assert LEVEL[inner[0]] <= LEVEL[part], (path, inner)
                 assert part != "datasets" or inner[0] in {"datasets", "labels", *LAYERS[0]}, path
-                assert part != "theory" or inner[0] in {"theory", *LAYERS[0]}, path
+                assert part != "theory" or inner[0] in {"theory", "labels", *LAYERS[0]}, path
 
 
 def test_importing_is_quiet_and_data_needs_no_torch():
-    code = "import sys, wlkit; wlkit.datasets, wlkit.metrics; assert 'torch' not in sys.modules"
+    code = "import sys, wlkit; wlkit.datasets, wlkit.theory; assert 'torch' not in sys.modules"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert result.stdout == result.stderr == b""
 

@@ -175,3 +175,32 @@ def test_decision_rules():
     assert wlkit.AN().decide(logits)[0].tolist() == [1, 1, 0, 1]
     assert wlkit.AN(cardinality=1.07).decide(logits).sum(1).tolist() == [1, 1]
     assert wlkit.AN(cardinality=1, decision_threshold=0.5).decide(logits).sum(1).tolist() == [4, 0]
+
+
+def test_a_subclass_may_schedule_share_and_grow(easy):
+    class Busy(Spy):
+        def setup(self, X, weak):
+            super().setup(X, weak)
+            self.head_, self.log_ = self.network_[-1], torch.zeros(0)
+
+        def end_epoch(self):
+            super().end_epoch()
+            self.used.param_groups[0]["lr"] /= 2
+            self.log_ = torch.zeros(self.epoch_)
+
+    model = Busy(epochs=6, lr=0.1, random_state=0).fit(easy.X, weak_for("an", easy.Y))
+    assert model.rates[:3] == [0.1, 0.05, 0.025]
+    assert len(model.used.param_groups[0]["params"]) == 5
+    assert len(model.log_) == model.epoch_ < 6
+
+
+@pytest.mark.parametrize(
+    ("name", "part"), [("head", nn.Linear(1, 1)), ("heads_", [nn.Linear(1, 1)])]
+)
+def test_a_module_that_would_not_be_trained_is_refused(name, part, easy):
+    class Careless(wlkit.AN):
+        def setup(self, X, weak):
+            setattr(self, name, part)
+
+    with pytest.raises(TypeError, match=f"self.{name} would never be trained"):
+        Careless().fit(easy.X, weak_for("an", easy.Y))

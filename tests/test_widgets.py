@@ -22,11 +22,15 @@ EXPLORERS["promotion_explorer"] = promotion_explorer
 def test_both_ends_of_every_control_draw_different_pictures(name):
     explorer = EXPLORERS[name]()
     for key, control in explorer.controls.items():
-        start, pictures = control.index, set()
-        for index in (0, len(control.options) - 1):
-            control.index = index
+        start, pictures = control.value, set()
+        stops = [
+            o[1] if isinstance(o, tuple) else o for o in getattr(control, "options", (False, True))
+        ]
+        for stop in (stops[0], stops[-1]):
+            control.value = stop
             pictures.add(bytes(explorer.picture.value))
-        control.index = start
+            assert "color: inherit" in explorer.status.value or not explorer.status.value
+        control.value = start
         assert len(pictures) == 2, key
 
 

@@ -32,6 +32,7 @@ __all__ = [
     "networks",
     "plots",
     "pseudo",
+    "theory",
     "training",
     "widgets",
 ]
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         networks,
         plots,
         pseudo,
+        theory,
         training,
         widgets,
     )

@@ -128,7 +128,7 @@ def _check_values(
 def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: Seed) -> Any:
     check_number("per_row", per_row, at_least=1, whole=True)
     eligible = as_truth(Y) == (kind == PRESENT)
-    weight = _weight_vector(weights, column_names(Y) or list(range(eligible.shape[1])))
+    weight = weight_vector(weights, Y, eligible.shape[1])
     eligible &= weight > 0
 
     # A race: each label waits an exponential time with its weight as the rate. The first to
@@ -153,7 +153,9 @@ def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: See
     return _like(Y, kind * (first & eligible))
 
 
-def _weight_vector(weights: Weights, names: list[Any]) -> np.ndarray:
+def weight_vector(weights: Weights, Y: Any, n_labels: int) -> np.ndarray:
+    """A checked weight for each column of `Y`."""
+    names = column_names(Y) or list(range(n_labels))
     if weights is None:
         return np.ones(len(names))
     if isinstance(weights, Mapping | pd.Series):

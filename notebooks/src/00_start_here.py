@@ -126,10 +126,13 @@ def known_share(weak):
 # | [05 · Single positives](05_single_positives.ipynb) | write AN and its repairs, and say what each assumes |
 # | [06 · The information bottleneck](06_information_bottleneck.ipynb) | write the variational bound, and see what β does to the code |
 # | [07 · MIME](07_mime.ipynb) | write the updater, and follow the pseudo-labels and their errors |
+# | [08 · Natarajan dimension](08_natarajan_dimension.ipynb) | shatter a set, and count a class's labellings |
+# | [09 · The ξ and τ conditions](09_xi_and_tau.ipynb) | compute MIME's sample size, set it beside a simulation, and find where it breaks |
+# | [10 · Stability](10_stability.ipynb) | compute NMCB's bound, and measure stability |
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04.
-# 3. **Theory, then circles, then real data:** the mathematics of lessons 02 and 06, then lesson 04, then the benchmarks that end lessons 03 and 07.
+# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then the benchmarks that end lessons 03 and 07.
 #
 # ## Summary
 #

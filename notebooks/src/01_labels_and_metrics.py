@@ -56,7 +56,7 @@ plots.label_statistics(data)
 #
 # ## Who chose the label?
 #
-# Both papers assume that the annotator picks **uniformly** among the labels that they could give. People
+# Both papers' experiments pick **uniformly** among the labels that could be given. People
 # do not: they tag whatever catches the eye. The simulators take a weight for each label, and can reveal
 # several labels in a row (`per_row`).
 #

@@ -127,7 +127,8 @@ print(f"average precision:                   {wlkit.metrics.average_precision(te
 #
 # We compare it with **CCMN** (Xie and Huang, 2023), which has a more principled plan. It sees the candidates
 # as true labels with noise added at a known rate, and corrects the loss so that *on average* it equals the loss
-# on the truth. The NMCB paper does not say which form of CCMN it used, so `wlkit.CCMN` is our reading.
+# on the truth. The NMCB paper does not say which form of CCMN it used, so `wlkit.CCMN` is our reading. The rate depends on the
+# cardinality, which it takes as 1 unless told.
 
 # %%
 models = {
@@ -150,7 +151,7 @@ plots.comparison(results, "average_precision", "ranking_loss")
 # targets that are mostly false.
 #
 # **Predict, then run.** We give GDF a hidden layer and take away the weight decay. What will the training loss
-# do? And the test precision?
+# do? And the test average precision?
 
 # %%
 large = wlkit.GDF(network="mlp", lr=0.1, weight_decay=0, epochs=120, lr_drops=())
@@ -159,7 +160,7 @@ followed = experiments.follow(models, data, kind="absent", seeds=range(3))
 plots.curves(followed, "loss", "average_precision", "weak_score", references=results)
 
 # %% [markdown]
-# The large network's training loss keeps falling, while its test precision peaks early and then sinks. That is
+# The large network's training loss keeps falling, while its test average precision peaks early and then sinks. That is
 # **memorisation**: a network learns the shared pattern first and the noise afterwards. The linear model has too
 # few weights to do much of it.
 #

@@ -184,15 +184,21 @@ theirs.history_.loc[[1, 10, 50, 100, 200]].round(4)
 # %% [markdown]
 # The history keeps each term apart. Even at full weight, the consistency term is tiny beside GDF. Why?
 #
-# **Predict, then run.** We show the trained layer each possible candidate vector. If it had learned how digits go
-# together, "has no 2" would lower the target for 2 a great deal, and for its companion 3 somewhat.
+# **Predict, then run.** We show the trained layer each possible candidate vector. If it has learned how digits go
+# together, "has no 2" will lower the target for 2, and for its companion 3 somewhat. We start $W$ at 0, so that whatever
+# we see has been learned.
+
 
 # %%
-with torch.no_grad():
-    targets = theirs.correlation_(1 - torch.eye(10)).numpy()
-targets = pd.DataFrame(targets, train.Y.columns, train.Y.columns)
-ruled_out = weak.idxmin(axis=1)
-truth_given_absent = train.Y.groupby(ruled_out).mean()
+class FromZero(MyNMCB):
+    def setup(self, X, weak):
+        super().setup(X, weak)
+        torch.nn.init.zeros_(self.correlation_.layers[0].weight)
+
+
+layer = FromZero(validation_fraction=0, random_state=0).fit(train.X, weak).correlation_
+targets = pd.DataFrame(layer(1 - torch.eye(10)).detach().numpy(), weak.columns, weak.columns)
+truth_given_absent = train.Y.groupby(weak.idxmin(axis=1)).mean()
 print(f"the targets run from {targets.min().min():.2f} to {targets.max().max():.2f}")
 effects = {
     "change in how often a label is true": truth_given_absent - truth_given_absent.mean(),
@@ -203,15 +209,18 @@ plots.matrices(
 )
 
 # %% [markdown]
-# On the left is what "has no 2" really implies: no 2, and less chance of a 3. On the right is what the layer makes of
-# it: a much smaller scale, and little trace of that pattern. It never outputs anything near 0. The layer is trained only to agree with the
-# classifier, whose outputs are all near 0.9, so it learns to say about 0.9 whatever it is given. A target that moves to
+# On the left is what "has no 2" really implies: no 2, and less chance of a 3. On the right, the layer has picked up the
+# diagonal and a trace of the rest, but look at the scale: it is over a hundred times smaller. The layer is trained only to
+# agree with the classifier, whose outputs are all near 0.9, so it says about 0.9 whatever it is given. A target that moves to
 # meet the prediction pulls on it only weakly.
 #
 # ## The ablation, on real data
 #
 # An **ablation** removes one part at a time. Each is an argument of `wlkit.NMCB`. We use *scene*: 2,407 landscape
 # photos, described by colour features, with 6 labels (Boutell, Luo, Shen and Brown, 2004). It downloads once.
+#
+# One variant swaps GDF for the paper's modified **MAE**, the absolute error expected if any set of candidates were equally likely
+# to be the truth. That makes each candidate a toss-up, so in effect it only pushes the absent label down.
 #
 # **Predict, then run.** Which change will matter most?
 
@@ -231,7 +240,7 @@ ablation = experiments.compare(models, data, kind="absent", seeds=range(4))
 plots.comparison(ablation)
 
 # %% [markdown]
-# The base loss matters most: with the paper's modified MAE in place of GDF, little or nothing is learned. The other
+# The base loss matters most: with MAE in place of GDF, little is learned. The other
 # four differ by about as much as one method differs between seeds. Since a seed gives every method the same split and weak
 # labels, the sharper question is the difference *within* each seed:
 
@@ -241,7 +250,7 @@ gains = by_seed[["NMCB", "NMCB, no correlation layer", "NMCB, no ramp"]].sub(by_
 gains.agg(["mean", "min", "max"]).T.round(3).rename_axis("gain over GDF")
 
 # %% [markdown]
-# The mean differences are about 0.01 or less, and four seeds cannot settle their signs. The paper's own ablation (Table 3) also finds small gains, from 0 to 0.02.
+# The mean differences are under 0.02, and four seeds cannot settle their signs. The paper's own ablation (Table 3) also finds small gains, from 0 to 0.02.
 #
 # One of its two largest is on *tmc2007*, 28,596 aviation safety reports with 22 labels (Srivastava and Zane-Ulman, 2005).
 # Ten splits of that take some minutes, so we read a recorded run, with default settings and no clean labels.
@@ -255,9 +264,9 @@ paper = paper.set_index("method")["mean"]
 plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 
 # %% [markdown]
-# Both methods are well above the floor and near their published figures, but we do not see NMCB's lead over GDF. The
-# protocols differ. We choose the epoch by held-out weak labels, which is noisy: the low seeds are those where it chose
-# badly. The paper does not say how it chose, and its released code keeps the epoch that is best on the test fold.
+# Both methods are above the floor at every seed, and their means are within 0.03 of the published ones. But we do not see NMCB's lead over GDF. The
+# protocols differ. The paper searches three learning rates, and we use one. We choose the epoch by held-out weak labels, which is
+# noisy (lesson 02). The paper does not say how it chose, and its released code keeps the epoch that is best on the test fold.
 #
 # ## Where it fails
 #

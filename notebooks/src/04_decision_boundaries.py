@@ -96,6 +96,8 @@ def border_count(answers):
 # `experiments.boundary_study` makes such a run.
 
 # %%
+import pandas as pd
+
 from wlkit import experiments, plots
 
 recorded = experiments.recorded("circles")
@@ -110,13 +112,14 @@ def at_the_end(preset):
 at_the_end("paper")
 
 # %% [markdown]
-# CCMN is the roughest, as in the paper. But we find GDF and NMCB alike, and both near the Bayes length. Weight decay already keeps
-# this network from memorising, so mixup has nothing to repair. A single seed can show either of them ahead. The paper's width and
+# NMCB is smoother than CCMN, as the paper says. But we find GDF and NMCB alike, and both near the Bayes length. In 200 epochs of SGD
+# this network hardly memorises, so mixup has nothing to repair. A single seed can show either of them ahead. The paper's width and
 # seed are not given, and either could explain the difference from its figure.
 #
 # ## 2. Memorisation
 #
-# Now remove the weight decay, switch to Adam and train for longer. This is the **Memorisation** button.
+# Now fit much harder: Adam at a rate of 0.01 for 600 epochs, with no weight decay (and a width of 64, for speed). This is the
+# **Memorisation** button.
 #
 # **Predict, then run.** Which way will each curve go? Press ▶ to watch.
 
@@ -129,11 +132,11 @@ at_the_end("memorisation")
 
 # %% [markdown]
 # Both methods find the rings early. Then they grow spikes and islands to fit single points: the boundary doubles in length, and the
-# accuracy falls. NMCB does no better than GDF, because its learned target follows the prediction wherever that goes (lesson 03).
+# accuracy falls. NMCB does no better than GDF. Its consistency term is light, and its learned target follows the prediction (lesson 03).
 #
 # ## 3. Mixup's repair
 #
-# So stop the target from moving. Turn the **correlation layer** off, which makes the mixed candidates themselves the target, and
+# So change both. Turn the **correlation layer** off, which makes the mixed candidates themselves the target, and
 # raise **β** to 5.
 
 # %%
@@ -147,11 +150,21 @@ repaired
 plots.curves(recorded[recorded["preset"] == "repair"], "accuracy", "length")
 
 # %%
-at_the_end("repair")
+remedies = {
+    ("memorisation", "gdf"): "GDF",
+    ("memorisation", "nmcb"): "NMCB",
+    ("beta 5", "nmcb"): "NMCB, β = 5",
+    ("fixed target", "nmcb"): "NMCB, fixed target",
+    ("repair", "nmcb"): "NMCB, fixed target and β = 5",
+    ("weight decay", "gdf"): "GDF, weight decay 0.003",
+}
+final = recorded[recorded["epoch"] == 600].set_index(["preset", "method"]).sort_index()
+final = pd.concat(final.loc[key].assign(remedy=name) for key, name in remedies.items())
+experiments.summary(final, "accuracy", "length", by="remedy")
 
 # %% [markdown]
-# Now mixup does what the paper describes: on average the boundary is clearly shorter than GDF's, and the accuracy a little higher. The repair
-# is partial. Plain weight decay, in the first experiment, did better on both counts.
+# Now mixup does what the paper describes: on average the boundary is clearly shorter than GDF's, and the accuracy a little higher. Neither
+# change does that alone, and the repair is partial. Plain weight decay does better on both counts.
 #
 # ## 4. A failure
 #
@@ -187,7 +200,7 @@ discs
 #
 # - With enough data, the label named least often is the likeliest one.
 # - Memorisation shows as a boundary that grows while the accuracy falls.
-# - At the paper's settings we see no memorisation, and so no gain from mixup. Where there is some, mixup helps most when its target is fixed.
+# - At the paper's settings we see no memorisation, and so no gain from mixup. Where there is some, mixup helps when its target is fixed and its weight is raised.
 # - One seed can show almost anything. Repeat before you believe.
 #
 # ## More exercises
@@ -195,4 +208,4 @@ discs
 # 1. From **Mixup's repair**, raise β to 20 and α to 8. Can mixup smooth too much? Think about where the midpoint of two opposite points of the outer circle lies.
 # 2. From **Memorisation**, find the smallest weight decay that keeps GDF's boundary under a length of 10. Does narrowing the network do as well?
 # 3. From **A failure**, how many points does GDF need to match what Supervised does with 50?
-# 4. Find a seed at the paper's settings that makes NMCB look clearly better than GDF, and one that does the opposite. Write the caption that each picture would tempt you to write, and then the honest one.
+# 4. At the paper's settings, seed 0 makes NMCB look more accurate than GDF. Write the caption that the picture tempts you to write. Raise **test points** to 2000, try other seeds, and write the honest one.

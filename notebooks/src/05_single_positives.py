@@ -51,7 +51,7 @@ plots.strips(train.X[:8], captions)
 # It is the mirror of lesson 02's GDF, which assumes positive, but far fewer of its targets are false. By the custom of this literature it is
 # *averaged* over the labels. AN and both repairs below are from Cole et al. (2021).
 #
-# **Exercise.** Write it, averaged over the batch too.
+# **Exercise.** Write it, averaged over the batch too. Work from the logits, since a sigmoid rounds to 1 for a large one.
 
 
 # %% tags=["exercise"]
@@ -99,13 +99,13 @@ by_size = pd.DataFrame({"ideal, 1 / digits": 1 / measured.index, "AN": measured}
 plots.bars(by_size, "mean probability of a true label", x=size.name)
 
 # %% [markdown]
-# The true labels share one unit of probability between them, a little below the ideal because the model is not always sure. They still outrank the absent labels, so the
+# The true labels share one unit of probability between them, though less than the ideal, since the model is often unsure of a digit. They still outrank the absent labels, so the
 # *ranking* is good. But a threshold of 0.5 misses most labels of the fuller strips.
 #
 # ## Two repairs
 #
-# **Label smoothing (AN-LS)** assumes that *any* target may be wrong with a small probability $\epsilon$. It replaces the targets 1 and 0 by
-# $1 - \epsilon$ and $\epsilon$, with $\epsilon = 0.1$.
+# **Label smoothing (AN-LS)** assumes that *any* target may be wrong with a small probability $a$. It replaces the targets 1 and 0 by
+# $1 - a$ and $a$, with $a = 0.1$.
 #
 # **Weak negatives (WAN)** assumes that the one fact deserves as much say as all the guesses together. It multiplies each unknown label's term
 # by $1/(K - 1)$.
@@ -215,7 +215,7 @@ experiments.summary(both.query("method in ['AN', 'AN-LS', 'WAN']"), by=["tags", 
 # | Loss | Assumes | Rests at |
 # |---|---|---|
 # | AN | unknown means absent | $q$ |
-# | AN-LS | any target is wrong with probability $\epsilon$ | $\epsilon + (1 - 2\epsilon) q$ |
+# | AN-LS | any target is wrong with probability $a$ | $a + (1 - 2a) q$ |
 # | WAN | the guesses together weigh as much as the fact | $(K - 1) q / (1 + (K - 2) q)$ |
 #
 # AN is a strong baseline for ranking. Its weakness is in yes/no answers, and under biased tagging.

@@ -10,7 +10,7 @@
 # |---|---|
 # | You will | write the variational bound, and see what its weight β does to the code |
 # | You need | lesson 05, Gaussians, and the idea of a KL divergence |
-# | Time | 50 minutes |
+# | Time | 60 minutes |
 
 # %% tags=["setup"]
 try:
@@ -27,7 +27,7 @@ except ModuleNotFoundError:
 # *cloud* of possible codes: a Gaussian with mean $\mu$ and standard deviation $\sigma$. Here the code has two dimensions, so we can draw it. Each
 # mark is one test strip's $\mu$, and a few have their $\sigma$ drawn as an ellipse.
 #
-# The cell first trains eight small models, one for each price β on information. Move the slider from end to end, and watch the axes' scale. We
+# The cell first trains eight small models, one for each price β on information (no relation of NMCB's β). Move the slider from end to end, and watch the axes' scale. We
 # come back to it after the mathematics.
 
 # %%
@@ -60,18 +60,73 @@ wlkit.widgets.code_explorer()
 #
 # $$L = \text{cross-entropy} + \beta \cdot \text{KL}$$
 #
+# ### Checking the two bounds
+#
+# They need one assumption: that the code is drawn from the input alone, with no look at the label (Eq. 10). Our encoder has that by construction. In a toy
+# with four inputs and a code of one dimension, we can integrate on a grid and compare the bounds with the truth.
+
+# %%
+import numpy as np
+import pandas as pd
+import torch
+from scipy import special, stats
+
+from wlkit import experiments, losses, plots, theory
+
+on = np.array([0.05, 0.1, 0.6, 0.9])  # P(l = 1) for each of four equally likely inputs
+centres, grid = np.array([-2.0, -1.0, 1.0, 2.0]), np.linspace(-8, 8, 2001)
+clouds = stats.norm.pdf(grid, centres[:, None], 0.7)
+x_and_z = clouds / clouds.sum()  # the table of P(x, z)
+l_and_z = np.array([1 - on, on]) @ x_and_z
+
+about_label, label_entropy = theory.mutual_information(l_and_z), theory.entropy(l_and_z.sum(axis=1))
+lower = {}
+for slope in (0.3, 1.0, 3.0):
+    log_decoder = special.log_expit(np.outer([-1, 1], slope * grid - 0.5))
+    lower[slope] = label_entropy + (l_and_z * log_decoder).sum()
+    print(
+        f"I(z; l) = {about_label:.3f}, at least {lower[slope]:6.3f} by a decoder of slope {slope}"
+    )
+
+about_input = theory.mutual_information(x_and_z)
+prior_density = stats.norm.pdf(grid) / stats.norm.pdf(grid).sum()
+upper = stats.entropy(clouds, prior_density, axis=1).mean()  # with two arguments, the KL
+print(f"I(z; x) = {about_input:.3f}, at most  {upper:6.3f} by the KL")
+
+# %% [markdown]
+# Every decoder gives a true lower bound, and a good one makes it nearly tight. Training the decoder is what closes that gap.
+#
+# ### From pseudo-labels to true labels
+#
+# We wanted $I(z; y)$ for the true label $y$, and have bounded $I(z; l)$. The paper joins them (Eq. 8) by assuming that pseudo-labels are the harder to predict,
+# $H(l \mid z) \ge H(y \mid z)$, and concludes that $I(z; l) \le I(z; y)$. But since $I(z; l) = H(l) - H(l \mid z)$, that assumption gives only
+#
+# $$I(z; l) \le I(z; y) + H(l) - H(y)$$
+#
+# Here the code is a fair coin, the assumption holds, and the conclusion does not:
+
+# %%
+entropies = {}
+for name, chance in {
+    "truth, y": np.array([0.0, 0.2]),
+    "pseudo-label, l": np.array([0.1, 0.9]),
+}.items():
+    joint = np.array([1 - chance, chance]) / 2  # `chance` is P(on) for each side of the coin
+    total, shared = theory.entropy(joint.sum(axis=1)), theory.mutual_information(joint)
+    entropies[name] = {"H": total, "H given z": total - shared, "I with z": shared}
+entropies = pd.DataFrame(entropies).T
+entropies.round(3)
+
+# %% [markdown]
+# So a second assumption is needed, $H(l) \le H(y)$. It holds when the label is present in at most half of the rows, and the pseudo-labels switch it on no more often
+# than the truth does. Assume-negative targets of a rare label satisfy that. Promoting too many labels (lesson 07) can break it.
+#
 # ## Three short functions
 #
 # The cross-entropy is an average over random codes, and a gradient cannot pass through a random draw. The way round is to draw plain noise
 # $\varepsilon$ from a standard normal, and compute the code from it: $z = \mu + \sigma \varepsilon$.
 #
 # **Exercise.** Write that.
-
-# %%
-import pandas as pd
-import torch
-
-from wlkit import experiments, losses, plots
 
 
 # %% tags=["exercise"]
@@ -152,7 +207,7 @@ def bottleneck_loss(logits, targets, mean, std, beta):
 # Go back to the slider.
 #
 # - At the smallest β, the codes spread far out and are almost exact. The bound allows them over 20 nats, to convey a label worth less than one.
-# - As β grows, the codes draw in towards the prior and the clouds swell. The KL falls more than tenfold while the precision from the code's mean hardly moves.
+# - As β grows, the codes draw in towards the prior and the clouds swell. The KL falls more than tenfold while the average precision from the code's mean hardly moves.
 # - Past some point the label is no longer worth its price. Every cloud becomes the prior and the model is no better than the floor. This is called **collapse**.
 #
 # The means lie near a line: a linear decoder reads only one direction, so the other is not worth paying for. In prediction wlkit uses the
@@ -170,14 +225,15 @@ encoding = bottleneck(torch.randn(5, 32))
 # %% [markdown]
 # ## Does it stop memorisation?
 #
-# MIME with its pseudo-labels turned off is AN behind a bottleneck.
+# MIME with its pseudo-labels turned off is AN behind a bottleneck, and β = 0 is the control: the same network, with information free. The code now has
+# 8 dimensions, so the averaged KL makes a given β four times weaker than on the slider.
 #
 # **Predict, then run.** We train for long enough to memorise, and hold nothing out. Will the default β of 0.001 protect the model? Will a larger one?
 
 # %%
 long = {"epochs": 40, "batch_size": 64, "lr": 0.003, "validation_fraction": 0}
-models = {"AN": wlkit.AN(**long)}
-for beta in (0.001, 1.0):
+models = {}
+for beta in (0.0, 0.001, 1.0):
     models[f"MIME, β = {beta:g}"] = wlkit.MIME(
         beta=beta, code_size=8, promotion_threshold=None, **long
     )
@@ -192,8 +248,8 @@ stages = pd.concat([best.assign(epoch="best (in hindsight)"), last.assign(epoch=
 experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 
 # %% [markdown]
-# It does not. At their best the three are level, and by the last epoch both bottlenecks have lost more than plain AN has. On these data we find that
-# the bottleneck compresses without protecting. The MIME paper varies β and finds its results robust to it, which agrees with the flat part of our slider.
+# Neither does. The three peak level, and sink by about the same amount. On these data we find that the bottleneck compresses without protecting.
+# The MIME paper varies β and finds its results robust to it, which agrees.
 #
 # ## Where it fails
 #
@@ -203,7 +259,7 @@ experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 # ## Summary
 #
 # - The bottleneck trades what a code says about its label against what it says about the input.
-# - Two bounds turn that into cross-entropy plus β times a Gaussian KL.
+# - Two bounds turn that into cross-entropy plus β times a Gaussian KL. Carrying it over to the true labels takes two assumptions.
 # - A wide range of β compresses the code at little cost, and too much collapses it.
 # - It does not tell hidden labels from absent ones. That is the job of MIME's other half.
 #
@@ -212,7 +268,7 @@ experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 # 1. Show that the KL is never negative, and find the only $\mu$ and $\sigma$ at which it is 0.
 # 2. Suppose that we kept the penalty $\mu^2 / 2$ but drew no noise. How could the network escape the penalty at no cost?
 # 3. Make the slider's collapse happen at a β four times as large, without changing the loss. (Which setting divides the KL?) Test it with `wlkit.MIME`.
-# 4. Choose label 9, the rarest, in the widget. Does it collapse before or after label 0? Explain, from what each is worth in nats.
+# 4. Choose β = 0.3 in the widget. Which strips have codes near the prior, those with the label or those without? Why is that the cheaper arrangement?
 #
 # <details><summary>Answers to 1 and 2</summary>
 #

@@ -7,7 +7,7 @@
 # |---|---|
 # | You will | write the pseudo-label updater, build MIME, and follow its pseudo-labels and their errors |
 # | You need | lessons 05 and 06 |
-# | Time | 50 minutes |
+# | Time | 60 minutes |
 
 # %% tags=["setup"]
 try:
@@ -20,6 +20,7 @@ except ModuleNotFoundError:
 # %%
 import numpy as np
 import torch
+from scipy.special import expit
 
 from wlkit import experiments, labels, losses, plots
 
@@ -54,8 +55,8 @@ plots.strips(train.X[shown], captions)
 #
 # $$\text{score}(l) = \sum_{j=1}^{K} \mathbb{E} \left[ \ln d(l_j \mid z_j) \right] - \ln P(l_j)$$
 #
-# Algorithm 1 promotes label $j$ if switching $l_j$ from 0 to 1 gains at least a threshold. Only term $j$ changes. If we leave out the prior $P(l_j)$, as the
-# paper's proof does, the gain is
+# Algorithm 1 promotes label $j$ if switching $l_j$ from 0 to 1 gains at least a threshold. Only term $j$ changes. $P(l_j)$ is the label's own prior, how common it is
+# (not lesson 06's prior on codes). If we leave it out, as the paper's proof does, the gain is
 #
 # $$\mathbb{E} \left[ \ln \frac{d(1 \mid z_j)}{d(0 \mid z_j)} \right] = s_j$$
 #
@@ -94,6 +95,41 @@ def promote(pseudo_labels, logits, threshold):
 
 
 # %% [markdown]
+# ## Does a true label always gain?
+#
+# > **Theorem 5.2.** Adding a true label to a row's pseudo-labels raises the score by at least $\epsilon$, for any positive $\epsilon$ up to the smallest of the labels' expected log-odds.
+#
+# The proof is the calculation above, with one assumption: **that the model already gives each true label a probability above 0.5**, so that its log-odds are positive. We can check both
+# parts on the model from the top of this lesson. First we switch one hidden label on, and evaluate Eq. 22 before and after.
+
+# %%
+logits = model.decision_function(train.X).astype(float)
+is_hidden = (train.Y - weak).to_numpy() == 1
+row, j = np.argwhere(is_hidden)[0]
+p, prior = expit(logits[row]), weak.mean().to_numpy()
+
+
+def score(on):
+    return np.sum(np.log(np.where(on, p, 1 - p)) - np.log(np.where(on, prior, 1 - prior)))
+
+
+before = weak.to_numpy()[row] == 1
+gain = score(before | (np.arange(10) == j)) - score(before)
+print(f"the gain by Eq. 22:             {gain:.3f}")
+print(
+    f"the logit less the prior's:     {wlkit.theory.score_gain(posterior=p[j], prior=prior[j]):.3f}"
+)
+print(f"the logit, as in the proof:     {logits[row, j]:.3f}")
+assumed = np.mean(logits[is_hidden] > 0)
+print(f"hidden labels that meet the assumption: {assumed:.0%}")
+
+# %% [markdown]
+# The proof drops the prior. For a label that is on in at most half of the rows, that only understates the gain, and the theorem survives. For a commoner one it need not: with a probability of 0.6 and
+# a prior of 0.8, the proof has $+0.41$ where the score changes by $-0.98$.
+#
+# The assumption is the larger matter. Most hidden labels do not meet it, since AN shares one unit of probability among a row's labels (lesson 05). And the theorem does not say that *absent* labels fail to gain
+# (exercise 2). What it supports is a rule: the gain is high exactly when the model is confident. Whether the model is then right, we must measure.
+#
 # ## From scratch
 #
 # Here is the whole of MIME in plain PyTorch: lesson 06's loss against the pseudo-labels, and the updater after each epoch. `PseudoLabelUpdater` is your
@@ -135,7 +171,8 @@ model.history_.round(4)
 # %% [markdown]
 # ## The threshold
 #
-# **Predict, then run.** As the threshold falls, more labels are promoted and more of them are false. What happens to the recall? To the average precision?
+# **Predict, then run.** As the threshold falls, more labels are promoted and more of them are false. What happens to the **recall**, the share of true test
+# labels that get a probability above 0.5? To the average precision?
 #
 # This cell trains 24 models, with the quick settings from above, and takes about half a minute. Its right and middle panels correspond to the paper's Figures
 # 1c and 1d.
@@ -147,13 +184,13 @@ study = experiments.promotion_study(quick, data, thresholds, seeds=range(3))
 wlkit.widgets.promotion_explorer(study)
 
 # %% [markdown]
-# From 0.6 up, about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls epoch by epoch, as the paper reports. At 0.3 the
+# From 0.6 up, about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls epoch by epoch. The paper reports such a fall on two benchmarks. At 0.3 the
 # false promotions pile up, and since none is ever withdrawn, that share turns upwards again.
 #
-# The gain is in the *decisions*: recall rises a great deal, while average precision hardly moves. AN's ranking was good already (lesson 05). What promotion
-# mends is the probability that true labels had to share.
+# The gain is in the *decisions* at 0.5: with a low enough threshold recall rises a great deal, while average precision hardly moves. AN's ranking was good
+# already. What promotion mends is the probability that true labels had to share, which WAN also mends, by a simpler route (lesson 05).
 #
-# That used the quick settings. A recorded run has the defaults, at the epoch kept by weak labels, over five seeds. `hidden_recall` is the share of the hidden
+# That used the quick settings. A recorded run has the defaults, at the epoch kept by weak labels, over five seeds. `precision` is the share of promotions that are true, and `hidden_recall` the share of the hidden
 # training labels that get a probability above 0.5.
 
 # %%
@@ -188,8 +225,8 @@ plots.comparison(
 )
 
 # %% [markdown]
-# Our MIME is above its published figure on scene. So is our AN, by much more, and the two are level. The paper does not say which network or settings its
-# baselines had on these sets, so we cannot tell where the difference arises. When you test a new method, give the baseline the same care.
+# Our MIME is above its published figure on scene. So is our AN, by much more, and the two are level. The paper does not say which network its
+# baselines had on these tables of features, so we cannot tell where the difference arises. When you test a new method, give the baseline the same care.
 #
 # ## Where it fails
 #
@@ -202,7 +239,7 @@ experiments.summary(
 )
 
 # %% [markdown]
-# On scene most promotions are false, where on digits nearly all were true. (If scene was not at hand, the table shows digits again.) A confident prediction that
+# On scene most promotions are false, where on digits nearly all were true. (If scene was not at hand, the table shows digits again.) Scene is one of the two sets on which the paper's Figure 1d has the errors falling, so here we disagree with it. A confident prediction that
 # differs from the tag is either a hidden label or a mistake, and here mistakes are the commoner. Promotion pays when many labels are hidden and the model is
 # usually right.
 #
@@ -211,7 +248,7 @@ experiments.summary(
 # - MIME is assume-negative training behind a bottleneck, against targets that it improves after each epoch.
 # - Algorithm 1's score gain is the logit, so the rule is a threshold on confidence.
 # - Promotion raises recall much more than it improves ranking, and a false promotion is permanent.
-# - With the same network, we find AN level with MIME in average precision.
+# - With the same hidden layer, we find AN level with MIME in average precision.
 #
 # ## More exercises
 #

@@ -27,6 +27,7 @@ class Exercise:
     mistakes: dict[str, Any]  # for each hint, an answer that earns it
     hint: str  # for any other wrong answer
     tolerance: float = 1e-4
+    edge: tuple[Probe, str] | None = None  # a harder probe, tried last, and the hint if it fails
 
 
 def number(answer: Any) -> list[Any]:
@@ -64,6 +65,14 @@ def differentiates(*cases: tuple[Any, ...]) -> Probe:
         return results
 
     return probe
+
+
+def at_large_logits(mask: Tensor) -> tuple[Probe, str]:
+    """The `edge` of a cross-entropy. `mask` must give the first of four labels a target of 0."""
+    return differentiates((learned([[40.0, -3.0, 1.0, 25.0]]), mask)), (
+        "Right for ordinary logits, but not for a large one, whose sigmoid rounds to 1. "
+        "Use F.logsigmoid or F.binary_cross_entropy_with_logits, with no added constant."
+    )
 
 
 def learned(values: Any) -> Tensor:

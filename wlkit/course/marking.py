@@ -43,7 +43,7 @@ def mark(name: str, answer: Any) -> Mark:
     exercise = EXERCISES[name]
     try:
         with torch.enable_grad():
-            hint = _hint(exercise, exercise.probe(answer))
+            hint = _hint(exercise, exercise.probe(answer)) or _edge_hint(exercise, answer)
     except (NotAttemptedError, NotImplementedError):
         return Mark(name, False, f"{name}: not attempted yet. Replace the ... and run this cell.")
     except WrongFormError as error:
@@ -68,8 +68,13 @@ def _hint(exercise: Exercise, results: list[Any]) -> str | None:
         return f"The result has shape {got.shape}, but should have {shape}. {exercise.hint}"
     arrays = [array for array in map(as_array, results) if array is not None]
     if not all(np.isfinite(array).all() for array in arrays):
-        return (
-            "The result or its gradient is infinite or NaN. Look for a division by 0 or a log of "
-            "0. A sigmoid rounds to 1 for a large logit; F.logsigmoid does not."
-        )
+        return "The result or its gradient is not finite. Look for a division by 0 or a log of 0."
     return exercise.hint
+
+
+def _edge_hint(exercise: Exercise, answer: Any) -> str | None:
+    if exercise.edge is None:
+        return None
+    probe, hint = exercise.edge
+    agrees = same(tuple(probe(answer)), tuple(probe(exercise.solution)), exercise.tolerance)
+    return None if agrees else hint

@@ -2,8 +2,10 @@
 
 from wlkit.experiments.boundaries import boundary_study
 from wlkit.experiments.codes import code_study
+from wlkit.experiments.needs import need_study
 from wlkit.experiments.promotions import promotion_study
 from wlkit.experiments.records import published, recorded
+from wlkit.experiments.stability import stability_study
 from wlkit.experiments.trials import compare, follow, summary
 
 __all__ = [
@@ -11,8 +13,10 @@ __all__ = [
     "code_study",
     "compare",
     "follow",
+    "need_study",
     "promotion_study",
     "published",
     "recorded",
+    "stability_study",
     "summary",
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from wlkit import labels, metrics
+from wlkit import labels, metrics, theory
 from wlkit.datasets import Dataset
 from wlkit.experiments.trials import seeded
 from wlkit.methods import MIME
@@ -22,9 +22,10 @@ def promotion_study(
 
     Of the training rows: `hidden` true labels were not observed; `promoted` labels have been
     added, a share `precision` of them true; `mislabelled` is the share of all pseudo-labels that
-    are wrong (the paper's Figure 1d); and `hidden_recall` is the share of the hidden labels that
-    the model now gives a probability above 0.5. `test_recall` is the same for the test set's
-    labels. `kept` marks the epoch that the model kept.
+    are wrong (the paper's Figure 1d), and `mislabelled_positives` that share among the true
+    labels; `hidden_recall` is the share of the hidden labels that the model now gives a
+    probability above 0.5. `test_recall` is the same for the test set's labels. `kept` marks the
+    epoch that the model kept.
     """
     tables, thresholds = [], list(thresholds)
     for seed in seeds:
@@ -51,7 +52,8 @@ def _against_truth(
         "hidden": hidden.sum(),
         "promoted": promoted.sum(),
         "precision": _share(truth[promoted]),
-        "mislabelled": _share(pseudo != truth),
+        "mislabelled": theory.observed_error_rate(truth, pseudo),
+        "mislabelled_positives": _share(~pseudo[truth]),
         "hidden_recall": _share(mime.decision_function(train.X)[hidden] > 0),
         "test_recall": _share(scores[test.Y.to_numpy() == 1] > 0),
         "average_precision": metrics.average_precision(test.Y, scores),

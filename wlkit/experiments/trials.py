@@ -50,6 +50,9 @@ def follow(
 
     `kept` marks the epoch that the method kept, without seeing those metrics.
     """
+    for name, model in models.items():
+        if not isinstance(model, Learner):
+            raise ValueError(f"{name} has no epochs to follow. Leave it out, or use compare.")
     tables = []
     for about, model, train, known, test in _trials(
         models, data, kind, seeds, test_size, simulator
@@ -66,8 +69,8 @@ def summary(results: pd.DataFrame, *columns: str, by: str | list[str] = "method"
     def spread(values: pd.Series) -> str:
         if values.isna().all():
             return "-"
-        places = 0 if values.abs().max() >= 100 or values.dtype.kind == "i" else 3
-        places = 1 if places and values.abs().max() > 2 else places
+        size = results[values.name].abs().max()  # one precision for the whole column
+        places = 0 if size >= 100 or values.dtype.kind == "i" else 3 if size < 5 else 1
         mean = f"{values.mean():.{places}f}"
         return f"{mean} ± {values.std():.{places}f}" if values.count() > 1 else mean
 
@@ -107,6 +110,8 @@ def _trials(
     simulator: dict[str, Any],
 ) -> Iterator[tuple[dict[str, Any], Any, Dataset, pd.DataFrame, Dataset]]:
     check_choice("kind", kind, SIMULATORS)
+    if not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must list the seeds, such as range({seeds!r}).")
     for seed in seeds:
         train, test = data.split(test_size, random_state=seed)
         weak = SIMULATORS[kind](train.Y, random_state=seed, **simulator)

@@ -1,6 +1,7 @@
 """MIME: Liu, Xu, Lv and Geng, ICML 2023."""
 
 import copy
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,7 @@ class MIME(SinglePositiveLearner):
     ----------
     bottleneck_, updater_ : the `InformationBottleneck` and the `PseudoLabelUpdater`.
     pseudo_labels_ : 1 or 0 for every row given to `fit`, held-out ones too, as of `epoch_`.
+        It has the index of the weak labels, or after `load` the rows' positions.
     history_ : also counts the labels `promoted` so far, and the `newly_promoted`.
     """
 
@@ -79,10 +81,14 @@ class MIME(SinglePositiveLearner):
     @property
     def pseudo_labels_(self) -> pd.DataFrame:
         labels = self.updater_.labels.cpu().numpy().astype(np.int8)
-        return pd.DataFrame(labels, columns=self.label_names_)
+        return pd.DataFrame(labels, self._row_names, self.label_names_)
 
     def check_settings(self) -> None:
         super().check_settings()
         check_number("beta", self.beta, at_least=0)
         check_number("warmup_epochs", self.warmup_epochs, at_least=0, whole=True)
+        if self.promotion_threshold is not None and self.warmup_epochs > self.epochs:
+            warnings.warn(
+                "warmup_epochs is above epochs, so nothing will be promoted.", stacklevel=5
+            )
         check_promotion(self.promotion_threshold, self.promotion_rule)

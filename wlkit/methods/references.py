@@ -6,7 +6,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from wlkit._checks import column_names
 from wlkit.labels import ABSENT, PRESENT, UNKNOWN
 from wlkit.training import Batch, Estimator, Learner, Terms, decisions
 from wlkit.training.features import Features
@@ -22,7 +21,7 @@ class LabelFrequency(Estimator):
 
     def fit(self, X: Any, weak: Any) -> Self:
         features, known = self._check_input(X, weak)
-        self._begin(features, known, column_names(weak))
+        self._begin(features, weak)
         present, absent = (known == PRESENT).sum(0), (known == ABSENT).sum(0)
         if not present.any():  # as GDF has it, what is not absent counts as present
             present = known.any(axis=1).sum() - absent

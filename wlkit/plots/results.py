@@ -65,7 +65,9 @@ def curves(
         ax.set(xlabel=style.in_words(x), ylabel=style.in_words(measure))
         if log_x:
             ax.set_xscale("log")
-            ax.xaxis.set_major_formatter("{x:g}")
+            if results[x].nunique() <= 7:
+                ax.set_xticks(results[x].unique(), [f"{value:,g}" for value in results[x].unique()])
+                ax.set_xticks([], minor=True)
         elif results[x].dtype.kind == "i":
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     entries = {

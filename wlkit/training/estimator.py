@@ -59,6 +59,7 @@ class Estimator(_Settings):
     cardinality: float | None = None
 
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
+    _row_names = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -205,7 +206,7 @@ class Estimator(_Settings):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
 
-    def _begin(self, X: Features, weak: np.ndarray, label_names: list[Any] | None) -> None:
+    def _begin(self, X: Features, weak: Any) -> None:
         """Forget any earlier fit, and note what the data looks like."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -213,7 +214,8 @@ class Estimator(_Settings):
         self._fitted = False
         self._fitted_with = self.get_params(deep=False)
         self.n_rows_, self.n_features_in_ = X.shape
-        self.label_names_ = label_names or list(range(weak.shape[1]))
+        self.label_names_ = column_names(weak) or list(range(np.shape(weak)[1]))
+        self._row_names = weak.index if isinstance(weak, pd.DataFrame) else None
         if X.names:
             self.feature_names_in_ = np.fromiter(X.names, dtype=object)
 
@@ -239,8 +241,13 @@ class Estimator(_Settings):
 
     @torch.no_grad()
     def _restore(self, state: dict[str, Tensor]) -> None:
-        for name, tensor in self._state().items():
-            tensor.copy_(state[name])
+        """Go back to a copy of `_state`. A bare tensor may have changed shape since."""
+        live = self._state()
+        for name, tensor in state.items():
+            if "." in name or (name in live and live[name].shape == tensor.shape):
+                live[name].copy_(tensor)
+            else:
+                setattr(self, name, tensor)
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_fitted", False)

@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from wlkit import networks
-from wlkit._checks import check_choice, check_number, column_names
+from wlkit._checks import check_choice, check_number
 from wlkit.training.batches import Batch
 from wlkit.training.devices import choose_device
 from wlkit.training.estimator import Estimator
@@ -104,9 +104,12 @@ class Learner(Estimator):
 
     def parameters(self) -> Iterator[Tensor]:
         """Everything that the optimiser trains."""
-        for part in self._parts().values():
-            tensors = part.parameters() if isinstance(part, nn.Module) else [part]
-            yield from (tensor for tensor in tensors if tensor.requires_grad)
+        tensors = [
+            tensor
+            for part in self._parts().values()
+            for tensor in (part.parameters() if isinstance(part, nn.Module) else [part])
+        ]
+        return (tensor for tensor in dict.fromkeys(tensors) if tensor.requires_grad)  # each once
 
     def training_logits(self) -> Tensor:
         """During a fit: the logits of every row given to it, held-out ones too, without noise."""
@@ -148,7 +151,7 @@ class Learner(Estimator):
         features, known = self._check_input(X, weak)
         before = dict(vars(self))
         try:
-            self._begin(features, known, column_names(weak))
+            self._begin(features, weak)
             self.seed_, self.epoch_ = choose_seed(self.random_state), 0
             self._device = choose_device(self.device)
             self._build(features, known)
@@ -185,6 +188,7 @@ class Learner(Estimator):
             self.network_ = self.make_network(X.shape[1], weak.shape[1]).cpu()
             self._try_network(X)
             self.setup(X, weak)
+        self._refuse_hidden_parts()
         for name, part in self._parts().items():
             if isinstance(part, nn.Module):
                 part.to(self._device)
@@ -199,6 +203,18 @@ class Learner(Estimator):
                 f"The network returns shape {shape} for each row, but there are "
                 f"{weak.shape[1]} labels. It must return one logit for each."
             )
+
+    def _refuse_hidden_parts(self) -> None:
+        known = self._parts().keys() | self.get_params(deep=False).keys()
+        for name, value in vars(self).items():
+            items = list(value.values()) if isinstance(value, dict) else value
+            items = items if isinstance(items, list | tuple) else [items]
+            hidden = any(isinstance(item, nn.Module | nn.Parameter) for item in items)
+            if hidden and name not in known and not name.startswith("_"):
+                raise TypeError(
+                    f"self.{name} would never be trained. Give it a name that ends in _, and "
+                    "put several modules in an nn.ModuleList or nn.ModuleDict."
+                )
 
     @torch.no_grad()
     def _try_network(self, X: Features) -> None:

@@ -34,7 +34,6 @@ class Run:
             labelled, model.validation_fraction, stream(model.seed_, Purpose.HOLD_OUT)
         )
         self.optimizer = model.make_optimizer()
-        self.first_rates = [group["lr"] for group in self.optimizer.param_groups]
         self.first_loss: float | None = None
         self.best: tuple[float, int, dict[str, Tensor]] | None = None  # score, epoch, state
 
@@ -68,9 +67,10 @@ class Run:
     def _train(self, epoch: int) -> dict[str, float]:
         model = self.model
         model.epoch_ = epoch
-        drops = sum(epoch > math.ceil(round(f * model.epochs, 9)) for f in model.lr_drops)
-        for group, rate in zip(self.optimizer.param_groups, self.first_rates, strict=True):
-            group["lr"] = rate / 10**drops
+        for fraction in model.lr_drops:
+            if epoch - 1 == math.ceil(round(fraction * model.epochs, 9)):
+                for group in self.optimizer.param_groups:
+                    group["lr"] /= 10
         order = stream(model.seed_, Purpose.ORDER, epoch).permutation(self.train_rows)
         served = batches(self.X, self.weak, order, model.batch_size, epoch, model._device)
 
@@ -100,6 +100,8 @@ class Run:
                 f"{type(self.model).__name__}.loss must return a dict of tensors that each hold "
                 "one number, such as {'an': losses.assume_negative(logits, batch.present)}."
             )
+        if "loss" in terms and len(terms) > 1:
+            raise TypeError("The history keeps 'loss' for the total. Give that term another name.")
         return sum(abs(term.item()) for term in terms.values())
 
     def _validate(self) -> float:

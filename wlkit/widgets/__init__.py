@@ -7,6 +7,11 @@ from wlkit.widgets.mechanisms import (
     promotion_explorer,
 )
 from wlkit.widgets.playground import boundary_playground
+from wlkit.widgets.theorems import (
+    sample_complexity_explorer,
+    shattering_explorer,
+    stability_explorer,
+)
 
 __all__ = [
     "boundary_playground",
@@ -14,4 +19,7 @@ __all__ = [
     "gradient_explorer",
     "mixup_explorer",
     "promotion_explorer",
+    "sample_complexity_explorer",
+    "shattering_explorer",
+    "stability_explorer",
 ]

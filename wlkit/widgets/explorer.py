@@ -4,7 +4,7 @@ Only what ipywidgets 7.7 has is used, with no threads and no browser-side links,
 """
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets as w
@@ -65,20 +65,19 @@ class Explorer(Panel):
             self.say("")
 
 
-def slider(name: str, values: Iterable[Any], value: Any) -> w.SelectionSlider:
+def slider(
+    name: str, values: Iterable[float], value: float, words: Mapping[Any, str] | None = None
+) -> w.SelectionSlider:
     """A slider that stops at `values`, and at `value` too. It answers when it is let go."""
+    stops = sorted({*values, value})
     return w.SelectionSlider(
         description=name,
-        options=stops([*values, value]),
+        options=[((words or {}).get(stop, f"{stop:g}"), stop) for stop in stops],
         value=value,
         continuous_update=False,
         style=LABEL,
         layout={"width": "300px"},
     )
-
-
-def stops(values: Iterable[Any]) -> list[tuple[str, Any]]:
-    return [("off" if v is None else f"{v:g}", v) for v in sorted(set(values), key=_none_last)]
 
 
 def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.Dropdown:
@@ -89,7 +88,3 @@ def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.D
         style=LABEL,
         layout={"width": f"{width}px"},
     )
-
-
-def _none_last(value: Any) -> float:
-    return float("inf") if value is None else value

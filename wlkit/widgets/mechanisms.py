@@ -57,6 +57,7 @@ def code_explorer(seed: int = 0) -> Explorer:
 def promotion_explorer(study: pd.DataFrame) -> Explorer:
     """Step through the thresholds of an `experiments.promotion_study`."""
     names = list(study["threshold"].unique())
-    threshold = slider("threshold", range(len(names)), len(names) // 2)
-    threshold.options, threshold.value = names, names[len(names) // 2]
-    return Explorer(lambda threshold: plots.promotions(study, threshold), threshold=threshold)
+    threshold = slider("threshold", range(len(names)), len(names) // 2, dict(enumerate(names)))
+    return Explorer(
+        lambda threshold: plots.promotions(study, names[threshold]), threshold=threshold
+    )

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from wlkit import losses, mixup
-from wlkit.course.exercise import Exercise, calls, differentiates, learned, number
+from wlkit.course.exercise import Exercise, at_large_logits, calls, differentiates, learned, number
 
-_LOGITS = [[2.0, -1.0, 0.5, 0.0], [-0.5, 1.5, 3.0, -2.0], [0.3, 0.1, -0.7, 1.2]]
+_LOGITS = [[2.0, -1.0, 0.5, 0.2], [-0.5, 1.5, 3.0, -2.0], [0.3, 0.1, -0.7, 1.2]]
 _ABSENT = torch.tensor([[0.0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 _X = torch.tensor([[1.0, 2.0], [-1.0, 0.5], [3.0, -2.0]])
 _PARTNER = torch.tensor([2, 0, 1])
@@ -29,7 +29,8 @@ def _nmcb(
 ) -> Tensor:  # fmt: skip
     mixed_x, mixed = mixup.mix(x, absent if fault == "absent" else 1 - absent, lam, partner)
     target = {"raw": mixed, "detached": c(mixed).detach()}.get(fault, c(mixed))
-    gap = losses.consistency(f(x if fault == "unmixed" else mixed_x), target)
+    wrong_logits = {"unmixed": f(x), "logits": mixup.mix(f(x), absent, lam, partner)[0]}
+    gap = losses.consistency(wrong_logits.get(fault, f(mixed_x)), target)
     return (
         losses.gdf(f(mixed_x if fault == "base" else x), absent)
         + (1 if fault == "unweighted" else psi) * gap
@@ -46,9 +47,7 @@ def _changes(answers: np.ndarray, axis: int) -> int:
 
 EXERCISES = {
     "gdf": Exercise(
-        differentiates(
-            (learned(_LOGITS), _ABSENT), (learned([[40.0, -3.0, 1.0, 25.0]]), _ABSENT[1:2])
-        ),
+        differentiates((learned(_LOGITS), _ABSENT)),
         losses.gdf,
         {
             "Sum over the labels, and average only over the batch.": (
@@ -68,6 +67,7 @@ EXERCISES = {
             ),
         },
         "Take the binary cross-entropy with logits against the target 1 - absent.",
+        edge=at_large_logits(_ABSENT[1:2]),
     ),
     "gdf_optimum": Exercise(
         number,
@@ -137,6 +137,7 @@ EXERCISES = {
                 _faulty("base")
             ),
             "The consistency term is taken on the mixed examples.": _faulty("unmixed"),
+            "Mix the inputs. Mixing the logits is the same only if f is linear.": _faulty("logits"),
             "Mix the candidates, 1 - absent, and not the absent labels.": _faulty("absent"),
             "Pass the mixed candidates through c to get the target.": _faulty("raw"),
             "Do not detach the target: c is trained through it.": _faulty("detached"),

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from wlkit import losses
 from wlkit.bottleneck import gaussian_kl
-from wlkit.course.exercise import Exercise, calls, differentiates, learned, number
+from wlkit.course.exercise import Exercise, at_large_logits, calls, differentiates, learned, number
 
-_LOGITS = [[2.0, -1.0, 0.5, 0.0], [-0.5, 1.5, 3.0, -2.0], [0.3, 0.9, -0.7, 1.2]]
+_LOGITS = [[2.0, -1.0, 0.5, 0.2], [-0.5, 1.5, 3.0, -2.0], [0.3, 0.9, -0.7, 1.2]]
 _PRESENT = torch.tensor([[1.0, 0, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0]])
 _MEAN, _STD = [[0.5, -2.0], [0.0, 1.5]], [[0.3, 1.0], [2.0, 0.7]]
-_SCORED = differentiates((learned(_LOGITS), _PRESENT), (learned([[1.0, 40.0]]), _PRESENT[:1, :2]))
+_SCORED = differentiates((learned(_LOGITS), _PRESENT))
 _MEAN_OF_ALL = "Average over the labels as well as over the batch."
 
 
@@ -43,6 +43,7 @@ EXERCISES = {
             ),
         },
         "Take the binary cross-entropy with logits against `present`, averaged over all entries.",
+        edge=at_large_logits(_PRESENT[2:]),
     ),
     "an_optimum": Exercise(
         number,
@@ -86,6 +87,7 @@ EXERCISES = {
             _MEAN_OF_ALL: lambda s, y: losses.weak_assume_negative(s, y) * s.shape[1],
         },
         "As AN, with weight 1 on the observed label and 1 / (K - 1) on each of the others.",
+        edge=at_large_logits(_PRESENT[2:]),
     ),
     "draw_code": Exercise(
         differentiates((learned(_MEAN), learned(_STD), torch.tensor([[0.4, -1.2], [1.0, 0.1]]))),
@@ -119,10 +121,10 @@ EXERCISES = {
     "bottleneck_loss": Exercise(
         differentiates(
             (
-                learned([[1.0, -0.4]]),
-                torch.tensor([[0.0, 1.0]]),
-                learned([_MEAN]),
-                learned([_STD]),
+                learned(_LOGITS),
+                _PRESENT,
+                learned([_MEAN * 2] * 3),
+                learned([_STD * 2] * 3),
                 0.3,
             )
         ),

@@ -1,0 +1,251 @@
+# %% [markdown]
+# # 08 · Natarajan dimension
+#
+# **A model class can fit any labels that you give to three points, but not to four. What does that tell you about a million?**
+#
+# | | |
+# |---|---|
+# | You will | shatter a set, write the shattering test, and count a class's labellings |
+# | You need | Python's sets and tuples, and proof by induction |
+# | Time | 45 minutes |
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./wlkit-*.whl
+    import wlkit
+
+# %% [markdown]
+# A **hypothesis** $h$ is a rule that gives each point its labels, and a learner picks one from a **class** $H$. A class that can fit
+# anything learns nothing by fitting the training data. So a guarantee needs a measure of how much a class can fit.
+#
+# Here are two classes for one label, on four points in a line. Each tile is one hypothesis, with a dark cell where the label is on.
+
+# %%
+from itertools import product
+
+import pandas as pd
+
+from wlkit import plots, theory
+
+thresholds = theory.hypothesis_class("thresholds", points=4, labels=1)
+intervals = theory.hypothesis_class("intervals", points=4, labels=1)
+plots.labellings(
+    {
+        "thresholds: on from some point onwards": thresholds,
+        "intervals: on between two points": intervals,
+    }
+)
+
+# %% [markdown]
+# ## One label: VC dimension
+#
+# A class **shatters** a set of $m$ points if it gives them all $2^m$ possible labellings. Its **VC dimension** is the size of the largest
+# set that it shatters.
+#
+# Thresholds shatter one point. They shatter no two, since they never say on and then off. Intervals shatter any two points, but no three:
+# look for on, off, on. So their VC dimensions are 1 and 2.
+#
+# ## Several labels: Natarajan dimension
+#
+# In lessons 08 and 09 we follow the MIME paper and write $c$ for the number of labels, which is $K$ elsewhere. A point now has $k = 2^c$
+# possible answers, one for each label vector. To ask for all $k^m$ labellings would be far too strict. Natarajan's idea is to ask for *two*
+# answers at each point.
+#
+# > A class shatters a set of points if it has two hypotheses $f$ and $g$ that **differ at every one of them**, and has every **mixture** as well:
+# > every way of following $f$ at some of the points and $g$ at the others. The **Natarajan dimension** $d$ is the size of the largest shattered set.
+#
+# There are $2^m$ mixtures. With one label, $g$ must be the opposite of $f$, the mixtures are all the labellings, and this is the VC dimension again.
+#
+# The widget finds the best pair $f$, $g$ for the points that you tick. In a tile, each column is a ticked point and each row is a label.
+#
+# **Predict, then run.** With a threshold for each of 2 labels, can you shatter two points? Three? What about 3 labels?
+
+# %%
+wlkit.widgets.shattering_explorer()
+
+# %% [markdown]
+# Each label's threshold can be spent on one point, switching that point between two answers and leaving the others alone. So $c$ labels shatter $c$
+# points, and no more. Untick a point to see all the crosses vanish. We return to the right-hand panel below.
+#
+# **Exercise.** Write the test at the heart of the definition. A labelling is a tuple with one answer, a number, for each point.
+# `product(*zip(f, g))` lists the mixtures.
+
+
+# %% tags=["exercise"]
+def shatters_with(seen, f, g):
+    """`seen` is the set of labellings that the class gives these points. Do f and g shatter them?"""
+    return ...
+
+
+wlkit.check("shatters_with", shatters_with)
+
+
+# %% tags=["solution"]
+# @title Solution
+def shatters_with(seen, f, g):
+    pairs = list(zip(f, g, strict=True))
+    return all(a != b for a, b in pairs) and all(mixture in seen for mixture in product(*pairs))
+
+
+# %% [markdown]
+# **Exercise, on paper.** A class holds the 8 *constant* hypotheses for 3 labels: each gives the same label vector to every point. What is its Natarajan dimension?
+
+# %% tags=["exercise"]
+constants_dimension = ...
+
+wlkit.check("constants_dimension", constants_dimension)
+
+# %% tags=["solution"]
+# @title Solution
+# Any two constants shatter one point. On two points, a mixture of them is no longer constant.
+constants_dimension = 1
+
+# %% [markdown]
+# ## The library's version
+#
+# `natarajan_dimension` runs that test over every set of points and every pair, skipping those that cannot win. It can return its evidence, a **witness**.
+
+# %%
+three = theory.hypothesis_class("thresholds", points=4, labels=3)
+d, witness = theory.natarajan_dimension(three, witness=True)
+print(f"{len(three)} hypotheses, dimension {d}; the points {witness.points}, counted from 0")
+plots.labellings({"f": witness.f[None], "g": witness.g[None]})
+
+# %% [markdown]
+# **Predict, then run.** Could we skip the search, and just add up the labels' VC dimensions?
+
+# %%
+rows = {}
+for name, m, c in [
+    ("constants", 4, 3),
+    ("shared threshold", 4, 3),
+    ("thresholds", 4, 3),
+    ("intervals", 5, 2),
+    ("all functions", 3, 2),
+]:
+    H = theory.hypothesis_class(name, points=m, labels=c)
+    rows[name] = {
+        "points": m,
+        "labels": c,
+        "hypotheses": len(H),
+        "sum of VC dimensions": sum(theory.natarajan_dimension(H[:, :, [j]]) for j in range(c)),
+        "Natarajan dimension": theory.natarajan_dimension(H),
+    }
+dimensions = pd.DataFrame(rows).T
+dimensions
+
+# %% [markdown]
+# No. The sum is right for thresholds and intervals, and too large for the rest. A constant cannot change from point to point, a copied label adds nothing, and the
+# dimension counts *points*, however many labels each has.
+#
+# ## Why it matters: Natarajan's lemma
+#
+# The **growth function** $G(m)$ is the largest number of different labellings that a class gives to $m$ points. It could be as large as $k^m$.
+#
+# > **Natarajan's lemma.** If the class has Natarajan dimension $d$, then on $m \ge 2$ points
+#
+# $$G(m) \le m^d k^{2d} = m^d 2^{2cd}$$
+#
+# That is a polynomial in $m$ in place of an exponential. The MIME paper's proof uses it in the form $m^d c^{2cd}$, which is the same at $c = 2$ and larger above.
+#
+# **The idea of the proof** is to cover up the last point. Some labellings then become identical. Here are the 11 intervals on four points:
+
+# %%
+shortened = [tuple(h[:-1, 0]) for h in intervals]
+once = [i for i, h in enumerate(shortened) if shortened.index(h) == i]
+twice = [i for i, h in enumerate(shortened) if shortened.index(h) != i]
+plots.labellings(
+    {
+        f"{len(intervals)} labellings of four points": intervals,
+        f"= {len(once)} different labellings of the first three": intervals[once, :-1],
+        f"+ {len(twice)} of those that occur twice, with the last point off and on": intervals[
+            twice, :-1
+        ],
+    }
+)
+
+# %%
+parts = {"middle row": intervals[once, :-1], "bottom row": intervals[twice, :-1]}
+split = {name: theory.natarajan_dimension(part) for name, part in parts.items()}
+split
+
+# %% [markdown]
+# The middle row is the same class on fewer points. The bottom row is simpler. Each of its labellings comes with *both* answers at the last point, so any set that
+# it shatters could be extended by that point. Its dimension is therefore at most $d - 1$.
+#
+# With $k$ answers there is one such row for each pair of answers, and there are fewer than $k^2$ pairs. Writing $G(m, d)$ for the most that any class of dimension $d$ can have,
+#
+# $$G(m, d) \le G(m - 1, d) + k^2 G(m - 1, d - 1)$$
+#
+# and induction on $m$ gives the lemma. Each unit of dimension costs one factor of $m$.
+#
+# **Exercise.** How many labellings do $c$ thresholds, one for each label, give to $m$ points on a line?
+
+
+# %% tags=["exercise"]
+def threshold_count(m, c):
+    return ...
+
+
+wlkit.check("threshold_count", threshold_count)
+
+
+# %% tags=["solution"]
+# @title Solution
+def threshold_count(m, c):
+    return (m + 1) ** c
+
+
+# %% [markdown]
+# ## Testing the lemma
+#
+# **Predict, then run.** With 3 thresholds, $d = 3$. How close is the lemma to the true count?
+
+# %%
+wide = theory.hypothesis_class("thresholds", points=12, labels=3)
+counts = pd.DataFrame(
+    {
+        m: {
+            "the class": theory.growth_function(wide, m),
+            "the lemma": theory.natarajan_lemma(points=m, dimension=3, labels=3),
+            "all labellings": 8**m,
+        }
+        for m in (2, 4, 10, 12)
+    }
+).T.rename_axis("points")
+counts.map("{:,}".format)
+
+# %% [markdown]
+# The lemma has the right power of $m$, and a constant that is over 100,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
+# long run: the exponential overtakes it for good, which is all that the next lesson needs. The widget's right-hand panel shows the same three counts for each class.
+#
+# ## Where it fails
+#
+# The paper's form needs $c \ge 2$, as a multi-label problem has. At $c = 1$ it would allow $m^d = 4$ labellings of four points to thresholds, and the first figure shows 5.
+#
+# Exhaustive search is for toy classes, and wlkit refuses one that is too large. For a neural network $d$ can only be bounded, and grows at least in proportion to the
+# number of weights.
+#
+# ## Summary
+#
+# - A set is shattered if two hypotheses differ all over it, and the class has every mixture of them.
+# - The Natarajan dimension $d$ is the size of the largest such set. With one label it is the VC dimension.
+# - A finite $d$ makes the number of labellings grow like $m^d$, and no longer exponentially.
+#
+# ## More exercises
+#
+# 1. Show that a class with $N$ hypotheses has $d \le \log_2 N$. Find a row of the table where this is far from tight.
+# 2. Find the growth function of intervals for one label, and check it on the first figure.
+# 3. Prove that $c$ thresholds cannot shatter $c + 1$ points. (At each point, $f$ and $g$ differ in some label.)
+# 4. Build the class in which label 1 is a threshold and label 2 may be on only where label 1 is, within an interval. Guess its dimension, then compute it.
+#
+# <details><summary>Answers to 1, 2 and 3</summary>
+#
+# 1. The $2^d$ mixtures of a shattered set are all different, and each needs a hypothesis of its own, so $2^d \le N$. The constants have $\log_2 8 = 3$ but $d = 1$.
+# 2. A non-empty interval is a choice of two of the $m + 1$ gaps around the points, and there is the empty one too: $m(m + 1)/2 + 1$. At $m = 4$ that is 11.
+# 3. Give each of the $c + 1$ points a label in which $f$ and $g$ differ there. Two points must get the same label. The mixtures then give that label all four patterns on those two points, including on and then off, which no threshold does.
+#
+# </details>

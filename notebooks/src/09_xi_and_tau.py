@@ -1,0 +1,327 @@
+# %% [markdown]
+# # 09 · The ξ and τ conditions
+#
+# **If the labels that we train on are partly wrong, can enough examples make up for it?**
+#
+# | | |
+# |---|---|
+# | You will | compute MIME's sample size n₀, set it beside a simulation, and find where the statements break |
+# | You need | lesson 08, and the binomial distribution. Lesson 07 helps for the last section |
+# | Time | 70 minutes |
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./wlkit-*.whl
+    import wlkit
+
+# %% [markdown]
+# Here is a problem small enough to solve exactly. The input $x$ is a whole number from 0 to 49, and each of $c = 3$ labels is present from some threshold
+# upwards. We corrupt the labels by flipping each with some chance, and let the learner choose the thresholds that make the fewest mistakes on them. That
+# learner is called **ERM**, for empirical risk minimisation. Its **risk** is its Hamming loss against the truth: the share of labels that it gets wrong.
+
+# %%
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from wlkit import experiments, plots, theory
+
+
+def risk_curves(thresholds, settings):
+    """The mean risk of 100 trials at each n, five times over, for each named setting."""
+    rows = []
+    for name, setting in settings.items():
+        for n in (10, 100, 1_000, 10_000, 100_000):
+            for seed in range(5):
+                risks = theory.threshold_risks(
+                    thresholds, n, trials=100, random_state=seed, **setting
+                )
+                rows.append({"method": name, "examples": n, "risk": risks.mean()})
+    return pd.DataFrame(rows)
+
+
+flips = {f"{xi:.0%} flipped": {"unreliability": xi} for xi in (0.0, 0.3, 0.45, 0.6)}
+noisy = risk_curves([10, 25, 40], flips)
+plots.curves(noisy, "risk", x="examples", log_x=True)
+
+# %% [markdown]
+# More examples do make up for noise, until some point after which they make things worse. The MIME paper has two theorems about when learning succeeds.
+#
+# ## The two conditions
+#
+# Write $y$ for an example's true labels, $l$ for its pseudo-labels, and $\gamma$ for its one observed positive.
+#
+# The **unreliability** is the largest chance that a pseudo-label is wrong, over every possible example and label (Eq. 5):
+#
+# $$\xi = \sup_{x, y, j} P(l_j \ne y_j \mid x, y)$$
+#
+# The **sampling floor** is the smallest chance that a present label is the observed one (Eq. 6). It has nothing to do with the promotion threshold, which the paper also calls $\tau$.
+#
+# $$\tau = \inf_{x, y, j : y_j = 1} P(\gamma = j \mid x, y)$$
+#
+# Both are worst cases. One unlucky kind of example decides them.
+#
+# **Exercise.** Write $\xi$ for a mechanism that is given as a table.
+
+
+# %% tags=["exercise"]
+def worst_error(y, chance_on):
+    """Arrays with a row for each possible example: its labels, and P(pseudo-label = 1) for each."""
+    return ...
+
+
+wlkit.check("worst_error", worst_error)
+
+
+# %% tags=["solution"]
+# @title Solution
+def worst_error(y, chance_on):
+    return np.where(y == 1, 1 - chance_on, chance_on).max()
+
+
+# %% [markdown]
+# **Exercise, on paper.** There are 10 labels. Examples have 2 of them on average, and at most 4. What is the largest $\tau$ that any annotator could achieve?
+
+# %% tags=["exercise"]
+largest_tau = ...
+
+wlkit.check("largest_tau", largest_tau)
+
+# %% tags=["solution"]
+# @title Solution
+# Four labels share a chance of 1, so the least of them has at most a quarter. Uniform choice attains it.
+largest_tau = 1 / 4
+
+# %% [markdown]
+# The library computes both from such tables. Here are the digit strips under three annotators, with assume-negative pseudo-labels: $l_j = 1$ only for the observed label.
+
+# %%
+Y = wlkit.datasets.load("digits").Y
+annotators = {"uniform": None, "seldom tags 9": {"9": 0.1}, "never tags 9": {"9": 0}}
+conditions = {}
+for name, weights in annotators.items():
+    chosen = theory.choice_chances(Y, weights)
+    conditions[name] = {"τ": theory.sampling_floor(Y, chosen), "ξ": theory.unreliability(Y, chosen)}
+conditions = pd.DataFrame(conditions).T
+conditions.round(3)
+
+# %% [markdown]
+# For these pseudo-labels $\xi = 1 - \tau$, since a present label is wrong exactly when it is not chosen.
+#
+# ## The theorems, as the paper states them
+#
+# Let the class have Natarajan dimension $d$. Fix a risk $\epsilon$ that counts as failure, and a chance $\delta$ of failure that we accept.
+#
+# > **Theorem 4.1.** Suppose that $\xi$ is below 1, and let $\theta = c \ln(2 / (1 + \xi))$. With more than $n_0$ examples, ERM's risk is below $\epsilon$ with probability $1 - \delta$.
+# >
+# > **Theorem 4.2.** Suppose that $\tau$ is above 0, and let $\theta = c \ln(2 / (2 - \tau))$. Then the same holds. The paper adds that this is so even if the other pseudo-labels are random.
+#
+# $$n_0 = \frac{4}{\theta \epsilon} \left( d \left( \ln 4d + 2c \ln c + \ln \frac{1}{\theta \epsilon} \right) + \ln \frac{1}{\delta} + 1 \right)$$
+#
+# Our copy of the paper lost symbols, so this $n_0$ is **rebuilt from the proof**. Compare it with the published paper before you quote it.
+#
+# ## The proof in three pictures
+#
+# Call a hypothesis *bad* if its risk is at least $\epsilon$. The proof bounds the chance that some bad hypothesis **matches every pseudo-label** of the training sample. Remember those words.
+#
+# **1. The second sample.** True risk involves infinitely many points. So imagine a second sample of the same size. A bad $h$ will probably be wrong on at least a share
+# $\epsilon / 2$ of it (Lemma A.1). At the price of a factor of 2, we need only bound the chance of this picture, in which each dot is one label of one example:
+
+# %%
+first = np.zeros(30, dtype=bool)
+second = np.isin(np.arange(30), [2, 7, 11, 18, 19, 26])
+plots.two_samples(
+    {"h looks perfect in training, and is found out in the second sample": (first, second)}
+)
+
+# %% [markdown]
+# **2. The swaps.** Both samples come from the same source, so tossing a coin for each column and swapping its two dots changes no probability. But a swap tends to move mistakes into the training sample.
+
+# %%
+swapped = np.random.default_rng(0).random(30) < 0.5
+after = np.where(swapped, second, first), np.where(swapped, first, second)
+plots.two_samples(
+    {"before": (first, second), "after swapping each column with chance ½": after}, swapped
+)
+
+# %% [markdown]
+# For $h$ still to match every pseudo-label, each of its mistakes must either stay below (chance $1/2$), or move up and be hidden by a pseudo-label that is wrong too (chance at most
+# $\xi / 2$). There are at least $nc\epsilon / 2$ mistakes, so the chance is at most
+#
+# $$\left( \frac{1 + \xi}{2} \right)^{nc\epsilon / 2} = e^{-n \theta \epsilon / 2}$$
+#
+# That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with chance $\tau$, so $1 - \tau$ takes the place of $\xi$. A quick check, with the six mistakes above:
+
+# %%
+rng, xi = np.random.default_rng(0), 0.4
+moves_up, is_hidden = rng.random((2, 100_000, 6)) < np.array([0.5, xi])[:, None, None]
+survives = (~moves_up | is_hidden).all(axis=1).mean()
+print(f"simulated {survives:.3f}, formula {((1 + xi) / 2) ** 6:.3f}")
+
+# %% [markdown]
+# **3. The union bound.** That was one hypothesis. The chance that *any* does it is at most the sum of their chances. And only their labellings of the $2n$ points matter, of which
+# lesson 08 allows $(2n)^d c^{2cd}$. With the factor of 2 from step 1, the chance of failure is at most
+#
+# $$B(n) = 2 \cdot (2n)^d c^{2cd} \cdot e^{-n \theta \epsilon / 2}$$
+
+# %%
+setting = {"labels": 3, "dimension": 3, "epsilon": 0.05, "unreliability": 0.2}
+n = np.arange(1, 2500, 10)
+log_each = -n * theory.theta1(labels=3, unreliability=0.2) * 0.05 / 2
+log_bound = np.array([theory.log_failure_bound(n=m, **setting) for m in n])
+print(f"B(n) is under δ from n = {theory.smallest_sample_size(delta=0.05, **setting):,}")
+print(f"the closed form gives n₀ = {theory.sample_complexity(delta=0.05, **setting):,.0f}")
+plots.union_bound(n, log_bound - log_each, log_each, delta=0.05)
+
+# %% [markdown]
+# A polynomial races an exponential, and loses. To solve $B(n) \le \delta$ in closed form, the proof replaces $\ln n$ by a tangent line. The result is $n_0$, somewhat beyond the crossing.
+#
+# **Exercise.** Write it.
+
+
+# %% tags=["exercise"]
+def n_zero(theta, c, d, epsilon, delta):
+    return ...
+
+
+wlkit.check("n_zero", n_zero)
+
+
+# %% tags=["solution"]
+# @title Solution
+def n_zero(theta, c, d, epsilon, delta):
+    per_dimension = np.log(4 * d) + 2 * c * np.log(c) + np.log(1 / (theta * epsilon))
+    return 4 / (theta * epsilon) * (d * per_dimension + np.log(1 / delta) + 1)
+
+
+# %% [markdown]
+# ## Testing it
+#
+# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. On the left the labels are flipped with chance $\xi$, as above. On the right
+# the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. The black points are medians of three seeds, recorded by
+# `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
+#
+# **Predict, then run.** Will the real need be half of $n_0$? A tenth? Will it ever be *more*?
+
+# %%
+wlkit.widgets.sample_complexity_explorer()
+
+# %% [markdown]
+# - **Slack.** With little noise, $n_0$ is tens of times the need. That is usual for a bound that must cover every class and every distribution.
+# - **Shape.** On the right, both grow like $1/\tau$. Halving $\epsilon$ about doubles $n_0$, while $\delta$ hardly matters.
+# - **Labels.** Raise $c$, and $n_0$ rises. The need on the left does not, because Hamming loss averages over the labels.
+# - Near $\xi = 0.45$ the black curve crosses the red one, which a valid bound would never allow. We come to that shortly.
+#
+# ### A label that is never sampled
+#
+# **Predict, then run.** The thresholds are 0, 15 and 30. What does the risk tend to if the last two labels are never the observed one?
+
+# %%
+floors = {f"τ = {tau:.2g}": {"sampling_floor": tau} for tau in (1 / 3, 0.01, 0.0)}
+sampled = risk_curves([0, 15, 30], floors)
+plots.curves(sampled, "risk", x="examples", log_x=True)
+
+# %% [markdown]
+# A small $\tau$ only delays learning. At $\tau = 0$ the learner sees the same data wherever those two thresholds lie, so no method could find them. Ours misses them at all 35 + 20 of the 150
+# places where a label could be, for ever. The paper's condition is really needed.
+#
+# ## Where the statements claim more than the proofs give
+#
+# These gaps are in the theorems' wording. They do not show that MIME works badly.
+#
+# ### 1. ξ near ½
+#
+# The proof is about hypotheses that match *every* pseudo-label. The theorem is about ERM. Under noise usually no hypothesis matches them all, not even the truth, and the proof then says nothing of which one ERM picks.
+#
+# The smallest example has one input, with $y = (1, 0)$, and two hypotheses, $(1, 0)$ and $(1, 1)$. So $c = 2$ and $d = 1$. The first label is observed, and the second pseudo-label is flipped with chance $\xi$. ERM is a
+# majority vote, and if the vote is wrong its risk is 0.5. We take $\epsilon = 0.25$, $\delta = 0.05$, and the first odd $n$ above $n_0$, and compute exactly.
+
+# %%
+votes = {}
+for xi in (0.1, 0.4, 0.44, 0.45, 0.49, 0.5, 0.6):
+    n0 = theory.sample_complexity(labels=2, dimension=1, epsilon=0.25, delta=0.05, unreliability=xi)
+    n = (int(n0) + 1) | 1  # setting the last bit makes it odd
+    votes[xi] = {"n": n, "chance that ERM fails": binom.sf(n // 2, n, xi)}
+votes = pd.DataFrame.from_dict(votes, orient="index").rename_axis("ξ")
+votes.round(3)
+
+# %% [markdown]
+# The theorem promises at most 0.05 in every row. With our rebuilt $n_0$ that fails from $\xi = 0.45$. Above $1/2$ it fails for *any* $n_0$, since the vote converges to the wrong answer, as in this lesson's first figure.
+#
+# Two statements that do hold, for a finite class of $N$ hypotheses and independent examples. They are ours, and not the paper's.
+#
+# | | Enough examples | In `wlkit.theory` |
+# |---|---|---|
+# | No bad hypothesis matches every pseudo-label | $\ln(N / \delta) / (\epsilon (1 - \xi))$ | `our_consistent_size` |
+# | ERM succeeds, if the truth is in the class and $\xi$ is below $1/2$ | $\ln(N / \delta) / (\epsilon (1 - 2 \sqrt{\xi (1 - \xi)}))$ | `our_erm_size` |
+#
+# The second is the classical bound for label noise, and the widget's dashed line on the left. It goes to infinity at $1/2$, as the simulation does.
+#
+# ### 2. Predicting every label
+#
+# Theorem 4.2's proof gives each mistake a chance $\tau$ of being exposed by the observed positive. But that can expose only a *missed* label. A hypothesis that says yes to everything never contradicts it.
+#
+# In the two-hypothesis example $\tau = 1$, the best possible. Let every pseudo-label be $(1, 1)$, which the theorem allows, since it asks nothing of $\xi$. ERM then returns $(1, 1)$ at every $n$. With a fair coin for the
+# second pseudo-label it does so half of the time.
+#
+# **Predict, then run.** Three learners get the same single positives with $\tau = 1/3$. The theorem covers both that use ERM. Which of the three will learn?
+
+# %%
+learners = {
+    "lowest positive seen": {"sampling_floor": 1 / 3, "learner": "lowest positive"},
+    "ERM, unknown labels off": {"sampling_floor": 1 / 3, "learner": "assume negative"},
+    "ERM, unknown labels on": {"sampling_floor": 1 / 3, "learner": "all positive"},
+}
+n0 = theory.sample_complexity(labels=3, dimension=3, epsilon=0.05, delta=0.05, sampling_floor=1 / 3)
+print(f"the theorem promises a risk under 0.05 beyond n₀ = {n0:,.0f}")
+three = risk_curves([0, 15, 30], learners)
+plots.curves(three, "risk", x="examples", log_x=True)
+
+# %% [markdown]
+# Neither ERM does, however far beyond $n_0$ we go. One predicts every label. The other drops any label that is observed less than half of the time, as AN does at a threshold of 0.5 (lesson 05).
+#
+# What single positives do guarantee is few *misses*. Our third bound, `our_covering_size`, is the dashed line on the widget's right: after $\ln(N / \delta) / (c \tau \epsilon)$ examples, any hypothesis that covers all the observed
+# positives misses less than a share $\epsilon$ of the labels. Ruling out false positives takes a further assumption. The first learner has one: it picks the *smallest* hypothesis that covers them.
+#
+# ## A real run
+#
+# Which side of $1/2$ is MIME on? We follow its pseudo-labels on the digit strips, with lesson 07's quick settings and a threshold of 0.6. From one run we can measure only an average, the **observed error rate**, and not the worst case $\xi$.
+
+# %%
+quick = wlkit.MIME(code_size=16, batch_size=64, lr=0.003, validation_fraction=0)
+run = experiments.promotion_study(quick, wlkit.datasets.load("digits"), [0.6], seeds=range(3))
+names = {
+    "mislabelled": "error rate, all labels",
+    "mislabelled_positives": "error rate, present labels",
+}
+plots.curves(run.rename(columns=names).assign(method="MIME"), *names.values())
+
+# %% [markdown]
+# Over all labels the rate is low from the start, since most labels are absent and are assumed so. Among the present labels it starts near a half, and promotion cuts it to about a third of that.
+#
+# Yet the theorem does not apply. At the start $\xi = 2/3$, from the strips of three digits. Afterwards the pseudo-labels come from a model fitted to this very sample, so the examples are no longer independent, and
+# a model that always errs on some kind of strip has $\xi = 1$. The theory names the right worries, persistent errors and unsampled labels. The evidence that MIME works is the experiment.
+#
+# ## Summary
+#
+# - $\xi$ and $\tau$ are worst cases. An observed error rate is neither.
+# - The proof is a second sample, random swaps, and a union bound over Natarajan's count. Where it holds, $n_0$ has plenty of slack.
+# - ERM needs $\xi$ below $1/2$, and single positives alone cannot rule out predicting every label.
+#
+# ## More exercises
+#
+# 1. Show that the two theorems have the same $\theta$ for assume-negative pseudo-labels. If some example has two labels, what can you say of $\xi$?
+# 2. For a small $\tau$, show that $\theta$ is about $c \tau / 2$. How does $n_0$ change if the rarest choice becomes ten times rarer?
+# 3. The swaps treat an example's $c$ labels as independent dots. Take $c = 20$, $\xi = 0$, and a class of the truth and one rival that is wrong on *all* labels for a tenth of the inputs. With $\epsilon = 0.1$ and $\delta = 10^{-30}$, $n_0$ is 551. What is the chance that the rival survives 552 examples?
+# 4. Use `experiments.need_study` to measure the need at $\xi$ = 0.40, 0.45, 0.475 and 0.4875. Which power of $1 - 2\xi$ does it follow? Compare `our_erm_size`.
+#
+# <details><summary>Answers to 1, 2 and 3</summary>
+#
+# 1. With $\xi = 1 - \tau$ we get $1 + \xi = 2 - \tau$. Two labels share a chance of 1, so $\tau \le 1/2$ and $\xi \ge 1/2$: assume-negative labels are already outside the range in which ERM is safe.
+# 2. $\theta = -c \ln(1 - \tau / 2)$, which is about $c \tau / 2$. The factor in front of $n_0$ grows tenfold and the logarithm inside a little, so $n_0$ grows a little more than tenfold.
+# 3. It survives if no example falls in that tenth: $0.9^{552} = 5.5 \times 10^{-26}$, which is above $\delta$. So the factor $c$ in $\theta$ is not justified. At an ordinary $\delta$ the slack in $n_0$ hides this, and our first two bounds have no such factor.
+#
+# </details>

@@ -1,0 +1,233 @@
+# %% [markdown]
+# # 10 · Stability
+#
+# **If no single example can change what a learner learns, can it still overfit?**
+#
+# | | |
+# |---|---|
+# | You will | compute NMCB's bound, see when it says nothing, and measure stability |
+# | You need | lessons 02 and 04, and expectations |
+# | Time | 50 minutes |
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./wlkit-*.whl
+    import wlkit
+
+# %% [markdown]
+# Lessons 08 and 09 limited what a *class* can express. The NMCB paper takes another road, and limits how much the *learner* reacts to its data. We train on 200 points of the circles, replace just one of them, and
+# train again with the same seed. How much do the predictions move?
+
+# %%
+import numpy as np
+import pandas as pd
+
+from wlkit import experiments, plots, theory
+
+data = wlkit.datasets.circles(3000)
+weak = wlkit.labels.complementary(data.Y, random_state=0).to_numpy()
+sample, neighbour = np.arange(200), np.arange(200)
+neighbour[0] = 200  # the one replacement
+
+shared = {"network": "mlp", "validation_fraction": 0, "random_state": 0}
+learners = {
+    "GDF, gentle": wlkit.GDF(hidden=(100, 100, 100), lr=0.1, **shared),
+    "GDF, memorising": wlkit.GDF(
+        hidden=(64, 64, 64), optimizer="adam", weight_decay=0, epochs=600, **shared
+    ),
+}
+changed = {}
+for name, model in learners.items():
+    a, b = (
+        model.fit(data.X[rows], weak[rows]).decision_function(data.X[1000:])
+        for rows in (sample, neighbour)
+    )
+    changed[name] = np.mean(a.argmax(axis=1) != b.argmax(axis=1))
+plots.bars(
+    pd.DataFrame({"one training point replaced": changed}),
+    "share of test answers that change",
+    x="",
+)
+
+# %% [markdown]
+# These are lesson 04's first two settings. One point in 200 hardly moves the gentle learner, and changes many of the memorising learner's answers.
+#
+# ## The theorem, as the paper states it
+#
+# Write $f_D$ for the model trained on the sample $D$, and $L(f, z)$ for its loss on an example $z$ with its complementary label.
+#
+# > **Definition 1.** A learner has **uniform stability** $\xi$ if replacing any one example of any sample $D$, to give $D'$, changes its loss on any example $z$ by at most $\xi$.
+#
+# $$\left| L(f_D, z) - L(f_{D'}, z) \right| \le \xi$$
+#
+# **This ξ is not MIME's.** That one was a probability of a wrong label. This one is a change in a loss, and can be far above 1. In code they are `unreliability` and `stability`.
+#
+# The **gap** is a model's expected loss on new examples minus its mean loss on its $n$ training examples.
+#
+# > **Theorem 1.** If the learner has uniform stability $\xi$ and the loss is at most $M$, then with probability at least $1 - \delta$
+#
+# $$\text{gap} \le \xi + (2n\xi + M) \sqrt{\frac{\ln(1 / \delta)}{2n}}$$
+#
+# The paper keeps probabilities $10^{-6}$ away from 0 and 1. Each of the $K$ labels then adds at most $\ln 10^6$ to the GDF loss and 1 to the consistency term, so $M = K (\ln 10^6 + 1)$.
+#
+# ## The proof in three steps
+#
+# **1. On average, the gap is at most ξ.** Take a training example $z$, and swap it with a fresh one. The model trained after the swap has never seen $z$, so its loss on $z$ is, on average, a *test* loss. The model trained before the
+# swap gives a *training* loss on $z$. By stability the two differ by at most $\xi$.
+#
+# **2. One example moves the gap by little.** Replace one example. The expected loss moves by at most $\xi$. In the training mean, $n - 1$ terms move by at most $\xi$ each, and the replaced one by at most $M$. So the gap moves by at
+# most $b = 2\xi + M/n$.
+#
+# **3. So the gap stays near its average.** This is **McDiarmid's inequality**: if no one of $n$ independent inputs can move a function by more than $b$, the function exceeds its mean by more than
+#
+# $$b \sqrt{n \ln(1 / \delta) / 2}$$
+#
+# with probability at most $\delta$. Many small independent pushes mostly cancel. Put in $b$ from step 2, add step 1, and you have the theorem.
+#
+# To see what the condition buys, take 100 random numbers between 0 and 1. No one of them can move their mean by more than $1/100$. A statistic that listens only to the first number has no such limit.
+
+# %%
+numbers = np.random.default_rng(0).random((20_000, 100))
+margin = (1 / 100) * np.sqrt(100 * np.log(1 / 0.05) / 2)
+statistics = {"the mean of 100": numbers.mean(axis=1), "the first of 100": numbers[:, 0]}
+plots.concentration(statistics, margin)
+
+# %% [markdown]
+# The mean is well within its allowance of 5%. The other statistic is not, however many numbers we draw.
+#
+# **Exercise.** Write the bound.
+
+
+# %% tags=["exercise"]
+def gap_bound(n, xi, M, delta):
+    return ...
+
+
+wlkit.check("gap_bound", gap_bound)
+
+
+# %% tags=["solution"]
+# @title Solution
+def gap_bound(n, xi, M, delta):
+    return xi + (2 * n * xi + M) * np.sqrt(np.log(1 / delta) / (2 * n))
+
+
+# %% [markdown]
+# ## When does it say anything?
+#
+# With more examples each should matter less, so suppose that $\xi = n^{-r}$ for some rate $r$.
+#
+# **Exercise, on paper.** The bound tends to 0 only if $r$ is above which value?
+
+# %% tags=["exercise"]
+critical_rate = ...
+
+wlkit.check("critical_rate", critical_rate)
+
+# %% tags=["solution"]
+# @title Solution
+# The term 2nξ √(1/2n) is proportional to n^(1/2 - r).
+critical_rate = 1 / 2
+
+# %%
+wlkit.widgets.stability_explorer()
+
+# %% [markdown]
+# At a rate of 1 the bound falls like $1 / \sqrt{n}$. At $1/2$ it levels off, and below that it *grows* with $n$. In the grey region it is **vacuous**: a loss between 0 and $M$ cannot have a gap above $M$ anyway. So the theorem rests
+# on the rate of $\xi$, which the paper assumes and does not derive for NMCB.
+#
+# Being under $M$ is a low bar. Take a problem of the size of tmc2007, with 22 labels and 28,596 examples. Suppose that each example has two labels, fixed by $x$, and that all labels are equally common.
+#
+# **Predict, then run.** How does the bound for a *perfectly* stable learner compare with all that there is to learn?
+
+# %%
+K = 22
+knows_nothing = K * theory.entropy([1 / K, 1 - 1 / K])  # the GDF loss of the best constant
+knows_all = (K - 2) * theory.entropy([1 / (K - 2), 1 - 1 / (K - 2)])  # and of the best model
+ideal = theory.stability_bound(
+    n=28_596, stability=0, loss_bound=theory.loss_bound(labels=K), delta=0.05
+)
+print(f"loss of the best constant {knows_nothing:.3f}, of the best model {knows_all:.3f}")
+print(
+    f"all that there is to learn {knows_nothing - knows_all:.3f}; the bound at ξ = 0 is {ideal:.3f}"
+)
+
+# %% [markdown]
+# The bound is over twenty times the whole distance between knowing nothing and knowing everything. It would take some 17 million examples to close that.
+#
+# ## Measuring stability
+#
+# We cannot try every sample and every replacement. But any change that we do see is a **lower estimate** of $\xi$. `stability_study` replaces a few examples, one at a time, and takes the largest change in loss at any point. It uses the
+# GDF loss for every method, since NMCB's consistency term depends on a random partner. The theorem holds for any bounded loss.
+
+# %%
+live = experiments.stability_study(learners, data, sizes=[200], seeds=range(3), replacements=1)
+experiments.summary(live, "stability", "gap")
+
+# %% [markdown]
+# The unstable learner is the one with the large gap, as the theorem suggests. Now the question that matters for NMCB. A recorded run has five seeds and three replacements, with and without mixup, for a linear model and for those two networks. "Fixed
+# target" is lesson 04's repair: no correlation layer, and $\beta = 5$.
+#
+# **Predict, then run.** Will mixup make the memorising network more stable? Will it shrink the gap?
+
+# %%
+recorded = experiments.recorded("stability")
+print("made by:", recorded.attrs["command"])
+plots.curves(recorded[recorded["regime"] == "memorisation"], "stability", "gap", x="n", log_x=True)
+
+# %% [markdown]
+# Both, on average. NMCB has a smaller gap than GDF at every size and is somewhat more stable, and the fixed target goes further. This supports the paper's view of mixup as a regulariser,
+# though the seeds' ranges overlap, and lesson 04 found that NMCB's smaller gap in the loss does not bring a better accuracy.
+#
+# Finally we put the measured values into the theorem. They are lower estimates, so the true bounds are higher still.
+
+# %%
+means = (
+    recorded.groupby(["regime", "method", "n"], sort=False)[["stability", "gap"]]
+    .mean()
+    .reset_index()
+)
+M = theory.loss_bound(labels=3, beta=0)
+means["bound"] = [
+    theory.stability_bound(n=n, stability=xi, loss_bound=M, delta=0.05)
+    for n, xi in zip(means["n"], means["stability"], strict=True)
+]
+print(f"M = {M:.1f}")
+table = means[means["n"].isin([100, 800])].pivot_table(
+    index=["regime", "method"], columns="n", sort=False
+)
+table.round(2)
+
+# %% [markdown]
+# For the memorising network the bound is several times $M$, and so vacuous. For the others it can be under $M$, but it is always at least twenty times the measured gap. Only the linear model's $\xi$ falls
+# at anything like $1/n$, and a straight line cannot separate circles: it is stable because it learns nothing.
+#
+# ## Where it fails
+#
+# - The gap is in the loss on *complementary* labels. A small gap says nothing about errors on the true labels. A learner that ignores its data has $\xi = 0$.
+# - The theorem uses nothing about mixup. It holds for GDF word for word, so it cannot explain a difference between them.
+# - A measured $\xi$ can show that the bound is vacuous. It can never show that the bound is small.
+#
+# ## Summary
+#
+# - Stability limits how far one example can move the loss, and McDiarmid's inequality turns that into a bound on the gap.
+# - The bound shrinks only if $\xi$ falls faster than $1 / \sqrt{n}$, and at practical sizes it is far above the gap.
+# - As a diagnostic the idea works: the learners that one example can sway are those that overfit.
+#
+# ## More exercises
+#
+# 1. A learner outputs the mean of $n$ numbers between 0 and 1, and its loss is the absolute error. Find $\xi$ and $M$, and the bound at $n = 10000$ and $\delta = 0.05$.
+# 2. The paper's $M$ allows $K$ for the consistency term. What should it be when $\beta = 5$? And what goes wrong if the correlation layer has no sigmoid? Try $W = 3I$, $\hat{y}' = (1, 1, 0)$ and every probability 0.5.
+# 3. Clipping at $10^{-2}$ would make $M$ about three times smaller. What would it cost, for a problem with 1,000 labels? (Lesson 02 has GDF's optimum.)
+# 4. Measure the stability of the memorising learner at weight decays from 0 to 0.01. Does the measured $\xi$ rank them in the same order as their test accuracy?
+#
+# <details><summary>Answers to 1, 2 and 3</summary>
+#
+# 1. One number moves the mean by at most $1/n$, and the error by no more, so $\xi = 1/n$ and $M = 1$. The bound is $0.0001 + 3 \sqrt{\ln 20 / 20000} = 0.037$. This is the kind of learner for which the theorem is useful.
+# 2. It should be $\beta K$, so $M = K (\ln 10^6 + 5)$. With no sigmoid the target is $(3, 3, 0)$, and the term is $2.5^2 + 2.5^2 + 0.5^2 = 12.75$, above $K = 3$. Neither matters in practice: the paper has $\beta = 1$, and its released code has the sigmoid.
+# 3. GDF's best probabilities would be about 0.999 for absent labels and 1 for present ones. Clipping at 0.99 makes them equal, so the loss could no longer tell them apart.
+#
+# </details>

@@ -1,0 +1,72 @@
+"""Pictures of the steps of the proofs."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from wlkit.plots import style
+
+
+def two_samples(
+    cases: dict[str, tuple[np.ndarray, np.ndarray]], marked: np.ndarray | None = None
+) -> style.Figure:
+    """Where one hypothesis is wrong, in a training sample and in a second one drawn under it.
+
+    In the cases after the first, arrows show the `marked` pairs, which have been swapped.
+    """
+    figure, axes = style.canvas(1, len(cases), size=(9, 0.5 + 1.15 * len(cases)))
+    for i, (ax, (title, samples)) in enumerate(zip(axes, cases.items(), strict=True)):
+        for height, wrong in zip((1, 0), samples, strict=True):
+            _dots(ax, np.asarray(wrong, dtype=bool), height)
+        for x in np.flatnonzero(marked) if i and marked is not None else ():
+            arrow = {"arrowstyle": "<->", "shrinkA": 6, "shrinkB": 6, "mutation_scale": 7}
+            ax.annotate("", (x, 0), (x, 1), arrowprops=arrow)
+        ax.set_yticks([1, 0], ["training sample", "second sample"])
+        ax.set(xticks=[], ylim=(-0.4, 1.4))
+        ax.spines[:].set_visible(False)
+        ax.set_title(title, fontsize=10, loc="left")
+    keys = [
+        Line2D([], [], ls="", marker="o", mfc="white", mec=style.GREY, label="h is right"),
+        Line2D([], [], ls="", marker="X", ms=9, color=style.RED, label="h is wrong"),
+    ]
+    figure.legend(handles=keys, **style.ABOVE)
+    return figure
+
+
+def union_bound(
+    n: np.ndarray, log_count: np.ndarray, log_each: np.ndarray, delta: float
+) -> style.Figure:
+    """The race between the number of labellings and the chance of each, given as logarithms."""
+    figure, (ax,) = style.canvas(size=(7.5, 3.6))
+    ax.plot(n, log_count, "--", color=style.BLUE, label="how many labellings")
+    ax.plot(n, log_each, "-.", color=style.ORANGE, label="the chance for each")
+    ax.plot(n, log_count + log_each, color=style.RED, lw=2, label="their product, B(n)")
+    ax.axhline(np.log(delta), color=style.INK, ls=":", label=f"δ = {delta:g}")
+    ax.set(xlabel="examples, n", ylabel="natural logarithm")
+    figure.legend(**style.ABOVE)
+    return figure
+
+
+def concentration(samples: dict[str, np.ndarray], margin: float) -> style.Figure:
+    """How statistics fall about their means, with the limit that McDiarmid's inequality gives."""
+    figure, axes = style.canvas(len(samples), size=(9, 3), sharex=True)
+    for ax, (title, values) in zip(axes, samples.items(), strict=True):
+        deviations = values - values.mean()
+        weights = np.full(len(values), 1 / len(values))
+        ax.hist(deviations, np.linspace(-0.5, 0.5, 51), weights=weights, color=style.SKY)
+        ax.axvline(
+            margin,
+            color=style.RED,
+            ls="--",
+            label="McDiarmid's limit, if no example moves it by more than 1/n",
+        )
+        ax.set(xlabel="distance from its expected value", ylabel="share of samples")
+        ax.set_title(f"{title}: {np.mean(deviations > margin):.1%} beyond the limit", fontsize=10)
+    figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE)
+    return figure
+
+
+def _dots(ax: Axes, wrong: np.ndarray, height: float) -> None:
+    x = np.arange(len(wrong))
+    ax.plot(x[~wrong], np.full((~wrong).sum(), height), "o", mfc="white", mec=style.GREY, ms=8)
+    ax.plot(x[wrong], np.full(wrong.sum(), height), "X", color=style.RED, ms=10)

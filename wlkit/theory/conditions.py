@@ -1,0 +1,56 @@
+"""ξ and τ of a labelling mechanism (Liu et al. 2023, Eqs. 5 and 6).
+
+A mechanism is given as two tables with a row for each possible case (x, y) and a column for each
+label: the truth, and a chance for each entry.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from wlkit._checks import as_matrix
+from wlkit.labels import Weights, as_truth, weight_vector
+
+
+def unreliability(Y: Any, chance_on: Any) -> float:
+    """ξ: the largest chance, over all cases and labels, that a pseudo-label is wrong.
+
+    `chance_on` is the chance that each pseudo-label is 1. This is a worst case: a fixed rule
+    that is wrong anywhere has ξ = 1. For the average in a real run, see `observed_error_rate`.
+    """
+    truth, chance = _mechanism(Y, chance_on, "chance_on")
+    return float(np.where(truth, 1 - chance, chance).max())
+
+
+def sampling_floor(Y: Any, chance_chosen: Any) -> float:
+    """τ: the smallest chance, over all cases and present labels, of being the observed one."""
+    truth, chance = _mechanism(Y, chance_chosen, "chance_chosen")
+    if chance[~truth].any() or (chance.sum(axis=1) > 1 + 1e-6).any() or not truth.any():
+        raise ValueError(
+            "One present label is observed, so chance_chosen must be 0 for absent labels and sum "
+            "to at most 1 in each row, and Y needs a present label. choice_chances(Y) gives that."
+        )
+    return float(chance[truth].min())
+
+
+def choice_chances(Y: Any, weights: Weights = None) -> np.ndarray:
+    """The chance that `labels.single_positive(Y, weights=weights)` reveals each entry."""
+    truth = as_truth(Y)
+    pull = truth * weight_vector(weights, Y, truth.shape[1])
+    total = pull.sum(axis=1, keepdims=True)
+    return np.divide(pull, total, out=np.zeros_like(pull), where=total > 0)
+
+
+def observed_error_rate(Y: Any, pseudo_labels: Any) -> float:
+    """The share of these pseudo-labels (0 or 1) that are wrong. It is an average, and so not ξ."""
+    truth, pseudo = _mechanism(Y, as_truth(pseudo_labels, "pseudo_labels"), "pseudo_labels")
+    return float(np.mean(truth != pseudo))
+
+
+def _mechanism(Y: Any, table: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
+    truth, chance = as_truth(Y), as_matrix(name, table, "Give a chance for each entry of Y.")
+    if truth.shape != chance.shape:
+        raise ValueError(f"Y has shape {truth.shape} but {name} has shape {chance.shape}.")
+    if not ((chance >= 0) & (chance <= 1)).all():
+        raise ValueError(f"{name} must hold probabilities, from 0 to 1.")
+    return truth, chance.astype(float)

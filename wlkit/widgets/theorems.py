@@ -1,0 +1,81 @@
+"""Sliders on the theorems, for lessons 08, 09 and 10."""
+
+from functools import cache
+from typing import Any
+
+import ipywidgets as w
+import numpy as np
+
+from wlkit import theory
+from wlkit.experiments import recorded
+from wlkit.experiments.needs import GRID
+from wlkit.plots import bounds
+from wlkit.plots.shattering import shattering
+from wlkit.plots.style import Figure
+from wlkit.widgets.explorer import Explorer, menu, slider
+
+POINTS = 5
+CLASS_MENU = [
+    ("thresholds", 1),
+    ("intervals", 1),
+    ("constants", 3),
+    ("shared threshold", 3),
+    ("thresholds", 2),
+    ("thresholds", 3),
+    ("intervals", 2),
+    ("all functions", 2),
+]
+
+
+def shattering_explorer() -> Explorer:
+    """Pick a class and some points, and see which mixtures the class achieves on them."""
+
+    def draw(kind: tuple[str, int], **ticked: bool) -> Figure:
+        hypotheses, dimension, growth = _facts(*kind)
+        points = [i for i, on in enumerate(ticked.values()) if on]
+        return shattering(hypotheses, points, dimension, growth)
+
+    options = [(f"{name}, {c} label{'s' * (c > 1)}", (name, c)) for name, c in CLASS_MENU]
+    boxes = {
+        f"x{i}": w.Checkbox(
+            i <= 3, description=f"point {i}", indent=False, layout={"width": "85px"}
+        )
+        for i in range(1, POINTS + 1)
+    }
+    return Explorer(draw, kind=menu("class", options, ("thresholds", 2), width=330), **boxes)
+
+
+def sample_complexity_explorer() -> Explorer:
+    """Move ξ, τ, c, d, ε and δ, and see n0 beside what the threshold class really needs."""
+    needs = recorded("needs")
+
+    def draw(dimension: int, **setting: Any) -> Figure:
+        return bounds.sample_complexity(needs, dimension=dimension or setting["labels"], **setting)
+
+    return Explorer(
+        draw,
+        unreliability=slider("ξ", GRID["unreliability"], 0.2),
+        sampling_floor=slider("τ", GRID["sampling_floor"], 0.1, words={1 / 3: "1/3"}),
+        labels=slider("labels, c", GRID["labels"], 3),
+        dimension=slider("dimension, d", [1, 2, 3, 5, 10, 100, 1000], 0, words={0: "= c"}),
+        epsilon=slider("ε", GRID["epsilon"], 0.05),
+        delta=slider("δ", GRID["delta"], 0.05),
+    )
+
+
+def stability_explorer() -> Explorer:
+    """See NMCB's bound against n, for a stability that shrinks as scale / n^rate."""
+    return Explorer(
+        bounds.stability,
+        rate=slider("rate", [0.0, 0.25, 0.4, 0.5, 0.6, 1.0], 0.75),
+        scale=slider("scale", [0.01, 0.1, 10.0, 100.0], 1.0),
+        labels=slider("labels, K", [3, 6, 15, 80, 300], 22),
+        delta=slider("δ", [0.0001, 0.01, 0.2, 0.5], 0.05),
+    )
+
+
+@cache
+def _facts(name: str, labels: int) -> tuple[np.ndarray, int, list[int]]:
+    hypotheses = theory.hypothesis_class(name, points=POINTS, labels=labels)
+    growth = [theory.growth_function(hypotheses, m) for m in range(1, POINTS + 1)]
+    return hypotheses, theory.natarajan_dimension(hypotheses), growth
