@@ -104,7 +104,7 @@ def lesson_07(verdicts, study, results, real, on_real, gain, p, prior, j, assume
 
 def lesson_08(dimensions, split, counts, **_):
     assert dimensions["Natarajan dimension"].tolist() == [1, 1, 3, 4, 3]
-    assert dimensions["sum of VC dimensions"].tolist() == [3, 3, 3, 4, 6]
+    assert dimensions["sum of VC"].tolist() == [3, 3, 3, 4, 6]
     assert split == {"middle row": 2, "bottom row": 1}
     assert (counts["the lemma"] > 50_000 * counts["the class"]).all()
     assert (counts["the lemma"] > counts["all labellings"]).tolist() == [True, True, False, False]
@@ -124,8 +124,9 @@ def lesson_09(noisy, conditions, survives, sampled, votes, three, run, **_):
     assert 0.4 < rate[1] < 0.5 and 0.25 < rate[10] / rate[1] < 0.42
 
 
-def lesson_10(changed, statistics, margin, knows_nothing, knows_all, ideal, live, **lesson):
-    assert changed["GDF, memorising"] > 3 * changed["GDF, gentle"]
+def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live, **lesson):
+    changed = means(changes, "share of test answers that change")
+    assert changed["GDF, memorising"] > 2 * changed["GDF, gentle"]
     mean, first = (np.mean(v - v.mean() > margin) for v in statistics.values())
     assert mean < 0.05 < first
     assert ideal > 20 * (knows_nothing - knows_all)

@@ -1,8 +1,11 @@
 import shutil
 
 import build
+import nbformat
 from lab import open_lab, run_all
 from playwright.sync_api import expect
+
+import wlkit
 
 expect.set_options(timeout=240_000)
 
@@ -36,3 +39,24 @@ def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path, request):
         expect(code).to_contain_text("epoch=")
         assert picture.screenshot() != trained
         expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
+
+
+def test_every_other_widget_answers_its_first_control(chromium, tmp_path):
+    names = [name for name in wlkit.widgets.__all__ if name.endswith("explorer")]
+    setup = """import wlkit
+quick, data = wlkit.MIME(epochs=3, code_size=4), wlkit.datasets.digits(400)
+study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0])"""
+    calls = [f"wlkit.widgets.{name}({'study' * name.startswith('promotion')})" for name in names]
+    cells = [nbformat.v4.new_code_cell(code) for code in (setup, *calls)]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=build.METADATA), tmp_path / "all.ipynb"
+    )
+
+    with open_lab(tmp_path, "all.ipynb", chromium, height=5000) as page:
+        run_all(page)
+        panels = page.locator(".jp-OutputArea-output > .jupyter-widgets")
+        expect(panels.locator("img")).to_have_count(len(names))
+        for panel in panels.all():
+            before = panel.locator("img").get_attribute("src")
+            panel.locator(".noUi-base, input[type=checkbox]").first.click(position={"x": 2, "y": 2})
+            expect(panel.locator("img")).not_to_have_attribute("src", before)

@@ -26,6 +26,7 @@ except ModuleNotFoundError:
 # %%
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 from wlkit import plots, theory
@@ -112,7 +113,7 @@ constants_dimension = 1
 three = theory.hypothesis_class("thresholds", points=4, labels=3)
 d, witness = theory.natarajan_dimension(three, witness=True)
 print(f"{len(three)} hypotheses, dimension {d}; the points {witness.points}, counted from 0")
-plots.labellings({"f": witness.f[None], "g": witness.g[None]})
+plots.labellings({"f and g: each label switches one point": np.array([witness.f, witness.g])})
 
 # %% [markdown]
 # **Predict, then run.** Could we skip the search, and just add up the labels' VC dimensions?
@@ -131,7 +132,7 @@ for name, m, c in [
         "points": m,
         "labels": c,
         "hypotheses": len(H),
-        "sum of VC dimensions": sum(theory.natarajan_dimension(H[:, :, [j]]) for j in range(c)),
+        "sum of VC": sum(theory.natarajan_dimension(H[:, :, [j]]) for j in range(c)),
         "Natarajan dimension": theory.natarajan_dimension(H),
     }
 dimensions = pd.DataFrame(rows).T
@@ -219,7 +220,7 @@ counts = pd.DataFrame(
 counts.map("{:,}".format)
 
 # %% [markdown]
-# The lemma has the right power of $m$, and a constant that is over 100,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
+# The lemma has the right power of $m$, and a constant that is some 100,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
 # long run: the exponential overtakes it for good, which is all that the next lesson needs. The widget's right-hand panel shows the same three counts for each class.
 #
 # ## Where it fails

@@ -48,7 +48,7 @@ noisy = risk_curves([10, 25, 40], flips)
 plots.curves(noisy, "risk", x="examples", log_x=True)
 
 # %% [markdown]
-# More examples do make up for noise, until some point after which they make things worse. The MIME paper has two theorems about when learning succeeds.
+# More examples do make up for noise, even a great deal of it. But with too much noise, more examples make things worse. The MIME paper has two theorems about when learning succeeds.
 #
 # ## The two conditions
 #

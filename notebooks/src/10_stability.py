@@ -29,8 +29,6 @@ from wlkit import experiments, plots, theory
 
 data = wlkit.datasets.circles(3000)
 weak = wlkit.labels.complementary(data.Y, random_state=0).to_numpy()
-sample, neighbour = np.arange(200), np.arange(200)
-neighbour[0] = 200  # the one replacement
 
 shared = {"network": "mlp", "validation_fraction": 0, "random_state": 0}
 learners = {
@@ -39,21 +37,24 @@ learners = {
         hidden=(64, 64, 64), optimizer="adam", weight_decay=0, epochs=600, **shared
     ),
 }
-changed = {}
+
+
+def answers(model, rows):
+    return model.fit(data.X[rows], weak[rows]).decision_function(data.X[2000:]).argmax(axis=1)
+
+
+changes = []
 for name, model in learners.items():
-    a, b = (
-        model.fit(data.X[rows], weak[rows]).decision_function(data.X[1000:])
-        for rows in (sample, neighbour)
-    )
-    changed[name] = np.mean(a.argmax(axis=1) != b.argmax(axis=1))
-plots.bars(
-    pd.DataFrame({"one training point replaced": changed}),
-    "share of test answers that change",
-    x="",
-)
+    for start in range(0, 2000, 400):  # five separate samples
+        sample = np.arange(start, start + 200)
+        neighbour = np.r_[start + 200, sample[1:]]  # the first point is replaced
+        share = np.mean(answers(model, sample) != answers(model, neighbour))
+        changes.append({"method": name, "share of test answers that change": share})
+changes = pd.DataFrame(changes)
+plots.comparison(changes, "share of test answers that change")
 
 # %% [markdown]
-# These are lesson 04's first two settings. One point in 200 hardly moves the gentle learner, and changes many of the memorising learner's answers.
+# These are lesson 04's first two settings. One point in 200 changes a few of the gentle learner's answers, and several times as many of the memorising learner's.
 #
 # ## The theorem, as the paper states it
 #

@@ -12,7 +12,7 @@ from wlkit.plots import style
 
 TOP = 1e8  # whatever is infinite is marked here
 SYMBOLS = {"unreliability": "ξ", "sampling_floor": "τ"}
-RATES = {"1/n": 1.0, "1/√n": 0.5, "constant": 0.0}
+RATES = (1.0, 0.5, 0.0)  # of stability, drawn for comparison
 
 
 def sample_complexity(
@@ -74,15 +74,15 @@ def stability(*, rate: float, scale: float, labels: int, delta: float) -> style.
             [theory.stability_bound(n=m, stability=scale / m**rate, **given) for m in n]
         )
 
-    for i, (name, reference) in enumerate(RATES.items()):
-        look = style.look_of(name, i + 1)
+    for i, reference in enumerate(RATES):
+        look = style.look_of("a rate", i + 1)
         ax.plot(
             n,
             bound(reference, scale),
             color=look.colour,
             ls=look.line,
             lw=1.2,
-            label=f"rate {name}",
+            label=f"rate {reference:g}",
         )
     yours = bound(rate, scale)
     ax.plot(n, yours, color=style.RED, lw=3, alpha=0.7, label=f"ξ = {scale:g} / n^{rate:g}")

@@ -40,6 +40,8 @@ LOOKS = {
 REFERENCES = {"LabelFrequency": "floor: label frequency", "Supervised": "ceiling: clean labels"}
 ABOVE: dict[str, Any] = {"loc": "outside upper center", "ncols": 5, "frameon": False, "fontsize": 9}
 WORDS = {
+    "stability": "measured ξ (lower is more stable)",
+    "n": "training examples, n",
     "hamming_loss": "Hamming loss",
     "loss": "training loss",
     "length": "boundary length",
