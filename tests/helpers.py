@@ -11,6 +11,8 @@ def small(key, **changes):
     model = wlkit.METHODS[key]()
     wanted = {"epochs": 4, "batch_size": 64, "random_state": 0, "progress": False, "code_size": 4}
     wanted = {name: value for name, value in wanted.items() if name in model.get_params()}
+    extra = {"pard": {"helper_hidden": (16,)}, "epr": {"cardinality": 1.75}}
+    wanted |= extra.get("epr" if key == "role" else key, {})
     return model.set_params(**wanted | changes)
 
 

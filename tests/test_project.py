@@ -24,7 +24,7 @@ LAYERS = [
     {"experiments"},
     {"plots"},
     {"widgets"},
-    {"course", "cli"},
+    {"course", "cli", "__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -14,6 +14,7 @@ from wlkit.labels import Seed
 RADII = np.array([0.2, 0.65, 1.0])
 DISC_RADIUS = 0.8
 DISC_CENTRES = 0.45 * np.array([[0, 1], [-(0.75**0.5), -0.5], [0.75**0.5, -0.5]])
+DISCS_CARDINALITY = 1.5  # the mean number of labels of a point, to one decimal place
 DISC_REACH = 1.3  # no disc extends further than this from the origin
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from wlkit._checks import check_choice, check_number
 from wlkit.datasets import Dataset
-from wlkit.datasets.planar import SHAPES
+from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
 from wlkit.experiments import regions
 from wlkit.experiments.trials import labels_for, simulate_quietly
 from wlkit.labels import KIND_NAMES
@@ -93,6 +93,10 @@ class Settings:
             "random_state": self.seed,
             "cardinality": 1 if self.shape == "circles" else None,
         }
+        if method in ("epr", "role") and self.shape == "discs":
+            wanted["cardinality"] = DISCS_CARDINALITY
+        if method == "pard":
+            wanted["helper_hidden"] = (self.width,)  # its own are too slow for a slider
         if method == "nmcb":
             wanted |= {k: getattr(self, k) for k in ("alpha", "beta", "ramp", "correlation")}
         return model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})

@@ -8,15 +8,25 @@ losses for present labels are averaged over them. All are averaged over the batc
 """
 
 from wlkit.losses.complementary import ccmn, consistency, gdf, luw, mae
-from wlkit.losses.positive import assume_negative, smoothed_assume_negative, weak_assume_negative
+from wlkit.losses.positive import (
+    assume_negative,
+    entropy,
+    expected_count,
+    positives_only,
+    smoothed_assume_negative,
+    weak_assume_negative,
+)
 
 __all__ = [
     "assume_negative",
     "ccmn",
     "consistency",
+    "entropy",
+    "expected_count",
     "gdf",
     "luw",
     "mae",
+    "positives_only",
     "smoothed_assume_negative",
     "weak_assume_negative",
 ]

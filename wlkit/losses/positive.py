@@ -23,3 +23,20 @@ def weak_assume_negative(logits: Tensor, present: Tensor) -> Tensor:
     present = as_mask("present", present, logits)
     weight = present + (1 - present) / (logits.shape[1] - 1)
     return F.binary_cross_entropy_with_logits(logits, present, weight)
+
+
+def positives_only(logits: Tensor, present: Tensor) -> Tensor:
+    """The observed labels' part of AN. Alone it is lowest when every label is predicted."""
+    return -(as_mask("present", present, logits) * F.logsigmoid(logits)).mean()
+
+
+def expected_count(logits: Tensor, cardinality: float) -> Tensor:
+    """EPR's penalty: how far the batch's mean number of labels is from `cardinality`, squared."""
+    return ((logits.sigmoid().sum(1).mean() - cardinality) / logits.shape[1]) ** 2
+
+
+def entropy(logits: Tensor, unknown: Tensor) -> Tensor:
+    """The entropy of the predictions for the `unknown` entries. EM (Zhou et al. 2022) rewards it."""
+    p = logits.sigmoid()
+    each = -p * F.logsigmoid(logits) - (1 - p) * F.logsigmoid(-logits)
+    return (as_mask("unknown", unknown, logits) * each).mean()

@@ -2,11 +2,19 @@
 
 from wlkit.methods.assume_negative import AN, ANLS, WAN
 from wlkit.methods.ccmn import CCMN
+from wlkit.methods.entropy import EM, EMAPL
+from wlkit.methods.expected_positives import EPR, ROLE
 from wlkit.methods.families import ComplementaryLearner, SinglePositiveLearner
+from wlkit.methods.fpml import FPML
 from wlkit.methods.gdf import GDF
+from wlkit.methods.lift import LIFT
+from wlkit.methods.luw import LUW
+from wlkit.methods.mae import MAE
 from wlkit.methods.mime import MIME
 from wlkit.methods.nmcb import NMCB
+from wlkit.methods.pard import PARD
 from wlkit.methods.references import LabelFrequency, Supervised
+from wlkit.methods.smile import SMILE
 from wlkit.training import Estimator
 from wlkit.training.storage import load
 
@@ -14,10 +22,20 @@ __all__ = [
     "AN",
     "ANLS",
     "CCMN",
+    "EM",
+    "EMAPL",
+    "EPR",
+    "FPML",
     "GDF",
+    "LIFT",
+    "LUW",
+    "MAE",
     "METHODS",
     "MIME",
     "NMCB",
+    "PARD",
+    "ROLE",
+    "SMILE",
     "WAN",
     "ComplementaryLearner",
     "LabelFrequency",
@@ -29,11 +47,21 @@ __all__ = [
 METHODS: dict[str, type[Estimator]] = {
     "nmcb": NMCB,
     "gdf": GDF,
+    "mae": MAE,
+    "l-uw": LUW,
     "ccmn": CCMN,
+    "lift": LIFT,
+    "fpml": FPML,
+    "pard": PARD,
     "mime": MIME,
     "an": AN,
     "an-ls": ANLS,
     "wan": WAN,
+    "epr": EPR,
+    "role": ROLE,
+    "em": EM,
+    "em-apl": EMAPL,
+    "smile": SMILE,
     "frequency": LabelFrequency,
     "supervised": Supervised,
 }

@@ -155,21 +155,23 @@ class Estimator(_Settings):
 
     def _wrong_kind(self, kind: int, weak: np.ndarray) -> str:
         wanted, given = KIND_NAMES[-kind], KIND_NAMES[kind]
-        able = " or ".join(
-            cls.__name__
-            for name, cls in CLASSES.items()
-            if name.startswith("wlkit.") and cls.learns_from == (kind,)
-            if not inspect.isabstract(cls)
+        able = ", ".join(
+            sorted(
+                cls.__name__
+                for name, cls in CLASSES.items()
+                if name.startswith("wlkit.") and cls.learns_from == (kind,)
+                if not inspect.isabstract(cls)
+            )
         )
         opening = f"{type(self).__name__} learns from {wanted} labels ({-kind}), but "
         if (weak == -kind).any():
             return (
                 f"{opening}{np.sum(weak == kind):,} of these are {given} ({kind}). Hide those "
-                f"with weak * (weak == {-kind}), or hide the others and use {able}."
+                f"with weak * (weak == {-kind}), or hide the others and use one of {able}."
             )
         message = (
             f"{opening}these are all {given} ({kind}). "
-            f"Use labels.from_tags({wanted}=...), or a method such as {able}."
+            f"Use labels.from_tags({wanted}=...), or one of the methods {able}."
         )
         if np.mean(weak == PRESENT) > 0.5:
             message += (

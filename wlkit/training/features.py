@@ -31,6 +31,13 @@ class Features:
         chosen = self._values[rows]
         return torch.from_numpy(chosen.toarray() if sparse.issparse(chosen) else chosen)
 
+    def as_sparse(self) -> Any:
+        """All the rows as one CSR matrix, the same whichever container they came in."""
+        matrix = sparse.csr_matrix(self._values, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
     def chunks(self, rows: np.ndarray | None = None) -> Iterator[Tensor]:
         rows = np.arange(len(self)) if rows is None else rows
         size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // self.shape[1]))

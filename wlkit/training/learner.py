@@ -3,7 +3,7 @@
 import copy
 import warnings
 from abc import abstractmethod
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -89,9 +89,13 @@ class Learner(Estimator):
         return networks.mlp(n_features, self._widths(), n_labels)
 
     def make_optimizer(self) -> Optimizer:
+        return self.optimizer_over(self.parameters())
+
+    def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
+        """The optimiser that the settings describe, for these parameters or groups of them."""
         fused = {"fused": True} if self.optimizer != "adamax" else {}  # the same steps, faster
         return OPTIMIZERS[self.optimizer](
-            self.parameters(), lr=self.lr, weight_decay=self.weight_decay, **fused
+            parameters, lr=self.lr, weight_decay=self.weight_decay, **fused
         )
 
     def end_epoch(self) -> dict[str, float] | None:
@@ -110,6 +114,10 @@ class Learner(Estimator):
             for tensor in (part.parameters() if isinstance(part, nn.Module) else [part])
         ]
         return (tensor for tensor in dict.fromkeys(tensors) if tensor.requires_grad)  # each once
+
+    def training_rows(self, rows: np.ndarray) -> Tensor:
+        """During a fit: the features of these rows, by position."""
+        return self._run.X[rows].to(self._device)
 
     def training_logits(self) -> Tensor:
         """During a fit: the logits of every row given to it, held-out ones too, without noise."""

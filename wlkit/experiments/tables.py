@@ -1,0 +1,152 @@
+"""Result tables beside the published ones, with significance marks, as CSV, Markdown and LaTeX."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from wlkit._files import replacing
+from wlkit.experiments import protocols
+from wlkit.experiments.job import CHOICES
+from wlkit.experiments.records import published
+
+BETTER, WORSE = "•", "◦"
+TEST_NAMES = {"t": "a paired t-test", "wilcoxon": "Wilcoxon's signed-rank test"}
+ROLES = {"frequency": "frequency (floor)", "supervised": "supervised (ceiling, clean labels)"}
+LATEX = {
+    "_": r"\_",
+    "%": r"\%",
+    "±": r"$\pm$",
+    BETTER: r"$\bullet$",
+    WORSE: r"$\circ$",
+    "β": r"$\beta$",
+}
+
+
+def results_table(results: pd.DataFrame, table: str | int = "2") -> pd.DataFrame:
+    """One table of `reproduce`'s results, for reading. Its `attrs["caption"]` explains it.
+
+    A row is a metric, a data set and a method. The columns are mean ± standard deviation over the
+    splits for each choice of epoch, and the published figure.
+    """
+    rows = results[results["table"].astype(str) == str(table)]
+    if rows.empty:
+        raise ValueError(
+            f"These results have no table {table}; they have {results['table'].unique()}."
+        )
+    paper = rows["paper"].iloc[0]
+    layout = protocols.TABLES[paper][str(table)]
+    if "mislabelled" in layout.metrics:
+        shown = (
+            rows.groupby(["dataset", "epoch"], sort=False)["mislabelled"].agg(_spread).reset_index()
+        )
+    else:
+        shown = pd.DataFrame(_lines(rows, paper, str(table)))
+    shown.attrs["caption"] = _caption(paper, str(table), bool(results.attrs.get("quick")))
+    return shown
+
+
+def mark(own: pd.Series, other: pd.Series, test: str, higher_is_better: bool) -> str:
+    """Whether `own` is significantly better or worse than `other`, split by split, at 0.05."""
+    gain = (own - other).dropna().to_numpy() * (1 if higher_is_better else -1)
+    if len(gain) < 2 or not gain.any():
+        return ""
+    if test == "wilcoxon":
+        chance = stats.wilcoxon(gain).pvalue
+    else:
+        chance = stats.ttest_1samp(gain, 0).pvalue if np.ptp(gain) > 1e-12 else 0
+    return "" if chance >= 0.05 else BETTER if gain.mean() > 0 else WORSE
+
+
+def export(results: pd.DataFrame, folder: Path) -> None:
+    for number in results["table"].unique():
+        shown = results_table(results, number)
+        texts = {
+            "csv": shown.to_csv(index=False, lineterminator="\n"),
+            "md": markdown(shown),
+            "tex": latex(shown),
+        }
+        for suffix, text in texts.items():
+            with replacing(folder / f"table-{number}.{suffix}") as scratch:
+                # Excel needs the byte-order mark to read ± in a CSV file.
+                scratch.write_text(text, encoding="utf-8-sig" if suffix == "csv" else "utf-8")
+
+
+def markdown(shown: pd.DataFrame) -> str:
+    header, *body = _cells(shown)
+    lines = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body)]
+    return "\n".join([shown.attrs["caption"], "", *lines, ""])
+
+
+def latex(shown: pd.DataFrame) -> str:
+    """A `longtable`, since a table can run over several pages."""
+    escape = str.maketrans(LATEX)
+    header, *body = (" & ".join(line).translate(escape) + r" \\" for line in _cells(shown))
+    opening = rf"\begin{{longtable}}{{{'l' * shown.shape[1]}}}"
+    caption = rf"\caption{{{shown.attrs['caption'].translate(escape)}}} \\"
+    return "\n".join([opening, caption, header, r"\hline", *body, r"\end{longtable}", ""])
+
+
+def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, str]]:
+    layout, splits = protocols.TABLES[paper][number], rows["split"].nunique()
+    theirs = published().query("paper == @paper")
+    theirs = theirs[theirs["table"].astype(str) == number].set_index(
+        ["dataset", "method", "metric"]
+    )
+    for metric in layout.metrics:
+        for dataset, group in rows.groupby("dataset", sort=False):
+            values = group.pivot(index="split", columns=["method", "choice"], values=metric)
+            for method in group["method"].unique():
+                line = {
+                    "metric": metric,
+                    "dataset": str(dataset),
+                    "method": ROLES.get(method, method),
+                }
+                for choice in CHOICES:
+                    ours = values[method, choice].dropna()
+                    sign = ""
+                    if layout.test and paper in values and method not in protocols.REFERENCES:
+                        sign = mark(
+                            values[paper, choice], ours, layout.test, metric == "average_precision"
+                        )
+                    short = f"({len(ours)} of {splits} splits)" if len(ours) < splits else ""
+                    line[choice] = " ".join(filter(None, [_spread(ours), sign, short]))
+                figure = (
+                    theirs.loc[key] if (key := (dataset, method, metric)) in theirs.index else None
+                )
+                yield line | {
+                    "published": "" if figure is None else _pair(figure["mean"], figure["std"])
+                }
+
+
+def _spread(values: pd.Series) -> str:
+    return _pair(values.mean(), values.std())
+
+
+def _pair(mean: float, std: float) -> str:
+    return f"{mean:.3f}" if np.isnan(std) else f"{mean:.3f} ± {std:.3f}"
+
+
+def _cells(shown: pd.DataFrame) -> list[list[str]]:
+    return [list(shown.columns), *shown.astype(str).to_numpy().tolist()]
+
+
+def _caption(paper: str, number: str, quick: bool) -> str:
+    layout, name = protocols.TABLES[paper][number], paper.upper()
+    parts = [f"{name}, {'Table' if number.isdigit() else 'Figure'} {number}: {layout.title}."]
+    parts += ["A quick trial, whose figures mean little."] * quick
+    parts += ["Mean ± standard deviation over the splits."]
+    if "mislabelled" not in layout.metrics:
+        parts += [
+            "last is the last epoch; weak is the best by held-out weak labels; clean USES CLEAN "
+            f"LABELS, and is {protocols.CLEAN_CHOICE[paper]}."
+        ]
+    if layout.test:
+        parts += [
+            f"{BETTER} or {WORSE}: {name} is better or worse, by {TEST_NAMES[layout.test]} at 0.05."
+        ]
+    if "epr" in layout.variants:
+        parts += ["EPR and ROLE are told the training rows' true cardinality."]
+    return " ".join(parts)

@@ -1,0 +1,84 @@
+"""SMILE: Xu et al., NeurIPS 2022, as its released code has it."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from sklearn.neighbors import NearestNeighbors
+from torch import Tensor
+
+from wlkit import networks
+from wlkit._checks import check_choice, check_number
+from wlkit.methods.families import SinglePositiveLearner
+from wlkit.networks.graph import GraphEnhancer, listening_weights
+from wlkit.training import Batch, Terms
+from wlkit.training.features import Features
+
+NEIGHBOURS = 3
+REBUILD_WEIGHT = 0.001
+
+
+class SMILE(SinglePositiveLearner):
+    """Train against soft labels: a blend of the weak labels with an estimate of the true ones.
+
+    Parameters
+    ----------
+    version : where the estimate comes from. "graph" is a graph network over each row's three
+        nearest neighbours. "confidence" is the classifier's own prediction.
+    trust : μ, the estimate's share of the blend. At 1, "confidence" would have no gradient.
+    unknown_target : p₀, the target that an unknown label starts from.
+    unknown_weight : r, the weight of an unknown label.
+
+    The released code sets the last three for each data set; these defaults are ours. See `Learner`
+    for the other settings.
+    """
+
+    version: str = "graph"
+    trust: float = 0.5
+    unknown_target: float = 0.01
+    unknown_weight: float = 1.0
+
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        if self.version == "confidence":
+            return
+        d, c = X.shape[1], weak.shape[1]
+        self.enhancer_ = GraphEnhancer(d, c)
+        self.summary_, self.decoder_ = networks.mlp(d + c, [c], c), networks.mlp(2 * c, [d], d)
+        if weak.any():  # else the model is being loaded, and its neighbours come from the file
+            search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(X.as_sparse())
+            neighbours = search.kneighbors(return_distance=False)
+            self.neighbours_, self._graph = torch.tensor(neighbours), listening_weights(neighbours)
+
+    def loss(self, batch: Batch) -> Terms:
+        logits, y = self.network_(batch.x), batch.present
+        estimate, terms = logits, {}
+        if self.version == "graph":
+            estimate = self.enhancer_(self._graph, batch.index.cpu().numpy(), self.training_rows)
+            terms = self._enhancer_terms(estimate, batch)
+        start, weight = y + (1 - y) * self.unknown_target, y + (1 - y) * self.unknown_weight
+        target = self.trust * estimate.detach().sigmoid() + (1 - self.trust) * start
+        return {"classifier": F.binary_cross_entropy_with_logits(logits, target, weight), **terms}
+
+    def _enhancer_terms(self, estimate: Tensor, batch: Batch) -> Terms:
+        g = estimate.sigmoid()
+        x = self.decoder_(torch.cat([g, self.summary_(torch.cat([batch.x, g], 1))], 1))
+        y = torch.distributions.Beta(g + 1e-5, 1 - g + 1e-5, validate_args=False).rsample()
+        linked = (self.neighbours_[batch.index][:, :, None] == batch.index).any(1).float()
+        rebuild = (
+            F.mse_loss(x, batch.x)
+            + F.binary_cross_entropy_with_logits(y.logit(eps=1e-6), batch.present)
+            + F.mse_loss(y @ y.T, linked)
+        )
+        # The released code's stand-in for a KL from the uniform distribution. It pulls g to ½.
+        a = torch.stack([g, 1 - g]) + 1e-6
+        return {
+            "enhancer": F.binary_cross_entropy_with_logits(estimate, batch.present),
+            "rebuild": REBUILD_WEIGHT * rebuild,
+            "prior": (a.lgamma() + (a - 1) * a.digamma()).sum(0).mean(),
+        }
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_choice("version", self.version, ("graph", "confidence"))
+        check_number("trust", self.trust, at_least=0, below=1)
+        check_number("unknown_target", self.unknown_target, at_least=0, below=1)
+        check_number("unknown_weight", self.unknown_weight, above=0)
