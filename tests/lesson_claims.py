@@ -131,9 +131,9 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
     assert mean < 0.05 < first
     assert ideal > 20 * (knows_nothing - knows_all)
     table = lesson["means"].set_index(["regime", "method", "n"]).sort_index()
-    assert (table["bound"] > 20 * table["gap"]).all()
-    hard = table.loc["memorisation"]
-    assert (hard["bound"] > 3 * lesson["M"]).all()
+    assert (table["bound"] > 50 * table["gap"]).all()
+    hard = table.loc["memorising"]
+    assert (hard["bound"] > 10 * lesson["M"]).all()
     assert (hard.loc["NMCB, fixed target"] < hard.loc["NMCB"]).all().all()
     assert (hard.loc["NMCB"] < hard.loc["GDF"]).all().all()
     for measure in ("stability", "gap"):

@@ -1,6 +1,7 @@
 """Each counterexample of the lessons meets its statement's conditions, and breaks its claim."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -50,6 +51,8 @@ def test_above_one_half_no_sample_is_enough():
         [10, 25, 40], epsilon=0.05, delta=0.05, unreliability=0.6, random_state=0
     )
     assert need == math.inf
+    lenient = {"epsilon": 0.69, "delta": 0.2, "unreliability": 0.6, "random_state": 0}
+    assert theory.observed_sample_complexity([10, 25, 40], **lenient) == math.inf
 
 
 def test_thresholds_fail_beyond_n0_at_xi_0_48():
@@ -85,11 +88,23 @@ def test_a_label_never_sampled_stays_unlearnable():
 
 
 def test_the_factor_c_in_theta_is_not_justified():
-    truth = np.zeros((10, 20), dtype=int)
-    rival = truth + (np.arange(10) == 0)[:, None]
+    truth = np.tile(np.arange(20) == 0, (10, 1))
+    rival = truth ^ (np.arange(10) == 0)[:, None]
     assert np.mean(truth != rival) == 0.1 and theory.natarajan_dimension([truth, rival]) == 1
     n0 = theory.sample_complexity(labels=20, dimension=1, epsilon=0.1, delta=1e-30, unreliability=0)
     assert round(n0) == 551 and pytest.approx(5.5e-26, rel=0.01, abs=0) == 0.9**552
+
+
+def test_with_many_labels_that_factor_matters_at_an_ordinary_delta():
+    """Label 0 is always on. For each set A of inputs, h_A adds the labels in A on A's inputs."""
+    small = [np.c_[np.ones(4), np.outer(A, A)] for A in product([0, 1], repeat=4)]
+    assert theory.natarajan_dimension(small) == 1
+    n0 = theory.sample_complexity(
+        labels=501, dimension=1, epsilon=0.25, delta=0.05, unreliability=0
+    )
+    for sample in np.random.default_rng(0).integers(0, 500, (200, int(n0) + 1)):
+        unseen = 500 - len(set(sample))  # with these as A, h_A matches every label seen
+        assert unseen**2 / (500 * 501) >= 0.25
 
 
 def test_the_papers_count_of_labellings_needs_two_labels():

@@ -26,6 +26,7 @@ LAYERS = [
     {"widgets"},
     {"course", "cli"},
 ]
+NO_TORCH = {"theory", "labels", "metrics", *LAYERS[0]}
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -46,7 +47,12 @@ def test_imports_point_one_way():
             if package == "wlkit" and inner[0] != "__version__":
                 assert LEVEL[inner[0]] <= LEVEL[part], (path, inner)
                 assert part != "datasets" or inner[0] in {"datasets", "labels", *LAYERS[0]}, path
-                assert part != "theory" or inner[0] in {"theory", "labels", *LAYERS[0]}, path
+                assert part != "theory" or inner[0] in {
+                    "theory",
+                    "labels",
+                    "metrics",
+                    *LAYERS[0],
+                }, path
 
 
 def test_importing_is_quiet_and_data_needs_no_torch():

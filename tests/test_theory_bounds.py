@@ -108,6 +108,7 @@ def test_our_bounds_reference_values():
     ]
     assert np.ceil(covering).tolist() == [296, 987, 9861]
     assert theory.our_consistent_size(unreliability=0.5, **shared) == pytest.approx(2 * erm[0])
+    assert theory.our_erm_size(**shared | {"hypotheses": 2**2000, "unreliability": 0}) > 27_000
     assert theory.our_consistent_size(unreliability=1, **shared) == math.inf
     assert {theory.our_erm_size(unreliability=xi, **shared) for xi in (0.5, 0.7)} == {math.inf}
 

@@ -21,19 +21,20 @@ def check_number(
     whole: bool = False,
 ) -> None:
     """Refuse anything but a finite number within the given limits."""
+    number: Any = value  # compared as it is: an int may be too large for a float
     fits = (
         isinstance(value, Integral if whole else Real)
         and not isinstance(value, bool)
-        and (isinstance(value, Integral) or math.isfinite(value))
-        and (at_least is None or float(value) >= at_least)
-        and (above is None or float(value) > above)
-        and (at_most is None or float(value) <= at_most)
-        and (below is None or float(value) < below)
+        and -math.inf < number < math.inf
+        and (at_least is None or number >= at_least)
+        and (above is None or number > above)
+        and (at_most is None or number <= at_most)
+        and (below is None or number < below)
     )
     if not fits:
         limits = {"at least": at_least, "above": above, "at most": at_most, "below": below}
         wanted = " and ".join(f"{word} {x:g}" for word, x in limits.items() if x is not None)
-        kind = "a whole number" if whole else "a number"
+        kind = "a whole number (an int)" if whole else "a number"
         raise ValueError(f"{name} must be {kind}{', ' * bool(wanted)}{wanted}; got {value!r}.")
 
 
@@ -121,3 +122,17 @@ def check_same_order(first_name: str, first: Any, second_name: str, second: Any)
             f"with {second_name}.loc[{first_name}.index], or, if they already match row by row, "
             "reset both indexes."
         )
+
+
+def check_alike(
+    name: str, table: Any, values: np.ndarray, other_name: str, other: Any, others: np.ndarray
+) -> None:
+    """Refuse two tables, given with their arrays, that do not have the same rows and labels."""
+    if values.shape != others.shape:
+        raise ValueError(
+            f"{name} has shape {values.shape} but {other_name} has shape {others.shape}. "
+            "Give the same rows and labels in both."
+        )
+    check_same_order(name, table, other_name, other)
+    if (expected := column_names(table)) and (given := column_names(other)):
+        check_same_columns(other_name, given, expected)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import as_matrix, check_same_columns, check_same_order, column_names, place
+from wlkit._checks import as_matrix, check_alike, place
 from wlkit.labels import ABSENT, PRESENT, as_truth, as_weak
 
 __all__ = [
@@ -84,7 +84,7 @@ def coverage(Y: Any, scores: Any) -> float:
 def hamming_loss(Y: Any, predictions: Any) -> float:
     """The share of all yes/no decisions that are wrong. Lower is better."""
     truth, decided = as_truth(Y), as_truth(predictions, "predictions")
-    _check_alike("Y", Y, truth, "predictions", predictions, decided)
+    check_alike("Y", Y, truth, "predictions", predictions, decided)
     return float(np.mean(truth != decided))
 
 
@@ -96,7 +96,7 @@ def weak_score(weak: Any, scores: Any) -> float:
     The shares are averaged within each row, then over the rows that have any.
     """
     known, values = as_weak(weak), _as_scores(scores)
-    _check_alike("weak", weak, known, "scores", scores, values)
+    check_alike("weak", weak, known, "scores", scores, values)
     total, count = np.zeros(len(known)), np.zeros(len(known))
     for kind in (PRESENT, ABSENT):
         if (mask := known == kind).any():
@@ -146,7 +146,7 @@ def _mean(values: np.ndarray) -> float:
 
 def _truth_and_scores(Y: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
     truth, values = as_truth(Y), _as_scores(scores)
-    _check_alike("Y", Y, truth, "scores", scores, values)
+    check_alike("Y", Y, truth, "scores", scores, values)
     return truth, values
 
 
@@ -156,16 +156,3 @@ def _as_scores(scores: Any) -> np.ndarray:
         where = place(scores, *np.argwhere(np.isnan(values))[0])
         raise ValueError(f"scores has NaN at {where}. Check the model that gave them.")
     return values
-
-
-def _check_alike(
-    name: str, table: Any, values: np.ndarray, other_name: str, other: Any, others: np.ndarray
-) -> None:
-    if values.shape != others.shape:
-        raise ValueError(
-            f"{name} has shape {values.shape} but {other_name} has shape {others.shape}. "
-            "Give the same rows and labels in both."
-        )
-    check_same_order(name, table, other_name, other)
-    if (expected := column_names(table)) and (given := column_names(other)):
-        check_same_columns(other_name, given, expected)

@@ -118,7 +118,7 @@ entropies = pd.DataFrame(entropies).T
 entropies.round(3)
 
 # %% [markdown]
-# So a second assumption is needed, $H(l) \le H(y)$. It holds when the label is present in at most half of the rows, and the pseudo-labels switch it on no more often
+# So a second assumption is needed. One that is enough is $H(l) \le H(y)$. It holds when the label is present in at most half of the rows, and the pseudo-labels switch it on no more often
 # than the truth does. Assume-negative targets of a rare label satisfy that. Promoting too many labels (lesson 07) can break it.
 #
 # ## Three short functions

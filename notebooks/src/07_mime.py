@@ -124,10 +124,11 @@ assumed = np.mean(logits[is_hidden] > 0)
 print(f"hidden labels that meet the assumption: {assumed:.0%}")
 
 # %% [markdown]
-# The proof drops the prior. For a label that is on in at most half of the rows, that only understates the gain, and the theorem survives. For a commoner one it need not: with a probability of 0.6 and
+# The proof drops the prior. For a label that is on in at most half of the rows, that only understates the gain. For a commoner one it need not: with a probability of 0.6 and
 # a prior of 0.8, the proof has $+0.41$ where the score changes by $-0.98$.
 #
-# The assumption is the larger matter. Most hidden labels do not meet it, since AN shares one unit of probability among a row's labels (lesson 05). And the theorem does not say that *absent* labels fail to gain
+# The assumption is the larger matter. Most hidden labels do not meet it, since MIME starts from AN's targets, which share one unit of probability among a row's labels (lesson 05). The
+# statement's minimum also runs over *all* the labels, so a single absent label with negative log-odds leaves no $\epsilon$ to choose. And the theorem does not say that *absent* labels fail to gain
 # (exercise 2). What it supports is a rule: the gain is high exactly when the model is confident. Whether the model is then right, we must measure.
 #
 # ## From scratch

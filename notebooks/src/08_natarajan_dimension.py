@@ -203,7 +203,7 @@ def threshold_count(m, c):
 # %% [markdown]
 # ## Testing the lemma
 #
-# **Predict, then run.** With 3 thresholds, $d = 3$. How close is the lemma to the true count?
+# **Predict, then run.** With 3 thresholds, $d = 3$ on any number of points (exercise 3). How close is the lemma to the true count?
 
 # %%
 wide = theory.hypothesis_class("thresholds", points=12, labels=3)
@@ -221,7 +221,8 @@ counts.map("{:,}".format)
 
 # %% [markdown]
 # The lemma has the right power of $m$, and a constant that is some 100,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
-# long run: the exponential overtakes it for good, which is all that the next lesson needs. The widget's right-hand panel shows the same three counts for each class.
+# long run. The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
+# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. The widget's right-hand panel shows the same three counts for each class.
 #
 # ## Where it fails
 #
@@ -241,7 +242,7 @@ counts.map("{:,}".format)
 # 1. Show that a class with $N$ hypotheses has $d \le \log_2 N$. Find a row of the table where this is far from tight.
 # 2. Find the growth function of intervals for one label, and check it on the first figure.
 # 3. Prove that $c$ thresholds cannot shatter $c + 1$ points. (At each point, $f$ and $g$ differ in some label.)
-# 4. Build the class in which label 1 is a threshold and label 2 may be on only where label 1 is, within an interval. Guess its dimension, then compute it.
+# 4. On five points, build the class in which label 1 is a threshold, label 2 is an interval, and label 2 is never on without label 1. Guess its dimension, then compute it.
 #
 # <details><summary>Answers to 1, 2 and 3</summary>
 #

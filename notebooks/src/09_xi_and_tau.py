@@ -62,7 +62,7 @@ plots.curves(noisy, "risk", x="examples", log_x=True)
 #
 # $$\tau = \inf_{x, y, j : y_j = 1} P(\gamma = j \mid x, y)$$
 #
-# Both are worst cases. One unlucky kind of example decides them.
+# Both are worst cases. (The conditioning on $x$ and $y$ is our reading of the paper's notation.) One unlucky kind of example decides them.
 #
 # **Exercise.** Write $\xi$ for a mechanism that is given as a table.
 
@@ -117,7 +117,7 @@ conditions.round(3)
 #
 # > **Theorem 4.1.** Suppose that $\xi$ is below 1, and let $\theta = c \ln(2 / (1 + \xi))$. With more than $n_0$ examples, ERM's risk is below $\epsilon$ with probability $1 - \delta$.
 # >
-# > **Theorem 4.2.** Suppose that $\tau$ is above 0, and let $\theta = c \ln(2 / (2 - \tau))$. Then the same holds. The paper adds that this is so even if the other pseudo-labels are random.
+# > **Theorem 4.2.** Suppose that $\tau$ is above 0, and let $\theta = c \ln(2 / (2 - \tau))$. Then the same holds. The paper adds that this is so even with random pseudo-labels, or $\xi = 1$.
 #
 # $$n_0 = \frac{4}{\theta \epsilon} \left( d \left( \ln 4d + 2c \ln c + \ln \frac{1}{\theta \epsilon} \right) + \ln \frac{1}{\delta} + 1 \right)$$
 #
@@ -138,7 +138,8 @@ plots.two_samples(
 )
 
 # %% [markdown]
-# **2. The swaps.** Both samples come from the same source, so tossing a coin for each column and swapping its two dots changes no probability. But a swap tends to move mistakes into the training sample.
+# **2. The swaps.** Both samples come from the same source, so swapping an example of one with its partner in the other changes no probability. The paper tosses a coin for each
+# *column*, as if the labels of one example were independent; exercise 3 returns to that. A swap tends to move mistakes into the training sample.
 
 # %%
 swapped = np.random.default_rng(0).random(30) < 0.5
@@ -184,6 +185,7 @@ plots.union_bound(n, log_bound - log_each, log_each, delta=0.05)
 
 # %% tags=["exercise"]
 def n_zero(theta, c, d, epsilon, delta):
+    """Do not round the result."""
     return ...
 
 
@@ -200,8 +202,8 @@ def n_zero(theta, c, d, epsilon, delta):
 # %% [markdown]
 # ## Testing it
 #
-# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. On the left the labels are flipped with chance $\xi$, as above. On the right
-# the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. The black points are medians of three seeds, recorded by
+# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. On the left every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. On the right
+# the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. (That learner is not ERM; we try ERM later.) The black points are medians of three seeds, recorded by
 # `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
 #
 # **Predict, then run.** Will the real need be half of $n_0$? A tenth? Will it ever be *more*?
@@ -213,7 +215,7 @@ wlkit.widgets.sample_complexity_explorer()
 # - **Slack.** With little noise, $n_0$ is tens of times the need. That is usual for a bound that must cover every class and every distribution.
 # - **Shape.** On the right, both grow like $1/\tau$. Halving $\epsilon$ about doubles $n_0$, while $\delta$ hardly matters.
 # - **Labels.** Raise $c$, and $n_0$ rises. The need on the left does not, because Hamming loss averages over the labels.
-# - Near $\xi = 0.45$ the black curve crosses the red one, which a valid bound would never allow. We come to that shortly.
+# - Near $\xi = 0.45$ the black curve crosses the red one. That is a warning and not yet a refutation, since this toy has no observed positive. An example that meets all the paper's conditions comes shortly.
 #
 # ### A label that is never sampled
 #
@@ -315,13 +317,13 @@ plots.curves(run.rename(columns=names).assign(method="MIME"), *names.values())
 #
 # 1. Show that the two theorems have the same $\theta$ for assume-negative pseudo-labels. If some example has two labels, what can you say of $\xi$?
 # 2. For a small $\tau$, show that $\theta$ is about $c \tau / 2$. How does $n_0$ change if the rarest choice becomes ten times rarer?
-# 3. The swaps treat an example's $c$ labels as independent dots. Take $c = 20$, $\xi = 0$, and a class of the truth and one rival that is wrong on *all* labels for a tenth of the inputs. With $\epsilon = 0.1$ and $\delta = 10^{-30}$, $n_0$ is 551. What is the chance that the rival survives 552 examples?
+# 3. The swaps treat an example's $c$ labels as independent dots. Take $c = 20$, $\xi = 0$, a truth with one positive, and a class of the truth and one rival that is wrong on *all* labels for a tenth of the inputs. With $\epsilon = 0.1$ and $\delta = 10^{-30}$, $n_0$ is 551. What is the chance that the rival survives 552 examples?
 # 4. Use `experiments.need_study` to measure the need at $\xi$ = 0.40, 0.45, 0.475 and 0.4875. Which power of $1 - 2\xi$ does it follow? Compare `our_erm_size`.
 #
 # <details><summary>Answers to 1, 2 and 3</summary>
 #
 # 1. With $\xi = 1 - \tau$ we get $1 + \xi = 2 - \tau$. Two labels share a chance of 1, so $\tau \le 1/2$ and $\xi \ge 1/2$: assume-negative labels are already outside the range in which ERM is safe.
 # 2. $\theta = -c \ln(1 - \tau / 2)$, which is about $c \tau / 2$. The factor in front of $n_0$ grows tenfold and the logarithm inside a little, so $n_0$ grows a little more than tenfold.
-# 3. It survives if no example falls in that tenth: $0.9^{552} = 5.5 \times 10^{-26}$, which is above $\delta$. So the factor $c$ in $\theta$ is not justified. At an ordinary $\delta$ the slack in $n_0$ hides this, and our first two bounds have no such factor.
+# 3. It survives if no example falls in that tenth: $0.9^{552} = 5.5 \times 10^{-26}$, which is above $\delta$. So the factor $c$ in $\theta$ is not justified. Here the slack in $n_0$ hides this at an ordinary $\delta$, though with hundreds of labels it need not. Our first two bounds have no such factor.
 #
 # </details>

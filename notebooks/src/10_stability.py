@@ -138,7 +138,7 @@ wlkit.widgets.stability_explorer()
 
 # %% [markdown]
 # At a rate of 1 the bound falls like $1 / \sqrt{n}$. At $1/2$ it levels off, and below that it *grows* with $n$. In the grey region it is **vacuous**: a loss between 0 and $M$ cannot have a gap above $M$ anyway. So the theorem rests
-# on the rate of $\xi$, which the paper assumes and does not derive for NMCB.
+# on the rate of $\xi$. The paper assumes only that some $\xi$ exists, and gives the bound's rate as $O(\sqrt{n})$, which is the growing case.
 #
 # Being under $M$ is a low bar. Take a problem of the size of tmc2007, with 22 labels and 28,596 examples. Suppose that each example has two labels, fixed by $x$, and that all labels are equally common.
 #
@@ -177,11 +177,13 @@ experiments.summary(live, "stability", "gap")
 # %%
 recorded = experiments.recorded("stability")
 print("made by:", recorded.attrs["command"])
-plots.curves(recorded[recorded["regime"] == "memorisation"], "stability", "gap", x="n", log_x=True)
+recorded = recorded.replace({"paper": "gentle", "memorisation": "memorising"})
+plots.curves(recorded[recorded["regime"] == "memorising"], "stability", "gap", x="n", log_x=True)
 
 # %% [markdown]
 # Both, on average. NMCB has a smaller gap than GDF at every size and is somewhat more stable, and the fixed target goes further. This supports the paper's view of mixup as a regulariser,
-# though the seeds' ranges overlap, and lesson 04 found that NMCB's smaller gap in the loss does not bring a better accuracy.
+# though the seeds' ranges overlap, and in lesson 04 plain NMCB was no more accurate than GDF. (The largest values of $\xi$, near 28, are
+# two labels going from one end of the clipping to the other.)
 #
 # Finally we put the measured values into the theorem. They are lower estimates, so the true bounds are higher still.
 
@@ -203,13 +205,13 @@ table = means[means["n"].isin([100, 800])].pivot_table(
 table.round(2)
 
 # %% [markdown]
-# For the memorising network the bound is several times $M$, and so vacuous. For the others it can be under $M$, but it is always at least twenty times the measured gap. Only the linear model's $\xi$ falls
-# at anything like $1/n$, and a straight line cannot separate circles: it is stable because it learns nothing.
+# For the memorising network the bound is over ten times $M$, and so vacuous. For the others it can be under $M$, but it is always over fifty times the measured gap. From 100 to 800 examples the
+# linear model's $\xi$ and the gentle network's fall about sixfold, and the memorising network's less than threefold, which is no faster than $1 / \sqrt{n}$. The most stable of all is the linear model, which cannot separate circles.
 #
 # ## Where it fails
 #
 # - The gap is in the loss on *complementary* labels. A small gap says nothing about errors on the true labels. A learner that ignores its data has $\xi = 0$.
-# - The theorem uses nothing about mixup. It holds for GDF word for word, so it cannot explain a difference between them.
+# - The theorem uses nothing about mixup. It holds for GDF word for word, so it favours NMCB only if mixup lowers $\xi$. The paper does not show that; our measurements suggest it.
 # - A measured $\xi$ can show that the bound is vacuous. It can never show that the bound is small.
 #
 # ## Summary
@@ -228,7 +230,7 @@ table.round(2)
 # <details><summary>Answers to 1, 2 and 3</summary>
 #
 # 1. One number moves the mean by at most $1/n$, and the error by no more, so $\xi = 1/n$ and $M = 1$. The bound is $0.0001 + 3 \sqrt{\ln 20 / 20000} = 0.037$. This is the kind of learner for which the theorem is useful.
-# 2. It should be $\beta K$, so $M = K (\ln 10^6 + 5)$. With no sigmoid the target is $(3, 3, 0)$, and the term is $2.5^2 + 2.5^2 + 0.5^2 = 12.75$, above $K = 3$. Neither matters in practice: the paper has $\beta = 1$, and its released code has the sigmoid.
+# 2. It should be $\beta K$, so $M = K (\ln 10^6 + 5)$. With no sigmoid the target is $(3, 3, 0)$, and the term is $2.5^2 + 2.5^2 + 0.5^2 = 12.75$, above $K = 3$. Neither affects the paper's own runs: it has $\beta = 1$, and its released code has the sigmoid.
 # 3. GDF's best probabilities would be about 0.999 for absent labels and 1 for present ones. Clipping at 0.99 makes them equal, so the loss could no longer tell them apart.
 #
 # </details>

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit import theory
+from wlkit._checks import check_choice
 from wlkit.theory.thresholds import VALUES
 
 # The settings at which the need has been recorded, and so the stops of lesson 09's sliders.
@@ -44,6 +45,7 @@ def need_study(
     The true thresholds are evenly spaced: from 10 to 40 under noise, and from 0 to 30 under single
     positives, where the first label must always be present.
     """
+    check_choice("condition", condition, CONDITIONS)
     first = 10 if condition == "unreliability" else 0
     truth = np.linspace(first, first + 30, labels).round().astype(int).tolist()
     setting: dict[str, Any] = {"epsilon": epsilon, "delta": delta}

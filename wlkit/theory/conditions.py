@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._checks import as_matrix
+from wlkit._checks import as_matrix, check_alike
 from wlkit.labels import Weights, as_truth, weight_vector
+from wlkit.metrics import hamming_loss
 
 
 def unreliability(Y: Any, chance_on: Any) -> float:
@@ -43,14 +44,12 @@ def choice_chances(Y: Any, weights: Weights = None) -> np.ndarray:
 
 def observed_error_rate(Y: Any, pseudo_labels: Any) -> float:
     """The share of these pseudo-labels (0 or 1) that are wrong. It is an average, and so not ξ."""
-    truth, pseudo = _mechanism(Y, as_truth(pseudo_labels, "pseudo_labels"), "pseudo_labels")
-    return float(np.mean(truth != pseudo))
+    return hamming_loss(Y, pseudo_labels)
 
 
 def _mechanism(Y: Any, table: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     truth, chance = as_truth(Y), as_matrix(name, table, "Give a chance for each entry of Y.")
-    if truth.shape != chance.shape:
-        raise ValueError(f"Y has shape {truth.shape} but {name} has shape {chance.shape}.")
+    check_alike("Y", Y, truth, name, table, chance)
     if not ((chance >= 0) & (chance <= 1)).all():
         raise ValueError(f"{name} must hold probabilities, from 0 to 1.")
     return truth, chance.astype(float)

@@ -12,7 +12,7 @@ def entropy(chances: Any) -> float:
     """The entropy of a distribution, given as an array of any shape that sums to 1."""
     p = np.asarray(chances, dtype=float)
     if not ((p >= 0).all() and np.isclose(p.sum(), 1)):
-        raise ValueError(f"Give probabilities, 0 or more, that sum to 1; these sum to {p.sum():g}.")
+        raise ValueError(f"Give probabilities, 0 or more, that sum to 1; got {p}.")
     return float(special.entr(p).sum())
 
 

@@ -79,6 +79,8 @@ def mixtures(hypotheses: Any, points: Sequence[int]) -> tuple[Witness, np.ndarra
     points whose bits are set in i. It is None if no two hypotheses differ at all the points.
     """
     codes, vectors = _encode(hypotheses)
+    if np.ndim(points) != 1:
+        raise ValueError(f"List the points' positions, such as [0, 2]; got {points!r}.")
     points = tuple(points)
     for point in points:
         check_number("Each point", point, at_least=0, below=codes.shape[1], whole=True)

@@ -97,7 +97,7 @@ def observed_sample_complexity(
     check(epsilon=epsilon, delta=delta)
     if delta * setting.get("trials", 400) < 1:
         raise ValueError(
-            f"To see a share of {delta:g}, give trials={math.ceil(10 / delta)} or more."
+            f"To see a share of {delta:g}, give trials={math.ceil(1 / delta)}, or raise delta."
         )
     rng = np.random.default_rng(random_state)
 
@@ -105,10 +105,10 @@ def observed_sample_complexity(
         risks = threshold_risks(thresholds, n, random_state=rng, **setting)
         return bool(np.mean(risks >= epsilon) <= delta)
 
+    if not suffices(MOST_EXAMPLES):  # a misled learner may do better from a few examples, by luck
+        return math.inf
     too_few, enough = 0, 1
-    while not suffices(enough):
-        if enough == MOST_EXAMPLES:
-            return math.inf
+    while enough < MOST_EXAMPLES and not suffices(enough):
         too_few, enough = enough, min(2 * enough, MOST_EXAMPLES)
     while enough - too_few > max(1, 0.03 * enough):
         n = (too_few + enough) // 2

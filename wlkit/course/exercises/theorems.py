@@ -17,6 +17,8 @@ _PAIRS = [
     (_SQUARE, (0, 1), (0, 3)),
     (_SQUARE - {(2, 1)} | {(1, 1), (3, 3)}, (0, 1), (2, 3)),
     (_SQUARE - {(0, 3)}, (0, 1), (2, 3)),
+    (_SQUARE, (0, 1), (2, 1)),
+    (_SQUARE - {(0, 1)}, (0, 1), (2, 3)),
     (_CUBE - {(0, 1, 0)}, (0, 0, 0), (1, 1, 1)),
     (_CUBE | {(2, 2, 2)}, (0, 1, 0), (1, 0, 1)),
 ]
@@ -81,7 +83,11 @@ EXERCISES = {
         "Count one label's patterns on m ordered points, then combine the labels.",
     ),
     "worst_error": Exercise(
-        calls((_TRUTH, _CHANCE_ON), (_TRUTH, _CHANCE_ON**0.25)),
+        calls(
+            (_TRUTH, _CHANCE_ON),
+            (_TRUTH, _CHANCE_ON**0.25),
+            (_TRUTH[::-1, ::-1], _CHANCE_ON[::-1, ::-1]),
+        ),
         theory.unreliability,
         {
             "ξ is a worst case: take the maximum, not the mean.": lambda y, p: np.abs(y - p).mean(),
