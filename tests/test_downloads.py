@@ -3,6 +3,7 @@
 import hashlib
 import http.server
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -126,3 +127,18 @@ def test_a_damaged_or_unwritable_cache_does_no_harm(server, tmp_path, monkeypatc
 def test_a_cache_of_format_one_still_opens():
     X, Y = cache.read(Path(__file__).parent / "samples" / "parsed-v1.npz")
     assert X.toarray().tolist() == [[2.5], [0], [-1]] and list(Y) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["image", "mediamill", "bookmarks", "eurlex_dc", "eurlex_sm"])
+def test_the_sets_we_have_not_seen_load_from_small_files_of_their_format(
+    name, tmp_path, monkeypatch
+):
+    (tmp_path / "tabular").mkdir()
+    sources = []
+    for source, content in zip(BENCHMARKS[name].sources, FILES.values(), strict=True):
+        (tmp_path / "tabular" / source.name).write_bytes(content)
+        sources.append(replace(source, sha256=hashlib.sha256(content).hexdigest()))
+    monkeypatch.setitem(BENCHMARKS, name, replace(BENCHMARKS[name], sources=sources))
+    monkeypatch.setenv("WLKIT_DATA", str(tmp_path))
+    monkeypatch.setenv("WLKIT_CACHE", str(tmp_path))
+    assert datasets.load(name).Y.to_numpy().tolist() == [[1, 0], [0, 0], [0, 1]]

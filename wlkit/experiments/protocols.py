@@ -1,4 +1,4 @@
-"""The papers' protocols: their data, splits and searches, and what each of their tables compares."""
+"""The papers' protocols: their data, splits and searches, and what each table compares."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -137,8 +137,8 @@ def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dat
         folds = np.array_split(data.shuffled_rows(0), 10)
         test = data.take(folds.pop(number))
         return data.take(np.concatenate(folds)), test, test
-    test, clean, *rest = np.array_split(data.shuffled_rows(number), 10)
-    return data.take(np.concatenate(rest)), data.take(clean), data.take(test)
+    first, second, *rest = np.array_split(data.shuffled_rows(number), 10)
+    return data.take(np.concatenate(rest)), data.take(second), data.take(first)
 
 
 def candidates(

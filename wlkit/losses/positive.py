@@ -36,7 +36,7 @@ def expected_count(logits: Tensor, cardinality: float) -> Tensor:
 
 
 def entropy(logits: Tensor, unknown: Tensor) -> Tensor:
-    """The entropy of the predictions for the `unknown` entries. EM (Zhou et al. 2022) rewards it."""
+    """The predictions' entropy on the `unknown` entries. EM (Zhou et al. 2022) rewards it."""
     p = logits.sigmoid()
     each = -p * F.logsigmoid(logits) - (1 - p) * F.logsigmoid(-logits)
     return (as_mask("unknown", unknown, logits) * each).mean()

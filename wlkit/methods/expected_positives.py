@@ -36,7 +36,7 @@ class EPR(SinglePositiveLearner):
             name = type(self).__name__
             raise ValueError(
                 f"{name} needs the mean number of true labels in a row, which weak labels cannot "
-                f"reveal. Count it in a small fully labelled sample, and give {name}(cardinality=...)."
+                f"reveal. Count it in a fully labelled sample, and give {name}(cardinality=...)."
             )
 
 

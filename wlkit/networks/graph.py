@@ -29,7 +29,7 @@ class GraphEnhancer(nn.Module):
     def forward(
         self, graph: Any, nodes: np.ndarray, features: Callable[[np.ndarray], Tensor]
     ) -> Tensor:
-        """The same as running on the whole `graph`, but it reads only the nodes within two steps."""
+        """The same as running on the whole `graph`, but it reads only nodes within two steps."""
         near, from_near = self._heard(graph, nodes)
         far, from_far = self._heard(graph, near)
         hidden = self.first(from_far @ features(far)).relu()
