@@ -3,8 +3,10 @@
 Only what ipywidgets 7.7 has is used, with no threads and no browser-side links, as Colab needs.
 """
 
+import gc
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as w
@@ -53,7 +55,8 @@ class Explorer(Panel):
 
     def _redraw(self) -> None:
         values = {name: control.value for name, control in self.controls.items()}
-        self.picture.value = self._draw(**values)._repr_png_()
+        with _no_collection():
+            self.picture.value = self._draw(**values)._repr_png_()
 
     def _on_change(self, _: Any) -> None:
         self.say("Working…")
@@ -63,6 +66,21 @@ class Explorer(Panel):
             self.say(str(error), problem=True)
         else:
             self.say("")
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Pause the garbage collector, so that a figure is still young when it is thrown away.
+
+    Old garbage brings on full collections, which with PyTorch loaded take longer than a redraw.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def slider(
