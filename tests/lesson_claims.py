@@ -26,10 +26,11 @@ def lesson_01(results, data, biased, followed, taste, **_):
     assert taste.iloc[1]["7 first"] > taste.iloc[1]["6 first"]
 
 
-def lesson_02(p, results, rows, choices, **_):
+def lesson_02(p, others, results, rows, choices, **_):
     assert (p > 0.5).mean() > 0.99
     score = means(results)
     assert (score[["GDF", "CCMN"]] > score[["LabelFrequency", "Supervised"]].mean()).all()
+    assert (means(others) < score["GDF"] - 0.1).all()
     curve = rows.groupby("epoch")[["loss", "average_precision"]].mean()
     assert curve["loss"].iloc[-1] < 0.7 * curve["loss"][curve["average_precision"].idxmax()]
     assert curve["average_precision"].iloc[-1] < curve["average_precision"].max() - 0.03
@@ -65,10 +66,13 @@ def lesson_04(recorded, final, **_):
         assert accuracy["failure"]["nmcb"] < accuracy["failure"]["supervised"] - 0.08
 
 
-def lesson_05(measured, results, biased, **_):
+def lesson_05(measured, others, results, biased, **_):
     assert measured[1] > 0.5 > measured[2] > measured[3]
     three = ["AN", "AN-LS", "WAN"]
     assert np.ptp(means(results)[three]) < 0.02
+    an, ceiling = means(results[results["seed"] < 3])[["AN", "Supervised"]]
+    assert (means(others)[["ROLE", "EM"]] > (an + ceiling) / 2).all()
+    assert abs(means(others)["EPR"] - an) < 0.01
     assert means(results, "hamming_loss")["WAN"] < 0.6 * means(results, "hamming_loss")["AN"]
     assert (means(biased)[three] < means(results)[three] - 0.02).all()
 

@@ -144,6 +144,18 @@ plots.comparison(results, "average_precision", "ranking_loss")
 # From nothing but "has no 4", both get more than half way from the floor to the ceiling. Their seeds overlap, so
 # the correction buys little here: it changes what the scores mean more than how they are ordered.
 #
+# The NMCB paper has two more losses of this kind, and they show why GDF calls itself friendly to gradient descent. **MAE** takes each candidate for a toss-up, so its pushes on them
+# cancel. **L-UW** (our reading) sends the output through a second sigmoid, which can never come near its target.
+
+# %%
+others = experiments.compare(
+    {"MAE": wlkit.MAE(), "L-UW": wlkit.LUW()}, data, kind="absent", seeds=range(3)
+)
+experiments.summary(pd.concat([results, others]))
+
+# %% [markdown]
+# Both stay far behind GDF, and L-UW is even below the floor. A loss can be well motivated and still give its gradient little to follow.
+#
 # ## Where it fails: memorisation
 #
 # The argument above needed *many strips that look alike*. A large network can tell every training strip from

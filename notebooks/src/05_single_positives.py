@@ -172,6 +172,26 @@ plots.comparison(results, "average_precision", "hamming_loss")
 # The three rank almost equally well, and close to the ceiling. That is no accident: each loss rests at an increasing function of the same
 # $q_j$, so their ideal rankings are identical. They differ in where 0.5 falls: WAN halves the Hamming loss, and smoothing does not help it.
 #
+# ## Without any negatives
+#
+# All three still call an unknown label absent. Three later ideas avoid that, and each needs something else to stop every output going to 1.
+#
+# - **EPR** trains on the observed label alone, and holds the mean number of predicted labels near the cardinality, which you must supply.
+# - **ROLE** adds to EPR a table of soft labels. The table and the network are each other's targets.
+# - **EM** rewards *doubt* about the unknown labels, which holds them near 0.5.
+
+# %%
+alternatives = {
+    "EPR": wlkit.EPR(cardinality=train.cardinality),  # a fact about the true labels
+    "ROLE": wlkit.ROLE(cardinality=train.cardinality),
+    "EM": wlkit.EM(),
+}
+others = experiments.compare(alternatives, data, kind="present", seeds=range(3))
+experiments.summary(pd.concat([results[results["seed"] < 3], others]))
+
+# %% [markdown]
+# Here ROLE and EM close most of the small gap between AN and the ceiling, and EM does it without being told the cardinality. EPR is level with AN.
+#
 # ## The library's version
 #
 # Since 0.5 means something different for each loss, `predict` does not use it unless you ask. For these methods it keeps the labels in the upper

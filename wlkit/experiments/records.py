@@ -24,12 +24,14 @@ def published() -> pd.DataFrame:
 
 def recorded(name: str) -> pd.DataFrame:
     """One of our recorded runs. Its `attrs` give the command and the hardware."""
-    check_choice("name", name, sorted(path.stem for path in (DATA / "results").glob("*.csv")))
-    return read(DATA / "results" / f"{name}.csv")
+    paths = {path.stem: path for path in DATA.glob("results/*.csv")}
+    paths |= {path.parent.name: path for path in DATA.glob("results/*/results.csv")}
+    check_choice("name", name, sorted(paths))
+    return read(paths[name])
 
 
 def read(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path)
+    table = pd.read_csv(path, dtype={"table": str})
     table.attrs = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     return table
 
