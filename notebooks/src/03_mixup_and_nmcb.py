@@ -259,8 +259,8 @@ gains.agg(["mean", "min", "max"]).T.round(3).rename_axis("gain over GDF")
 recorded = experiments.recorded("defaults")
 print("made by:", recorded.attrs["command"])
 tmc = recorded.query("dataset == 'tmc2007'")
-paper = experiments.published().query("dataset == 'tmc2007' and metric == 'average_precision'")
-paper = paper.set_index("method")["mean"]
+paper = experiments.published().query("table == 2 and dataset == 'tmc2007'")
+paper = paper.query("metric == 'average_precision'").set_index("method")["mean"]
 plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 
 # %% [markdown]
