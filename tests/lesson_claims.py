@@ -142,3 +142,16 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
     assert (hard.loc["NMCB"] < hard.loc["GDF"]).all().all()
     for measure in ("stability", "gap"):
         assert means(live, measure)["GDF, memorising"] > 5 * means(live, measure)["GDF, gentle"]
+
+
+def lesson_11(live, absent, worth, present, **_):
+    by_choice = live.pivot_table("average_precision", ["method", "split"], "choice")
+    assert (by_choice["clean"] >= by_choice[["last", "weak"]].max(axis=1)).all()
+    weak, clean, *methods, published = worth["mean"]
+    assert weak > clean > 0.025 and np.abs(methods).max() < 0.003 < published < 0.015
+    reached = (absent["clean"] - absent["published"]).dropna()
+    assert len(reached) >= 14 and reached.loc[:, ["gdf", "nmcb"]].min() > -0.02
+    an, mime = (present.xs(method, level="method") for method in ("an", "mime"))
+    assert ((an["clean"] - an["published"])[["scene", "rcv1subset1"]] > 0.1).all()
+    assert (an["clean"] - mime["clean"]).abs().max() < 0.01
+    assert (mime["clean"] - mime["published"]).min() > -0.02

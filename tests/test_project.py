@@ -82,7 +82,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
 
 
 def test_recorded_results_say_how_they_were_made():
-    for path in (ROOT / "data" / "results").glob("*.csv"):
+    for path in (ROOT / "data" / "results").iterdir():
         assert {"format_version", "command", "hardware"} <= set(records.recorded(path.stem).attrs)
     sample = records.read(ROOT / "tests" / "samples" / "results-v1.csv")
     assert sample["average_precision"].tolist() == [0.5] and sample.attrs["command"] == "a sample"

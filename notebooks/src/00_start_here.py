@@ -129,10 +129,11 @@ def known_share(weak):
 # | [08 · Natarajan dimension](08_natarajan_dimension.ipynb) | shatter a set, and count a class's labellings |
 # | [09 · The ξ and τ conditions](09_xi_and_tau.ipynb) | compute MIME's sample size, set it beside a simulation, and find where it breaks |
 # | [10 · Stability](10_stability.ipynb) | compute NMCB's bound, and measure stability |
+# | [11 · Reproducing the papers](11_reproducing_the_papers.ipynb) | rerun the tables, and see what the choice of epoch is worth |
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04.
-# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then the benchmarks that end lessons 03 and 07.
+# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then the benchmarks of lessons 03, 07 and 11.
 #
 # ## Summary
 #

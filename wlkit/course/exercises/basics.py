@@ -1,4 +1,4 @@
-"""The exercises of lessons 00 and 01."""
+"""The exercises of lessons 00, 01 and 11."""
 
 import numpy as np
 
@@ -58,6 +58,16 @@ EXERCISES = {
         },
         "Find the rank of the lowest true label. Subtract 1, and divide by the number of labels.",
         tolerance=0.003,
+    ),
+    "reported": Exercise(
+        calls((np.array([0.5, 0.7, 0.6, 0.4]), np.array([0.55, 0.58, 0.62, 0.57]))),
+        lambda test, criterion: test[criterion.argmax()],
+        {
+            "That chooses on the test scores. Choose by the criterion.": lambda t, c: t.max(),
+            "Report the test score at that epoch, not the criterion.": lambda t, c: c.max(),
+            "That is the epoch's position. Look up its test score.": lambda t, c: c.argmax(),
+        },
+        "Find the epoch with np.argmax, and look up its test score.",
     ),
     "share_below": Exercise(
         calls((_SCORES, 3), (_SCORES, 2), (_TIED, 0)),

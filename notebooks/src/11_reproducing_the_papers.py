@@ -1,0 +1,159 @@
+# %% [markdown]
+# # 11 · Reproducing the papers
+#
+# **One method, one run, three honest-looking numbers. Which belongs in the table?**
+#
+# | | |
+# |---|---|
+# | You will | rerun part of the papers' tables, and see what the choice of epoch and a well-trained baseline are worth |
+# | You need | lessons 03 and 07 |
+# | Time | 40 minutes |
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./wlkit-*.whl
+    import wlkit
+
+# %% [markdown]
+# Here is GDF on the digit strips, with a learning rate high enough to overfit, watched from outside at every epoch.
+
+# %%
+import pandas as pd
+
+from wlkit import experiments, plots
+
+data = wlkit.datasets.digits(1500)
+followed = experiments.follow({"GDF": wlkit.GDF(lr=0.1)}, data, kind="absent", seeds=range(5))
+plots.curves(followed, "average_precision", "weak_score")
+
+# %% [markdown]
+# A table has room for one point of that curve. There are three usual ways to choose it.
+#
+# | Choice | The epoch | Could a real user do it? |
+# |---|---|---|
+# | **last** | where training stops | yes |
+# | **weak** | the best by held-out weak labels | yes |
+# | **clean** | the best by true labels | only by labelling data fully |
+#
+# The MIME paper uses a fully labelled validation set, and says so. The NMCB paper does not say how it chose, and its released code keeps the epoch
+# that is best on the *test* fold. That is an optimistic bound, since the maximum of a noisy curve is partly luck.
+#
+# **Exercise.** Write the choice.
+
+
+# %% tags=["exercise"]
+def reported(test_scores, criterion):
+    """Arrays with an entry for each epoch. Give the test score where `criterion` is highest."""
+    return ...
+
+
+wlkit.check("reported", reported)
+
+
+# %% tags=["solution"]
+# @title Solution
+def reported(test_scores, criterion):
+    return test_scores[criterion.argmax()]
+
+
+# %% [markdown]
+# ## A small run, live
+#
+# `experiments.reproduce` follows a paper's protocol. All methods share the splits and the weak labels, and each run reports all three choices. This is a
+# quick trial on made data; in a terminal it is `wlkit reproduce nmcb --quick`. A dot marks a method that NMCB beats by a paired t-test.
+
+# %%
+live = experiments.reproduce(
+    "nmcb", methods=["mae", "gdf", "nmcb", "frequency"], quick=True, jobs=1
+)
+table = experiments.results_table(live)
+table[table["metric"] == "average_precision"].set_index("method")[["last", "weak", "clean"]]
+
+# %% [markdown]
+# ## What the choice of epoch is worth
+#
+# The full protocol has ten folds of 200 epochs, so we read a recorded run, on seven of the paper's data sets.
+#
+# **Predict, then run.** Which is larger: the difference between NMCB and GDF, or that between two ways of choosing the epoch?
+
+
+# %%
+def beside_published(paper):
+    """Average precision for each choice, averaged over the splits, and the paper's figure."""
+    recorded = experiments.recorded(paper)
+    print("made by:", recorded.attrs["command"])
+    ours = recorded[recorded["table"] == "2"].pivot_table(
+        "average_precision", ["dataset", "method"], "choice"
+    )
+    theirs = experiments.published().query(
+        "paper == @paper and table == 2 and metric == 'average_precision'"
+    )
+    return ours[["last", "weak", "clean"]].assign(
+        published=theirs.set_index(["dataset", "method"])["mean"]
+    )
+
+
+absent = beside_published("nmcb")
+nmcb, gdf = (absent.xs(method, level="method") for method in ("nmcb", "gdf"))
+plots.bars(
+    nmcb.rename(index=lambda name: name.replace("subset", "-")),
+    "NMCB's average precision",
+    x="data set",
+)
+
+# %%
+worth = {
+    "weak choice over the last epoch": nmcb["weak"] - nmcb["last"],
+    "clean choice over the weak one": nmcb["clean"] - nmcb["weak"],
+    "NMCB over GDF, weak choice": nmcb["weak"] - gdf["weak"],
+    "NMCB over GDF, clean choice": nmcb["clean"] - gdf["clean"],
+    "NMCB over GDF, published": nmcb["published"] - gdf["published"],
+}
+worth = pd.DataFrame(worth).agg(["mean", "min", "max"]).T
+worth.round(3)
+
+# %% [markdown]
+# The choice of epoch, by far. At the last epoch both methods have overfitted. Weak labels win back most of the loss, and looking at the test fold adds about 0.03 more.
+# With that clean choice we come within 0.01 of the published figures or pass them, so the paper's *level* reproduces. Its lead over GDF, about 0.01 on average, we do not see under any choice.
+#
+# ## What a well-trained baseline is worth
+#
+# In MIME's protocol we give every method the same hidden layer and the same search over learning rates. We show the clean choice, which is the paper's.
+#
+# **Predict, then run.** Will the baselines move further from their published figures than MIME does?
+
+# %%
+present = beside_published("mime")
+comparison = present[["clean", "published"]].rename(columns={"clean": "ours"})
+comparison.unstack("dataset").swaplevel(axis=1).sort_index(axis=1).round(3).fillna("")
+
+# %% [markdown]
+# They do. On scene and rcv1subset1 our AN is over 0.1 above its published figure, while MIME moves much less. In the paper MIME leads on all three sets; in our runs plain AN is level
+# with it on each. The paper does not describe its baselines' network on these sets, so we cannot say why its figures for them are lower.
+#
+# ## Where it fails
+#
+# A reproduction is one more experiment, with choices of its own. Our folds and weak labels are not the authors', our search is narrower, and some methods are our
+# reading. Where our figure differs from theirs, it shows how much such choices matter, and not that theirs is wrong.
+#
+# ## Summary
+#
+# - Say how the epoch was chosen. It can matter more than the method.
+# - Report at least one figure that uses no clean label, because that is what a user will get.
+# - Give the baseline the same network and the same search, and draw in the floor and the ceiling.
+#
+# ## More exercises
+#
+# 1. A useless model scores 0.50 at every epoch, plus independent noise with a standard deviation of 0.01. Roughly what does it report if the best of 200 epochs is chosen on the test set? And on a separate validation set?
+# 2. The ten folds share most of their training rows. What does that do to a paired t-test across them?
+# 3. Run `experiments.reproduce("nmcb", table=3, datasets="scene")`. Does the ablation's order depend on the choice of epoch?
+#
+# <details><summary>Answers to 1 and 2</summary>
+#
+# 1. The largest of 200 normal draws is about 2.7 standard deviations up, so about 0.53. A separate set's luck does not carry over to the test set, which gives 0.50.
+# 2. The test takes the folds' differences to be independent, and they are positively correlated. It understates their uncertainty, and marks too many differences as significant.
+#
+# </details>
