@@ -78,7 +78,8 @@ def main() -> int:
     precision, memory = np.array(Parallel(n_jobs=-1)(map(delayed(ours), range(10)))).T
     fast = time.perf_counter() - start
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
-        more_time, more_memory = np.divide(*fresh.map(grown, (10, 1), chunksize=1))
+        large, small = fresh.map(grown, (10, 1), chunksize=1)
+    more_time, more_memory = np.divide(large, small)
     start = time.perf_counter()
     plain_precision = np.mean([plain(number) for number in range(10)])
     slow = time.perf_counter() - start

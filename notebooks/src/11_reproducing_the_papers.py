@@ -121,14 +121,14 @@ worth.round(3)
 #
 # ## What a well-trained baseline is worth
 #
-# In MIME's protocol we give every method the same hidden layer and the same search over learning rates. We show the clean choice, which is the paper's.
+# In MIME's protocol we give every method the same hidden layer and the same search over learning rates. We show the clean choice, which is the paper's. It gives no floor or ceiling, hence the NaN.
 #
 # **Predict, then run.** Will the baselines move further from their published figures than MIME does?
 
 # %%
 present = beside_published("mime")
 comparison = present[["clean", "published"]].rename(columns={"clean": "ours"})
-comparison.unstack("dataset").swaplevel(axis=1).sort_index(axis=1).round(3).fillna("")
+comparison.unstack("dataset").swaplevel(axis=1).sort_index(axis=1).round(3)
 
 # %% [markdown]
 # They do. On scene and rcv1subset1 our AN is over 0.1 above its published figure, while MIME moves much less. In the paper MIME leads on all three sets; in our runs plain AN is level
