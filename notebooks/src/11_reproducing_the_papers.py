@@ -18,7 +18,7 @@ except ModuleNotFoundError:
     import wlkit
 
 # %% [markdown]
-# Here is GDF on the digit strips, with a learning rate high enough to overfit, watched from outside at every epoch.
+# Here is GDF on 1,500 digit strips, watched from outside at every epoch, over five seeds. The left curve needs true labels; the right one does not.
 
 # %%
 import pandas as pd
@@ -73,6 +73,8 @@ table = experiments.results_table(live)
 table[table["metric"] == "average_precision"].set_index("method")[["last", "weak", "clean"]]
 
 # %% [markdown]
+# Here only 90 rows are held out and little overfits, so the weak choice is mostly noise and need not beat the last epoch. Real data is another matter.
+#
 # ## What the choice of epoch is worth
 #
 # The full protocol has ten folds of 200 epochs, so we read a recorded run, on seven of the paper's data sets.
