@@ -25,10 +25,15 @@ def grid(cells: int) -> np.ndarray:
     return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
 
 
+def set_numbers(answers: np.ndarray) -> np.ndarray:
+    """One number for each row of yes/no answers."""
+    return answers @ 2 ** np.arange(answers.shape[1])
+
+
 def as_map(answers: np.ndarray) -> np.ndarray:
     """Yes/no answers for the points of `grid`, as a map."""
     side = math.isqrt(len(answers))
-    return (answers @ 2 ** np.arange(answers.shape[1])).reshape(side, side)
+    return set_numbers(answers).reshape(side, side)
 
 
 def refine(values: np.ndarray) -> np.ndarray:

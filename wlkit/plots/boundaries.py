@@ -113,11 +113,13 @@ class BoundaryPicture:
         for dotted in self._borders:
             dotted.set_segments(border)
         self._data = [
-            *_scatter(truth, problem.train.X, _sets(problem.train.Y.to_numpy()), filled=True),
+            *_scatter(
+                truth, problem.train.X, regions.set_numbers(problem.train.Y.to_numpy()), filled=True
+            ),
             _dotted(truth, border, 1.5),
         ]
         for ax, kind in zip(others, self.run.settings.kinds, strict=True):
-            seen = _sets(problem.weak[kind].to_numpy() != 0)
+            seen = regions.set_numbers(problem.weak[kind].to_numpy() != 0)
             silent = f"\n({np.sum(seen == 0)} points have none)" if (seen == 0).any() else ""
             self._data += _scatter(ax, problem.train.X, seen, filled=kind == "present")
             self._data.append(_caption(ax, f"one {kind.upper()} label{silent}"))
@@ -196,10 +198,6 @@ class BoundaryPicture:
         handles = [Line2D([], [], color=look.colour, ls=look.line, lw=1.7) for look in looks]
         self.figure.legend(handles, names, loc=(0.84, 0.23), frameon=False, fontsize=9)
         self._note = self._moves(self.figure.text(0.845, 0.21, "", fontsize=8.5, va="top"))
-
-
-def _sets(labels: np.ndarray) -> np.ndarray:
-    return labels @ 2 ** np.arange(labels.shape[1])
 
 
 def _shaded(answers: np.ndarray | None) -> np.ndarray:
