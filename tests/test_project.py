@@ -16,7 +16,7 @@ from wlkit.experiments import records
 ROOT = Path(__file__).parents[1]
 MATHEMATICS = {"labels", "losses", "mixup", "bottleneck", "pseudo", "networks", "metrics", "theory"}
 LAYERS = [
-    {"_checks", "_files"},
+    {"_checks", "_files", "images"},
     MATHEMATICS,
     {"training"},
     {"methods"},

@@ -193,6 +193,9 @@ def test_every_table_runs_and_is_exported(paper, tmp_path, monkeypatch):
     results = reproduce(paper, table="all", out=tmp_path, **QUICK)
     assert results.attrs["failures"] == []
     for number, table in protocols.TABLES[paper].items():
+        if number == "1":  # the image sets, which run only when they are named
+            assert number not in set(results["table"])
+            continue
         assert set(results.loc[results["table"] == number, "method"]) == set(table.variants)
         shown = results_table(results, number)
         assert pd.read_csv(tmp_path / f"table-{number}.csv").shape == shown.shape
@@ -220,11 +223,10 @@ def test_marks_agree_with_scipy(test):
 def test_every_published_figure_belongs_to_a_table_and_they_agree_with_each_other():
     figures = published()
     for (paper, number), rows in figures.groupby(["paper", "table"]):
-        if (paper, number) != ("mime", 1):  # the image sets
-            table = protocols.TABLES[paper][str(number)]
-            assert set(rows["method"]) == set(table.variants) - set(protocols.REFERENCES)
-            assert set(rows["metric"]) == set(table.metrics)
-            assert set(rows["dataset"]) <= {*wlkit.datasets.NAMES, "voc2007"}
+        table = protocols.TABLES[paper][str(number)]
+        assert set(rows["method"]) == set(table.variants) - {*protocols.REFERENCES, "an+attention"}
+        assert set(rows["metric"]) == set(table.metrics[:1] if number == 1 else table.metrics)
+        assert set(rows["dataset"]) <= set(wlkit.datasets.NAMES)
     assert figures.groupby(["paper", "dataset", "method", "metric"])["mean"].nunique().max() == 1
 
 

@@ -17,6 +17,7 @@ __all__ = [
     "EPR",
     "FPML",
     "GDF",
+    "LAGC",
     "LIFT",
     "LUW",
     "MAE",
@@ -34,6 +35,7 @@ __all__ = [
     "check",
     "datasets",
     "experiments",
+    "extract_features",
     "labels",
     "load",
     "losses",
@@ -73,6 +75,7 @@ if TYPE_CHECKING:
         EPR,
         FPML,
         GDF,
+        LAGC,
         LIFT,
         LUW,
         MAE,
@@ -87,9 +90,14 @@ if TYPE_CHECKING:
         Supervised,
         load,
     )
-    from wlkit.training import Learner
+    from wlkit.training import Learner, extract_features
 
-_HOMES = {"Learner": "training", "check": "course", "load": "methods"}
+_HOMES = {
+    "Learner": "training",
+    "check": "course",
+    "extract_features": "training",
+    "load": "methods",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Where wlkit keeps files, and writing one whole or not at all."""
 
 import os
 import uuid
@@ -7,11 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def cache_folder() -> Path:
+    import pooch  # slow to import
+
+    return Path(os.environ.get("WLKIT_CACHE") or pooch.os_cache("wlkit")).expanduser()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch file to write, which takes the place of `path` only if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    scratch = path.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
         os.replace(scratch, path)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from wlkit._checks import check_number
+from wlkit.networks import mlp
 
 __all__ = ["Encoding", "InformationBottleneck", "gaussian_kl"]
 
@@ -45,22 +46,37 @@ class InformationBottleneck(nn.Module):
     in_features, n_labels : the width of the input, and the number of labels.
     code_size : k, the dimension of each label's code.
     draws : the code is the mean of this many draws. The paper has 1, its released code 10.
+    per_label : each label has features of its own, in shape (batch, labels, in_features), as from
+        `networks.LabelAttention`. One two-layer network then encodes them all.
     """
 
     def __init__(
-        self, in_features: int, n_labels: int, code_size: int = 64, draws: int = 1
+        self,
+        in_features: int,
+        n_labels: int,
+        code_size: int = 64,
+        draws: int = 1,
+        per_label: bool = False,
     ) -> None:
         super().__init__()
         check_number("code_size", code_size, at_least=1, whole=True)
         check_number("draws", draws, at_least=1, whole=True)
         self.draws = draws
-        self.encoder = nn.Linear(in_features, 2 * n_labels * code_size)
+        self.encoder: nn.Module = (
+            mlp(in_features, [in_features], 2 * code_size)
+            if per_label
+            else nn.Linear(in_features, 2 * n_labels * code_size)
+        )
         bound = 1 / math.sqrt(code_size)
         self.weight = nn.Parameter(torch.empty(n_labels, code_size).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(n_labels).uniform_(-bound, bound))
 
     def forward(self, features: Tensor) -> Encoding:
-        mean, log_variance = self.encoder(features).unflatten(1, (2, *self.weight.shape)).unbind(1)
+        encoded = self.encoder(features)
+        if encoded.ndim == 3:
+            mean, log_variance = encoded.chunk(2, dim=2)
+        else:
+            mean, log_variance = encoded.unflatten(1, (2, *self.weight.shape)).unbind(1)
         std = (log_variance / 2).clamp(-6, 6).exp()
         code = mean
         if self.training:

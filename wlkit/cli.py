@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # some Windows consoles have no Greek
     try:
         return options.pop("command")(options)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, MemoryError) as error:
         print(f"wlkit: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -42,6 +42,9 @@ def _parser() -> argparse.ArgumentParser:
         help="the paper's numbers, or all; by default its main comparison",
     )
     add("--quick", action="store_true", help="a small trial, by default offline on made data")
+    add("--frozen", action="store_true", help="for image sets: train on cached features")
+    add("--small", action="store_true", help="for image sets: fine-tune at a size for a CPU")
+    add("--trials", type=int, metavar="N", help="this many splits, in place of the protocol's")
     add("--full-search", action="store_true", help="search the paper's whole grid of settings")
     add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")

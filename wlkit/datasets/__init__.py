@@ -5,5 +5,15 @@ from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.files import DataUnavailableError
 from wlkit.datasets.planar import circles, discs
+from wlkit.images import ImageSet
 
-__all__ = ["NAMES", "DataUnavailableError", "Dataset", "circles", "digits", "discs", "load"]
+__all__ = [
+    "NAMES",
+    "DataUnavailableError",
+    "Dataset",
+    "ImageSet",
+    "circles",
+    "digits",
+    "discs",
+    "load",
+]

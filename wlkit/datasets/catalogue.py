@@ -1,8 +1,10 @@
 """Data by name."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -11,23 +13,31 @@ from wlkit.datasets import cache, files
 from wlkit.datasets.benchmarks import BENCHMARKS
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
+from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS, load_images
 from wlkit.datasets.planar import circles, discs
 
 MADE: dict[str, Callable[[], Dataset]] = {"circles": circles, "discs": discs, "digits": digits}
-NAMES = (*MADE, *BENCHMARKS)
+NAMES = (*MADE, *BENCHMARKS, *IMAGE_BENCHMARKS)
 
 
-def load(name: str, *, fallback: str | None = None) -> Dataset:
+def load(
+    name: str, *, fallback: str | None = None, folder: str | os.PathLike[str] | None = None
+) -> Dataset:
     """The data set called `name`, one of `NAMES`.
 
-    A benchmark's files are looked for in the `tabular` folder of WLKIT_DATA, then in the cache
-    (WLKIT_CACHE, or the user's own), and only then downloaded; WLKIT_OFFLINE=1 forbids that.
+    A benchmark's files are looked for in WLKIT_DATA (tables in its folder `tabular`), then in the
+    cache (WLKIT_CACHE, or the user's own), and only then downloaded; WLKIT_OFFLINE=1 forbids that.
+    An image set may be unpacked or in its archives, and `folder` says where, in place of those.
     If they cannot be had and `fallback` names another set, this says so and loads that one.
     """
     check_choice("The data set's name", name, NAMES)
+    if folder is not None and name not in IMAGE_BENCHMARKS:
+        raise ValueError(f"folder is for image sets. For {name}, set WLKIT_DATA instead.")
     if name in MADE:
         return MADE[name]()
     try:
+        if name in IMAGE_BENCHMARKS:
+            return load_images(name, None if folder is None else Path(folder).expanduser())
         data = _load_benchmark(name)
     except files.DataUnavailableError:
         if fallback is None:

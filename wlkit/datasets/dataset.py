@@ -16,16 +16,18 @@ class Dataset:
 
     Attributes
     ----------
-    X : the features, as a float32 array, or a sparse matrix for the sets of words.
+    X : the features, as a float32 array, a sparse matrix for the sets of words, or an `ImageSet`.
     Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names.
     name : what `datasets.load` calls it.
     groups : if rows share source material, a number for each row that says whose it shares.
+    in_test : if the set comes divided, a mask of its test rows.
     """
 
     X: Any
     Y: pd.DataFrame
     name: str = "data"
     groups: np.ndarray | None = None
+    in_test: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if self.X.shape[0] != len(self.Y):
@@ -35,8 +37,9 @@ class Dataset:
         return len(self.Y)
 
     def __repr__(self) -> str:
+        rows = f"rows, {self.X.shape[1]:,} features" if len(self.X.shape) > 1 else "photos"
         return (
-            f"{self.name}: {len(self):,} rows, {self.X.shape[1]:,} features, "
+            f"{self.name}: {len(self):,} {rows}, "
             f"{self.Y.shape[1]:,} labels, {self.cardinality:.2f} labels a row"
         )
 
@@ -53,6 +56,7 @@ class Dataset:
             X=self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows],
             Y=self.Y.iloc[rows].reset_index(drop=True),
             groups=None if self.groups is None else self.groups[rows],
+            in_test=None if self.in_test is None else self.in_test[rows],
         )
 
     def shuffled_rows(self, random_state: Seed = None) -> np.ndarray:
@@ -65,12 +69,16 @@ class Dataset:
         return order[np.argsort(turn[order], kind="stable")]
 
     def split(
-        self, test_size: float = 0.2, random_state: Seed = None
+        self, test_size: float | None = None, random_state: Seed = None
     ) -> tuple["Dataset", "Dataset"]:
         """A random training set and test set. `test_size` is a share, or a number of rows.
 
-        At most one of the `groups` is divided between the two.
+        Without `test_size`, an image benchmark gives the papers' split, and other data tests on a
+        fifth. At most one of the `groups` is divided between the two.
         """
+        if test_size is None and self.in_test is not None and 0 < self.in_test.mean() < 1:
+            return self.take(~self.in_test), self.take(self.in_test)
+        test_size = 0.2 if test_size is None else test_size
         check_number("test_size", test_size, above=0)
         count = round(test_size * len(self)) if test_size < 1 else int(test_size)
         if not 0 < count < len(self) or (test_size >= 1 and isinstance(test_size, float)):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pooch
 
-from wlkit._files import replacing
+from wlkit._files import cache_folder, replacing
 
 TIMEOUT_SECONDS = 30
 
@@ -37,8 +37,16 @@ class Source:
         )
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("WLKIT_CACHE") or pooch.os_cache("wlkit")).expanduser()
+def check_online() -> None:
+    if os.environ.get("WLKIT_OFFLINE", "") not in ("", "0"):
+        raise OSError("WLKIT_OFFLINE forbids downloads")
+
+
+def data_folders() -> list[Path]:
+    """WLKIT_DATA, if it is set, and then the cache."""
+    return [
+        Path(root).expanduser() for root in (os.environ.get("WLKIT_DATA"), cache_folder()) if root
+    ]
 
 
 def find(sources: list[Source]) -> list[Path]:
@@ -55,8 +63,7 @@ def find(sources: list[Source]) -> list[Path]:
 
 
 def _folders() -> list[Path]:
-    given = os.environ.get("WLKIT_DATA")
-    return [Path(root).expanduser() / "tabular" for root in (given, cache_folder()) if root]
+    return [root / "tabular" for root in data_folders()]
 
 
 def _on_disk(source: Source) -> Path | None:
@@ -65,8 +72,7 @@ def _on_disk(source: Source) -> Path | None:
 
 
 def _download(source: Source) -> Path:
-    if os.environ.get("WLKIT_OFFLINE", "") not in ("", "0"):
-        raise OSError("WLKIT_OFFLINE forbids downloads")
+    check_online()
     path = cache_folder() / "tabular" / source.name
     with replacing(path) as scratch:
         pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(source.url, str(scratch), None)

@@ -11,7 +11,9 @@ from typing import Any
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
-from wlkit.experiments.job import FORMAT_VERSION, Job, run
+from wlkit.experiments import tiers
+from wlkit.experiments.estimates import estimate
+from wlkit.experiments.job import FORMAT_VERSION, Job, discard_checkpoints, run
 
 Record = dict[str, Any]
 
@@ -24,6 +26,10 @@ def complete(
     todo = [job for key, job in wanted.items() if key not in done]
     errors: dict[str, str] = {}
     stopped = "not run"
+    if fine_tuned := [job for job in todo if job.tier in tiers.FINE_TUNED]:
+        workers = 1  # one such run fills the machine
+        if scheduler is None:
+            print(estimate(fine_tuned), flush=True)
     if todo:
         with (
             _backend(workers, scheduler),
@@ -38,6 +44,7 @@ def complete(
                     else:
                         _append(store, record)
                         done[record["key"]] = record
+                        discard_checkpoints(wanted[record["key"]])
                     bar.update()
             except BrokenExecutor:
                 stopped = "not run, because a worker was killed. If memory ran out, use fewer jobs."

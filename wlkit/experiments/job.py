@@ -2,23 +2,25 @@
 
 import hashlib
 import json
-import math
 import time
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from wlkit import __version__, metrics, theory
+from wlkit._files import replacing
 from wlkit.datasets import Dataset
-from wlkit.experiments import protocols, records
+from wlkit.experiments import protocols, records, tiers
 from wlkit.experiments.trials import labels_for, seeded, simulate_quietly
 from wlkit.methods import EPR, METHODS, MIME
-from wlkit.training import Estimator, Learner
+from wlkit.training import Estimator, Learner, fine_tuning
 
 CHOICES = ("last", "weak", "clean")
 FORMAT_VERSION = 1
+NO_EFFECT_BY_DEFAULT = ("checkpoint", "checkpoint_minutes", "micro_batch", *fine_tuning.SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,27 @@ class Job:
     method: str
     settings: dict[str, Any]
     quick: bool = False
+    tier: str = ""  # for an image set; see `tiers`
+    contents: str = ""  # a hash of an image set's labels, which tells a sample from the whole
+    checkpoints: Path | None = None  # a folder for the state of an unfinished run
 
     def model(self) -> Estimator:
         model = seeded(METHODS[self.method](**self.settings), self.split)
         if self.quick and isinstance(model, Learner):
-            model.set_params(epochs=max(5, model.epochs // 5))
+            model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))
         return model
 
     @property
     def key(self) -> str:
         """Equal for two jobs exactly when everything that shapes the result is."""
         what = [__version__, self.paper, self.dataset, self.split, self.quick, self.method]
-        text = json.dumps([*what, self.model().get_params()], sort_keys=True)
+        what += [self.tier, self.contents] if self.tier else []
+        shaping = {
+            name: value
+            for name, value in self.model().get_params().items()
+            if name in self.settings or name not in NO_EFFECT_BY_DEFAULT
+        }
+        text = json.dumps([*what, shaping], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
@@ -49,7 +60,8 @@ class Job:
 
 def run(job: Job) -> dict[str, Any]:
     """The job's record. If it fails, the record has an `error` and the other jobs go on."""
-    about = {"format_version": FORMAT_VERSION, "key": job.key, **vars(job)}
+    about = {"format_version": FORMAT_VERSION, "key": job.key}
+    about |= {name: value for name, value in vars(job).items() if name != "checkpoints"}
     start = time.perf_counter()
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the caller saw them
@@ -63,43 +75,56 @@ def run(job: Job) -> dict[str, Any]:
     )
 
 
-def _train(job: Job) -> dict[str, Any]:
-    data = protocols.prepared(job.paper, job.dataset, job.quick)
+def arrange(job: Job) -> tuple[Estimator, pd.DataFrame, Dataset, Dataset, Dataset]:
+    """The model, the labels that it may see, and the training, clean and test rows."""
+    data = protocols.prepared(job.paper, job.dataset, job.quick, job.tier)
     train, clean, test = protocols.split(job.paper, data, job.split)
     model = job.model()
-    known = labels_for(
-        model, train.Y, simulate_quietly(train.Y, protocols.KINDS[job.paper], job.split)
-    )
+    weak = simulate_quietly(train.Y, protocols.KINDS[job.paper], job.split)
     if isinstance(model, EPR):
         model.set_params(cardinality=train.cardinality)
-    epochs = (
-        model.fit_epochs(train.X, known)
-        if isinstance(model, Learner)
-        else [model.fit(train.X, known)]
-    )
+    return model, labels_for(model, train.Y, weak), train, clean, test
 
-    # For each way of choosing: its criterion, the epoch, and the test scores at that epoch.
-    chosen: dict[str, tuple[float, int, np.ndarray]] = {}
-    mislabelled = []
-    for epoch, _ in enumerate(epochs, start=1):
-        scores = model.decision_function(test.X)
-        weak = model._history[-1].get("weak_score", 0.0) if model._history else 0.0
+
+def discard_checkpoints(job: Job) -> None:
+    for path in job.checkpoints.glob(f"{job.key}.*") if job.checkpoints else ():
+        path.unlink()
+
+
+def _train(job: Job) -> dict[str, Any]:
+    model, known, train, clean, test = arrange(job)
+    # For each way of choosing: its criterion, the epoch, and the test metrics at that epoch.
+    outcome: dict[str, Any] = {}
+    notes = None
+    if job.tier in tiers.FINE_TUNED and isinstance(model, Learner):
+        model.set_params(progress=True)
+        if job.checkpoints:
+            model.set_params(checkpoint=job.checkpoints / f"{job.key}.safetensors")
+            notes = job.checkpoints / f"{job.key}.json"
+            outcome = json.loads(notes.read_bytes()) if notes.exists() else {}
+    stepped = isinstance(model, Learner)
+    by_label = job.tier and job.paper == "mime"
+    clean_metric = metrics.mean_average_precision if by_label else metrics.average_precision
+
+    for _ in model.fit_epochs(train.X, known) if stepped else [model.fit(train.X, known)]:  # type: ignore[attr-defined]
+        epoch, scores = getattr(model, "epoch_", 1), model.decision_function(test.X)
         on_clean = scores if clean is test else model.decision_function(clean.X)
-        for choice, criterion in (
-            ("weak", weak),
-            ("clean", metrics.average_precision(clean.Y, on_clean)),
-        ):
-            if criterion >= chosen.get(choice, (-math.inf,))[0]:
-                chosen[choice] = (criterion, epoch, scores)
-        chosen["last"] = (weak, epoch, scores)
+        weak = model._history[-1].get("weak_score", 0.0) if model._history else 0.0
+        criteria = {"weak": round(weak, 6), "clean": round(clean_metric(clean.Y, on_clean), 6)}
+        chosen = {
+            choice: value
+            for choice, value in criteria.items()
+            if choice not in outcome or value >= outcome[choice]["criterion"]
+        }
+        if epoch == getattr(model, "epochs", 1):
+            chosen["last"] = criteria["weak"]
+        if chosen:
+            report = metrics.report(test.Y, scores, model.decide(scores)).round(5).to_dict()
+            outcome |= {c: {"criterion": v, "epoch": epoch, **report} for c, v in chosen.items()}
         if isinstance(model, MIME):
-            mislabelled.append(round(theory.observed_error_rate(train.Y, model.pseudo_labels_), 5))
-    outcome: dict[str, Any] = {choice: _tested(model, test, *chosen[choice]) for choice in CHOICES}
-    return outcome | ({"mislabelled": mislabelled} if mislabelled else {})
-
-
-def _tested(
-    model: Estimator, test: Dataset, criterion: float, epoch: int, scores: np.ndarray
-) -> dict[str, float]:
-    report = metrics.report(test.Y, scores, model.decide(scores)).round(5)
-    return {"criterion": round(criterion, 6), "epoch": epoch, **report.to_dict()}
+            wrong = round(theory.observed_error_rate(train.Y, model.pseudo_labels_), 5)
+            outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
+        if notes:
+            with replacing(notes) as scratch:
+                scratch.write_text(json.dumps(outcome), encoding="utf-8")
+    return outcome | {"device": records.device_name(getattr(model, "_device", "cpu"))}

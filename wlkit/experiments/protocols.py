@@ -1,6 +1,6 @@
 """The papers' protocols: their data, splits and searches, and what each table compares."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -9,11 +9,13 @@ import numpy as np
 
 from wlkit import datasets
 from wlkit.datasets import Dataset
+from wlkit.experiments import tiers
 from wlkit.methods import MIME, Supervised
-from wlkit.training import Estimator, Learner
+from wlkit.training import Estimator, Learner, extract_features
 
 RANKING = ("average_precision", "ranking_loss", "one_error", "coverage")
 REFERENCES = ("frequency", "supervised")
+MIME_IMAGES = ("voc2012", "coco2014", "nuswide", "cub")
 RCV1 = tuple(f"rcv1subset{i}" for i in range(1, 6))
 
 
@@ -87,6 +89,14 @@ TABLES: dict[str, dict[str, Table]] = {
         "8": _nmcb_study("Consistency terms", _sweep("nmcb", "consistency", ("mae", "kl"))),
     },
     "mime": {
+        "1": Table(
+            "Comparison on photos",
+            {"mime": Variant("mime"), "an+attention": Variant("an", {"attention": True})}
+            | _methods("an", "an-ls", "wan", "epr", "role", "em", "em-apl", "smile", "lagc"),
+            MIME_IMAGES,
+            ("mean_average_precision", "average_precision"),
+            "t",
+        ),
         "2": _mime_table("average_precision"),
         "3": _mime_table("ranking_loss"),
         "4": _mime_table("one_error"),
@@ -108,31 +118,46 @@ TABLES: dict[str, dict[str, Table]] = {
 MAIN_TABLES = {"nmcb": ("2",), "mime": ("2", "3", "4", "7", "8")}
 KINDS = {"nmcb": "absent", "mime": "present"}
 CLEAN_CHOICE = {
-    "nmcb": "the epoch that is best on the test fold: an optimistic bound, not a result",
+    "nmcb": "the epoch that is best on the test rows: an optimistic bound, not a result",
     "mime": "the epoch and settings that are best on a fully labelled validation set",
 }
 
 
-def split_count(paper: str, quick: bool) -> int:
+def clean_choice(paper: str, dataset: str) -> str:
+    """No paper gives VOC2007 a validation set."""
+    return CLEAN_CHOICE["nmcb" if dataset == "voc2007" else paper]
+
+
+def split_count(paper: str, quick: bool, tier: str = "") -> int:
+    if tier:
+        return tiers.TRIALS[tier]
     return 3 if quick else {"nmcb": 10, "mime": 5}[paper]
 
 
 @lru_cache(maxsize=2)
-def prepared(paper: str, name: str, quick: bool) -> Dataset:
-    """The data as the paper has it. A quick run takes at most 1,000 of its rows."""
+def prepared(paper: str, name: str, quick: bool, tier: str = "") -> Dataset:
+    """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 photos."""
     data = datasets.load(name)
     if paper == "nmcb" and data.Y.shape[1] > 100:
         data = data.most_frequent(15)
     data = data.take(data.Y.to_numpy().any(axis=1))
-    return data.take(np.random.default_rng(0).permutation(len(data))[:1000]) if quick else data
+    if quick:
+        data = data.take(np.random.default_rng(0).permutation(len(data))[: 100 if tier else 1000])
+    return replace(data, X=extract_features(data.X)) if tier == "frozen" else data
 
 
 def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dataset]:
     """The training rows, the clean rows that may choose the epoch, and the test rows.
 
     NMCB has ten shuffled folds, and its released code chooses on the test fold itself. MIME has
-    a fresh 80/10/10 split in each trial.
+    a fresh 80/10/10 split in each trial. An image set has its own test rows, and MIME's four
+    give up a fifth of their training rows.
     """
+    if data.in_test is not None:
+        train, test = data.split()
+        if paper == "mime" and data.name in MIME_IMAGES:
+            return *train.split(0.2, random_state=number), test
+        return train, test, test
     if paper == "nmcb":
         folds = np.array_split(data.shuffled_rows(0), 10)
         test = data.take(folds.pop(number))

@@ -45,6 +45,13 @@ def write(table: pd.DataFrame, path: Path, command: str, **notes: Any) -> None:
         scratch.write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
 
 
+def device_name(device: Any) -> str:
+    import torch
+
+    kind = torch.device(device).type
+    return torch.cuda.get_device_name(device) if kind == "cuda" else kind
+
+
 def environment() -> dict[str, str]:
     import torch
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from wlkit._files import replacing
-from wlkit.experiments import protocols
+from wlkit.experiments import protocols, tiers
 from wlkit.experiments.job import CHOICES
 from wlkit.experiments.records import published
 
@@ -44,7 +44,7 @@ def results_table(results: pd.DataFrame, table: str | int = "2") -> pd.DataFrame
         )
     else:
         shown = pd.DataFrame(_lines(rows, paper, str(table)))
-    shown.attrs["caption"] = _caption(paper, str(table), bool(results.attrs.get("quick")))
+    shown.attrs["caption"] = _caption(rows, paper, str(table), bool(results.attrs.get("quick")))
     return shown
 
 
@@ -90,7 +90,7 @@ def latex(shown: pd.DataFrame) -> str:
 
 
 def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, str]]:
-    layout, splits = protocols.TABLES[paper][number], rows["split"].nunique()
+    layout = protocols.TABLES[paper][number]
     theirs = published().query("paper == @paper")
     theirs = theirs[theirs["table"].astype(str) == number].set_index(
         ["dataset", "method", "metric"]
@@ -98,6 +98,7 @@ def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, st
     for metric in layout.metrics:
         for dataset, group in rows.groupby("dataset", sort=False):
             values = group.pivot(index="split", columns=["method", "choice"], values=metric)
+            splits = len(values)
             for method in group["method"].unique():
                 line = {
                     "metric": metric,
@@ -109,7 +110,7 @@ def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, st
                     sign = ""
                     if layout.test and paper in values and method not in protocols.REFERENCES:
                         sign = mark(
-                            values[paper, choice], ours, layout.test, metric == "average_precision"
+                            values[paper, choice], ours, layout.test, metric.endswith("precision")
                         )
                     short = f"({len(ours)} of {splits} splits)" if len(ours) < splits else ""
                     line[choice] = " ".join(filter(None, [_spread(ours), sign, short]))
@@ -133,20 +134,22 @@ def _cells(shown: pd.DataFrame) -> list[list[str]]:
     return [list(shown.columns), *shown.astype(str).to_numpy().tolist()]
 
 
-def _caption(paper: str, number: str, quick: bool) -> str:
+def _caption(rows: pd.DataFrame, paper: str, number: str, quick: bool) -> str:
     layout, name = protocols.TABLES[paper][number], paper.upper()
     parts = [f"{name}, {'Table' if number.isdigit() else 'Figure'} {number}: {layout.title}."]
     parts += ["A quick trial, whose figures mean little."] * quick
+    parts += [tiers.NOTES[tier] for tier in rows.get("tier", pd.Series()).dropna().unique()]
     parts += ["Mean ± standard deviation over the splits."]
     if "mislabelled" not in layout.metrics:
+        clean = dict.fromkeys(protocols.clean_choice(paper, name) for name in rows["dataset"])
         parts += [
             "last is the last epoch; weak is the best by held-out weak labels; clean USES CLEAN "
-            f"LABELS, and is {protocols.CLEAN_CHOICE[paper]}."
+            f"LABELS, and is {' or '.join(clean)}."
         ]
-    if layout.test:
+    if layout.test and rows["split"].nunique() > 1:
         parts += [
             f"{BETTER} or {WORSE}: {name} is better or worse, by {TEST_NAMES[layout.test]} at 0.05."
         ]
-    if "epr" in layout.variants:
+    if rows["method"].isin(["epr", "role"]).any():
         parts += ["EPR and ROLE are told the training rows' true cardinality."]
     return " ".join(parts)

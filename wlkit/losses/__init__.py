@@ -10,6 +10,7 @@ losses for present labels are averaged over them. All are averaged over the batc
 from wlkit.losses.complementary import ccmn, consistency, gdf, luw, mae
 from wlkit.losses.positive import (
     assume_negative,
+    contrastive,
     entropy,
     expected_count,
     positives_only,
@@ -21,6 +22,7 @@ __all__ = [
     "assume_negative",
     "ccmn",
     "consistency",
+    "contrastive",
     "entropy",
     "expected_count",
     "gdf",

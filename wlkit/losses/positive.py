@@ -1,5 +1,6 @@
 """Losses for labels known to be present (Cole et al. 2021). None is ever negative."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -40,3 +41,17 @@ def entropy(logits: Tensor, unknown: Tensor) -> Tensor:
     p = logits.sigmoid()
     each = -p * F.logsigmoid(logits) - (1 - p) * F.logsigmoid(-logits)
     return (as_mask("unknown", unknown, logits) * each).mean()
+
+
+def contrastive(vectors: Tensor, tags: Tensor, temperature: float = 0.5) -> Tensor:
+    """Pull together the unit vectors that share a tag (LAGC's label-aware consistency).
+
+    `vectors` is (count, width). `tags` has each one's label, or -1 for one to ignore. Each vector
+    chooses among all the others by softmax, and pays the mean log loss on those with its tag.
+    """
+    real = tags >= 0
+    others = real & ~torch.eye(len(tags), dtype=torch.bool, device=tags.device)
+    log_choice = (vectors @ vectors.T / temperature).masked_fill(~others, -1e4).log_softmax(1)
+    same = others & (tags[:, None] == tags)
+    each = -(log_choice * same).sum(1) / same.sum(1).clamp(min=1)
+    return each.sum() / real.sum().clamp(min=1)

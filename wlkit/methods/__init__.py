@@ -7,6 +7,7 @@ from wlkit.methods.expected_positives import EPR, ROLE
 from wlkit.methods.families import ComplementaryLearner, SinglePositiveLearner
 from wlkit.methods.fpml import FPML
 from wlkit.methods.gdf import GDF
+from wlkit.methods.lagc import LAGC
 from wlkit.methods.lift import LIFT
 from wlkit.methods.luw import LUW
 from wlkit.methods.mae import MAE
@@ -27,6 +28,7 @@ __all__ = [
     "EPR",
     "FPML",
     "GDF",
+    "LAGC",
     "LIFT",
     "LUW",
     "MAE",
@@ -62,6 +64,7 @@ METHODS: dict[str, type[Estimator]] = {
     "em": EM,
     "em-apl": EMAPL,
     "smile": SMILE,
+    "lagc": LAGC,
     "frequency": LabelFrequency,
     "supervised": Supervised,
 }

@@ -1,14 +1,13 @@
 """MIME: Liu, Xu, Lv and Geng, ICML 2023."""
 
-import copy
 import warnings
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from wlkit import losses, networks
+from wlkit import losses
 from wlkit._checks import check_number
 from wlkit.bottleneck import InformationBottleneck
 from wlkit.labels import PRESENT
@@ -47,15 +46,14 @@ class MIME(SinglePositiveLearner):
     promotion_threshold: float | None = 0.8
     promotion_rule: str = "probability"
 
-    def make_network(self, n_features: int, n_labels: int) -> nn.Module:
-        if isinstance(self.network, nn.Module):
-            return copy.deepcopy(self.network)
-        return networks.hidden_layers(n_features, self._widths())
+    wants_features = True
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
         with torch.no_grad():
-            width = self.network_(X[np.arange(1)]).shape[1]
-        self.bottleneck_ = InformationBottleneck(width, weak.shape[1], self.code_size, self.draws)
+            shape = self.network_.eval()(X[np.arange(1)]).shape
+        self.bottleneck_ = InformationBottleneck(
+            shape[-1], weak.shape[1], self.code_size, self.draws, per_label=len(shape) == 3
+        )
         self.updater_ = PseudoLabelUpdater(
             weak == PRESENT, self.promotion_threshold, self.promotion_rule
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from wlkit import losses, networks
 from wlkit._checks import check_number
@@ -19,7 +20,8 @@ class PARD(ComplementaryLearner):
     Our reading, from the abstract alone. An inference network guesses the labels from x and the
     candidates, a decoder rebuilds the candidates from a relaxed draw of that guess, and the
     predictor is trained to agree with the guess. Holding the guess at 0 for an absent label is our
-    addition; without it nothing ties hidden label j to label j.
+    addition; without it nothing ties hidden label j to label j. So is showing those two
+    networks only a thumbnail of a photo.
 
     Parameters
     ----------
@@ -39,16 +41,16 @@ class PARD(ComplementaryLearner):
     weight_decay: float = 0.0001
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        n_features, n_labels = X.shape[1], weak.shape[1]
+        n_features, n_labels = _flat(X[np.arange(1)]).shape[1], weak.shape[1]
         self.inference_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
         self.decoder_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
 
     def loss(self, batch: Batch) -> Terms:
-        candidates = 1 - batch.absent
-        guess = self.inference_(torch.cat([batch.x, candidates], 1))
+        x, candidates = _flat(batch.x), 1 - batch.absent
+        guess = self.inference_(torch.cat([x, candidates], 1))
         noise = torch.rand_like(guess).logit(eps=1e-6)
         drawn = ((guess + noise) / self.temperature).sigmoid() * candidates
-        rebuilt = self.decoder_(torch.cat([batch.x, drawn], 1))
+        rebuilt = self.decoder_(torch.cat([x, drawn], 1))
         error = F.binary_cross_entropy_with_logits(rebuilt, candidates, reduction="none")
         kl = losses.consistency(self.network_(batch.x), guess.sigmoid() * candidates, "kl")
         return {"reconstruction": error.sum(1).mean(), "kl": self.alpha * kl}
@@ -57,3 +59,7 @@ class PARD(ComplementaryLearner):
         super().check_settings()
         check_number("alpha", self.alpha, above=0)
         check_number("temperature", self.temperature, above=0)
+
+
+def _flat(x: Tensor) -> Tensor:
+    return F.interpolate(x, (8, 8), mode="area").flatten(1) if x.ndim == 4 else x

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from wlkit.images import ImageSet
 from wlkit.labels import ABSENT, PRESENT, UNKNOWN
 from wlkit.training import Batch, Estimator, Learner, Terms, decisions
 from wlkit.training.features import Features
@@ -34,6 +35,10 @@ class LabelFrequency(Estimator):
     def default_rule(self, logits: np.ndarray) -> np.ndarray:
         """Keep the top label alone, since weak labels do not say how many there are."""
         return decisions.top(logits, 1)
+
+    def _features(self, X: Any) -> Features:
+        """There is no need to look at photos."""
+        return Features(np.zeros((len(X), 1)), "photos") if isinstance(X, ImageSet) else Features(X)
 
     def _scores(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
         return np.tile(self.logits_.numpy(), (len(X if rows is None else rows), 1))

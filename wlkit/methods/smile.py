@@ -23,7 +23,8 @@ class SMILE(SinglePositiveLearner):
     Parameters
     ----------
     version : where the estimate comes from. "graph" is a graph network over each row's three
-        nearest neighbours. "confidence" is the classifier's own prediction.
+        nearest neighbours. "confidence" is the classifier's own prediction, which is always used
+        when fine-tuning on photos, as in the MIME paper.
     trust : μ, the estimate's share of the blend. At 1, "confidence" would have no gradient.
     unknown_target : p₀, the target that an unknown label starts from.
     unknown_weight : r, the weight of an unknown label.
@@ -38,7 +39,7 @@ class SMILE(SinglePositiveLearner):
     unknown_weight: float = 1.0
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        if self.version == "confidence":
+        if not self._uses_graph():
             return
         d, c = X.shape[1], weak.shape[1]
         self.enhancer_ = GraphEnhancer(d, c)
@@ -51,12 +52,15 @@ class SMILE(SinglePositiveLearner):
     def loss(self, batch: Batch) -> Terms:
         logits, y = self.network_(batch.x), batch.present
         estimate, terms = logits, {}
-        if self.version == "graph":
+        if self._uses_graph():
             estimate = self.enhancer_(self._graph, batch.index.cpu().numpy(), self.training_rows)
             terms = self._enhancer_terms(estimate, batch)
         start, weight = y + (1 - y) * self.unknown_target, y + (1 - y) * self.unknown_weight
         target = self.trust * estimate.detach().sigmoid() + (1 - self.trust) * start
         return {"classifier": F.binary_cross_entropy_with_logits(logits, target, weight), **terms}
+
+    def _uses_graph(self) -> bool:
+        return self.version == "graph" and self.input_ != "pixels"
 
     def _enhancer_terms(self, estimate: Tensor, batch: Batch) -> Terms:
         g = estimate.sigmoid()

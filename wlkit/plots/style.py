@@ -43,6 +43,7 @@ LOOKS = {
     "EM": Look("#AA4499", (0, (2, 2)), "p"),
     "EM-APL": Look("#117733", (0, (8, 2, 1, 2)), "h"),
     "SMILE": Look("#CC6677", (0, (3, 1)), "d"),
+    "LAGC": Look("#44AA99", (0, (5, 1, 1, 1)), "8"),
     "LabelFrequency": Look(GREY, ":", "_"),
     "Supervised": Look(INK, (0, (6, 2)), "*"),
     "Bayes": Look(INK, ":", "|"),

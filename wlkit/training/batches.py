@@ -1,6 +1,7 @@
 """Dividing the rows: into training and held-out ones, and into batches."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +9,31 @@ import torch
 from torch import Tensor
 
 from wlkit.labels import ABSENT, PRESENT
-from wlkit.training.features import Features
 
 
 @dataclass
 class Batch:
     """What a loss is given at each step."""
 
-    x: Tensor  # (batch, features)
-    views: tuple[Tensor, ...]  # versions of the same examples; a table has only x itself
+    x: Tensor  # (batch, features), or for photos (batch, 3, height, width)
+    views: tuple[Tensor, ...]  # versions of the same examples, x first; a table has only x
     present: Tensor  # (batch, labels): 1.0 where a label is known to be present
     absent: Tensor  # (batch, labels): 1.0 where it is known to be absent
     index: Tensor  # the position of each example among the rows given to fit
     epoch: int  # counted from 1
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def parts(self, most: int | None) -> Iterator["Batch"]:
+        """The batch in nearly equal pieces of at most `most` rows."""
+        if most is None or len(self) <= most:
+            yield self
+            return
+        tensors = (self.present, self.absent, self.index, *self.views)
+        pieces = (tensor.tensor_split(math.ceil(len(self) / most)) for tensor in tensors)
+        for present, absent, index, *views in zip(*pieces, strict=True):
+            yield Batch(views[0], tuple(views), present, absent, index, self.epoch)
 
 
 def hold_out(
@@ -37,18 +50,23 @@ def hold_out(
     return np.sort(shuffled[held:]), np.sort(shuffled[:held])
 
 
-def batches(
-    X: Features, weak: np.ndarray, rows: np.ndarray, size: int, epoch: int, device: torch.device
-) -> Iterator[Batch]:
-    """Serve `rows` in the order given, `size` at a time."""
+def grouped(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    """`rows` in the order given, `size` at a time."""
     starts = list(range(size, len(rows), size))
     if starts and size > 1 and len(rows) - starts[-1] == 1:
         starts.pop()  # a last row alone cannot be mixed or batch-normalised; it joins the others
-    for index in np.split(rows, starts):
-        x, known = X[index].to(device), weak[index]
+    return np.split(rows, starts)
+
+
+def batches(
+    groups: list[np.ndarray], served: Iterable[tuple[Tensor, ...]], weak: np.ndarray, epoch: int
+) -> Iterator[Batch]:
+    """Join the views of each group of rows to its weak labels."""
+    for index, views in zip(groups, served, strict=True):
+        known, device = weak[index], views[0].device
         yield Batch(
-            x=x,
-            views=(x,),
+            x=views[0],
+            views=views,
             present=torch.from_numpy(known == PRESENT).to(device, torch.float32),
             absent=torch.from_numpy(known == ABSENT).to(device, torch.float32),
             index=torch.from_numpy(index).to(device),

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import os
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -15,8 +16,10 @@ from torch import Tensor, nn
 
 from wlkit import metrics
 from wlkit._checks import check_number, check_same_columns, check_same_order, column_names, some
+from wlkit.images import ImageSet
 from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
 from wlkit.training import decisions
+from wlkit.training.extraction import extract_features
 from wlkit.training.features import Features
 
 CLASSES: dict[str, type["Estimator"]] = {}
@@ -53,12 +56,14 @@ class Estimator(_Settings):
     ----------
     label_names_ : the columns of the weak labels, or their numbers.
     history_ : a DataFrame with a row for each epoch.
+    input_ : what it was fitted on: a "table", the frozen features of "photos", or "pixels".
     """
 
     decision_threshold: float | None = None
     cardinality: float | None = None
 
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
+    input_ = "table"
     _row_names = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -72,10 +77,13 @@ class Estimator(_Settings):
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label, for ranking. They are not calibrated."""
         self._check_fitted()
-        features = Features(X)
+        if isinstance(X, ImageSet) == (self.input_ == "table") and self.input_ != "photos":
+            wanted = "a table of features" if self.input_ == "table" else "an image set"
+            raise ValueError(f"This {type(self).__name__} was fitted on {wanted}. Give it one.")
+        features = self._features(X)
         if features.names and hasattr(self, "feature_names_in_"):
             check_same_columns("X", features.names, self.feature_names_in_.tolist())
-        if features.shape[1] != self.n_features_in_:
+        if features.shape[1] != self.n_features_in_ and self.input_ != "pixels":
             raise ValueError(
                 f"X has {features.shape[1]} columns, but {type(self).__name__} was fitted on "
                 f"{self.n_features_in_}. Give the same features as to fit."
@@ -181,10 +189,11 @@ class Estimator(_Settings):
         return message
 
     def _check_input(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
-        features, known = Features(X), as_weak(weak)
-        if len(features) != len(known):
+        known = as_weak(weak)
+        examples = X if isinstance(X, ImageSet) else self._features(X)  # photos are slow, so last
+        if len(examples) != len(known):
             raise ValueError(
-                f"X has {len(features):,} rows but weak has {len(known):,}. "
+                f"X has {len(examples):,} rows but weak has {len(known):,}. "
                 "Give a row of weak labels for each row of X, with 0 where nothing is known."
             )
         check_same_order("X", X, "weak", weak)
@@ -196,7 +205,16 @@ class Estimator(_Settings):
         self._check_decision_settings(known.shape[1])
         self.check_settings()
         self.check_labels(known)
-        return features, known
+        if unlabelled := np.sum(~known.any(axis=1)):
+            warnings.warn(
+                f"{unlabelled:,} of {len(known):,} rows have no weak label, "
+                "and are not trained on.",
+                stacklevel=3,
+            )
+        return (examples if isinstance(examples, Features) else self._features(X)), known
+
+    def _features(self, X: Any) -> Features:
+        return Features(extract_features(X), "photos") if isinstance(X, ImageSet) else Features(X)
 
     def _check_decision_settings(self, n_labels: int) -> None:
         if self.decision_threshold is not None:
@@ -218,6 +236,7 @@ class Estimator(_Settings):
         self.n_rows_, self.n_features_in_ = X.shape
         self.label_names_ = column_names(weak) or list(range(np.shape(weak)[1]))
         self._row_names = weak.index if isinstance(weak, pd.DataFrame) else None
+        self.input_ = X.kind
         if X.names:
             self.feature_names_in_ = np.fromiter(X.names, dtype=object)
 
@@ -249,7 +268,7 @@ class Estimator(_Settings):
             if "." in name or (name in live and live[name].shape == tensor.shape):
                 live[name].copy_(tensor)
             else:
-                setattr(self, name, tensor)
+                setattr(self, name, tensor.to(getattr(self, "_device", "cpu")))
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_fitted", False)

@@ -1,5 +1,6 @@
 """The examples that a method is given, checked once and then served a few rows at a time."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,8 +18,8 @@ CHUNK_ROWS, CHUNK_CELLS = 1024, 2**24  # the most that is made dense at once for
 class Features:
     """An array, DataFrame or sparse matrix; `features[rows]` is a dense float32 tensor."""
 
-    def __init__(self, X: Any) -> None:
-        self.names = column_names(X)
+    def __init__(self, X: Any, kind: str = "table") -> None:
+        self.names, self.kind = column_names(X), kind
         with np.errstate(over="ignore"):  # what overflows becomes infinite, and is reported below
             self._values = _as_float32(X)
         self.shape: tuple[int, int] = self._values.shape
@@ -38,11 +39,24 @@ class Features:
         matrix.eliminate_zeros()
         return matrix
 
-    def chunks(self, rows: np.ndarray | None = None) -> Iterator[Tensor]:
+    def digest(self) -> str:
+        """A hash of the values, the same whichever container they came in."""
+        digest = hashlib.sha256()
+        for chunk in self.chunks():
+            digest.update(chunk.numpy().tobytes())
+        return digest.hexdigest()
+
+    def serve(
+        self, groups: list[np.ndarray], device: torch.device, how: Any = None
+    ) -> Iterator[tuple[Tensor, ...]]:
+        """The one view of each group of rows. A table is never augmented."""
+        return ((self[rows].to(device),) for rows in groups)
+
+    def chunks(self, rows: np.ndarray | None = None, device: Any = "cpu") -> Iterator[Tensor]:
         rows = np.arange(len(self)) if rows is None else rows
         size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // self.shape[1]))
         for start in range(0, len(rows), size):
-            yield self[rows[start : start + size]]
+            yield self[rows[start : start + size]].to(device)
 
     def _check_finite(self, X: Any) -> None:
         values = self._values

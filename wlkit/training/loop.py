@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import reduce
 
+import torch
 from torch import Tensor
+from torch.amp import GradScaler
 from torch.optim import Optimizer
 
 from wlkit.training.batches import Batch
@@ -18,22 +22,46 @@ class DivergenceError(FloatingPointError, ValueError):
     """Training blew up."""
 
 
-def train_epoch(
-    loss: Callable[[Batch], Terms], optimizer: Optimizer, batches: Iterable[Batch]
-) -> dict[str, float]:
-    """Take one step for each batch, and return the mean of each term of the loss."""
-    totals: Terms = {}
-    rows = 0
-    for batch in batches:
-        terms = loss(batch)
-        optimizer.zero_grad()
-        sum(terms.values()).backward()  # type: ignore[union-attr]
-        optimizer.step()
+@dataclass
+class Means:
+    """The running mean of each term. Sums stay on the device, so that it need not wait for us."""
 
-        rows += len(batch.x)
+    sums: Terms = field(default_factory=dict)
+    rows: int = 0
+
+    def add(self, terms: Terms, rows: int) -> None:
+        self.rows += rows
         for name, term in terms.items():
-            totals[name] = totals.get(name, 0) + term.detach() * len(batch.x)
-    return {name: float(total) / rows for name, total in totals.items()}
+            self.sums[name] = self.sums.get(name, 0) + term.detach() * rows
+
+    def result(self) -> dict[str, float]:
+        return {name: float(total) / self.rows for name, total in self.sums.items()}
+
+
+def train_epoch(
+    loss: Callable[[Batch], Terms],
+    optimizer: Optimizer,
+    batches: Iterable[Batch],
+    micro_batch: int | None = None,
+    scaler: GradScaler | None = None,
+    means: Means | None = None,
+) -> dict[str, float]:
+    """Take one step for each batch, and return the mean of each term of the loss.
+
+    A batch too large for memory is taken `micro_batch` rows at a time, and the gradients add up.
+    `scaler` keeps float16 gradients from underflowing; by default it does nothing.
+    """
+    scaler, means = scaler or GradScaler("cpu", enabled=False), means or Means()
+    for batch in batches:
+        optimizer.zero_grad()
+        for part in batch.parts(micro_batch):
+            terms = loss(part)
+            total = reduce(torch.add, terms.values())
+            scaler.scale(total if part is batch else total * len(part) / len(batch)).backward()
+            means.add(terms, len(part))
+        scaler.step(optimizer)
+        scaler.update()
+    return means.result()
 
 
 def divergence(terms: dict[str, float], first: float, weights: Iterable[Tensor]) -> str | None:

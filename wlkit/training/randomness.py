@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from wlkit._checks import check_number
 
@@ -20,6 +21,7 @@ class Purpose(IntEnum):
     HOLD_OUT = 1
     ORDER = 2
     TORCH = 3
+    AUGMENT = 4
 
 
 _TORCH_GENERATOR = threading.RLock()  # there is one for the whole process, so threads take turns
@@ -34,8 +36,8 @@ def choose_seed(random_state: Any) -> int:
     return int(random_state)
 
 
-def stream(seed: int, purpose: Purpose, epoch: int = 0) -> np.random.Generator:
-    return np.random.default_rng([seed, purpose, epoch])
+def stream(seed: int, purpose: Purpose, epoch: int = 0, *row: int) -> np.random.Generator:
+    return np.random.default_rng([seed, purpose, epoch, *row])
 
 
 @contextmanager
@@ -45,18 +47,28 @@ def seeded_torch(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
     Dropout and a student's `torch.randn` use the global generator, so a private one would not do.
     """
     number = int(stream(seed, Purpose.TORCH, epoch).integers(2**63))
-    on_cpu = device.type == "cpu"
     with _TORCH_GENERATOR:
-        before = torch.get_rng_state()
-        accelerator = None if on_cpu else torch.get_device_module(device)
-        before_there = accelerator.get_rng_state(device) if accelerator else None
+        before = torch_state(device)
         try:
-            torch.default_generator.manual_seed(number)
-            if accelerator:
-                state = torch.Generator(device).manual_seed(number).get_state()
-                accelerator.set_rng_state(state, device)
+            kinds = {name: device if name == device.type else "cpu" for name in before}
+            fresh = {
+                k: torch.Generator(d).manual_seed(number).get_state() for k, d in kinds.items()
+            }
+            set_torch_state(fresh, device)
             yield
         finally:
-            torch.set_rng_state(before)
-            if accelerator:
-                accelerator.set_rng_state(before_there, device)
+            set_torch_state(before, device)
+
+
+def torch_state(device: torch.device) -> dict[str, Tensor]:
+    """The state of PyTorch's generators on the CPU and on `device`, by the kind of device."""
+    state = {"cpu": torch.get_rng_state()}
+    if device.type != "cpu":
+        state[device.type] = torch.get_device_module(device).get_rng_state(device)
+    return state
+
+
+def set_torch_state(state: dict[str, Tensor], device: torch.device) -> None:
+    torch.set_rng_state(state["cpu"])
+    if device.type != "cpu" and device.type in state:
+        torch.get_device_module(device).set_rng_state(state[device.type], device)

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from wlkit import __version__
 from wlkit._files import replacing
+from wlkit.images import ImageSet
 from wlkit.training.estimator import CLASSES, Estimator
 from wlkit.training.features import Features
 
@@ -28,7 +29,10 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     path = Path(path).expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Give a file name, such as model.safetensors.")
-    settings, now = _settings(model, model._fitted_with), _settings(model, model.get_params(False))
+    settings, now = (
+        plain_settings(model, model._fitted_with),
+        plain_settings(model, model.get_params(False)),
+    )
     parts = model._parts()
     learned = {k: v for k, v in vars(model).items() if k.endswith("_") and k not in parts}
     header = {
@@ -37,13 +41,10 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         "method": model.stored_name(),
         "settings": settings,
         "changed_since_fit": {k: v for k, v in now.items() if v != settings[k]},
-        "learned": {name: _plain(name, value) for name, value in learned.items()},
-        "history": _plain("history_", model._history),
+        "learned": {name: plain(name, value) for name, value in learned.items()},
+        "history": plain("history_", model._history),
     }
-    tensors = {
-        name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
-        for name, tensor in model._state().items()
-    }
+    tensors = {name: portable(tensor) for name, tensor in model._state().items()}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, {"wlkit": json.dumps(header)}))
 
@@ -55,7 +56,9 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
     its weights come from the file. A method of your own must be defined before loading.
     """
     path = Path(path).expanduser()
-    header, tensors = _read(path)
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
+    header, tensors = read(path, "model", FORMAT_VERSION)
     try:
         model = _construct(header, network, path)
         _fill(model, header, tensors, path)
@@ -68,32 +71,35 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
     return model
 
 
-def _settings(model: Estimator, settings: dict[str, Any]) -> dict[str, Any]:
+def plain_settings(model: Estimator, settings: dict[str, Any]) -> dict[str, Any]:
     settings = dict(settings)
     if isinstance(settings.get("network"), nn.Module):
         settings["network"] = OWN_MODULE
     if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
         settings["random_state"] = vars(model).get("seed_")
-    return {name: _plain(name, value) for name, value in settings.items()}
+    return {name: plain(name, value) for name, value in settings.items()}
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
+def portable(tensor: Tensor) -> Tensor:
+    return tensor.detach().to("cpu", copy=True).contiguous()
+
+
+def read(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The header and the tensors of a "model" or a "checkpoint"."""
     try:
         with safetensors.safe_open(path, framework="pt") as file:
-            header = json.loads(file.metadata()["wlkit"])
-            newer = header["format_version"] > FORMAT_VERSION
+            header = json.loads(file.metadata()["wlkit" if kind == "model" else f"wlkit-{kind}"])
+            newer = header["format_version"] > version
             names = file.keys()
             tensors = {name: file.get_tensor(name).clone() for name in names}
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
-            f"{path} is not a wlkit model, or is damaged. Give a whole file written by save."
+            f"{path} is not a wlkit {kind}, or is damaged. Give a whole file that wlkit wrote."
         ) from error
     if newer:
         raise ValueError(
             f"{path} has format version {header['format_version']}, and this wlkit reads up to "
-            f"{FORMAT_VERSION}. Upgrade wlkit."
+            f"{version}. Upgrade wlkit."
         )
     return header, tensors
 
@@ -129,6 +135,9 @@ def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], 
 
     rows, labels = model.n_rows_, len(model.label_names_)
     blank = Features(sparse.csr_matrix((rows, model.n_features_in_)))
+    if model.input_ == "pixels":
+        blank = model._features(ImageSet([np.zeros((1, 1), np.uint8)] * rows))
+    model._history, model._fitted = header["history"], True  # so no weights are downloaded
     model._build(blank, np.zeros((rows, labels), dtype=np.int8))
     model.__dict__.update(learned)  # setup may have set some of them from the blank data
     model.__dict__.update({name: tensor for name, tensor in tensors.items() if "." not in name})
@@ -142,19 +151,18 @@ def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], 
                 f"file and {built.get(name, 'missing')} here. Give a module of the original shape."
             )
     model._restore(tensors)
-    model._history, model._fitted = header["history"], True
     model._fitted_with = model.get_params(deep=False)
 
 
-def _plain(name: str, value: Any) -> Any:
+def plain(name: str, value: Any) -> Any:
     """`value` in the types that JSON has."""
     if isinstance(value, np.generic | np.ndarray | Tensor):
         value = value.tolist()
     if isinstance(value, list | tuple | range):
-        return [_plain(name, item) for item in value]
+        return [plain(name, item) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _plain(name, item) for key, item in value.items()}
-    if isinstance(value, torch.device):
+        return {key: plain(name, item) for key, item in value.items()}
+    if isinstance(value, torch.device | os.PathLike):
         return str(value)
     if isinstance(value, str | int | float | None):
         return value
