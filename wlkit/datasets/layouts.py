@@ -42,7 +42,7 @@ def read_voc(file: Finder, year: int, splits: tuple[str, str]) -> list[Part]:
         Y = {}
         for label in VOC_CLASSES:
             listing = file(f"{root}/ImageSets/Main/{label}_{split}.txt")
-            marks = dict(map(tuple, _rows(listing, 2)))  # type: ignore[arg-type]
+            marks = _pairs(listing)
             if odd := [name for name in names if marks.get(name) not in ("1", "0", "-1")]:
                 raise ValueError(f"{listing} gives no 1, 0 or -1 for photo {odd[0]}")
             Y[label] = [marks[name] == "1" for name in names]
@@ -82,8 +82,8 @@ def read_cub(file: Finder) -> list[Part]:
     root = "CUB_200_2011"
     listing = file("attributes.txt")
     listing = listing if listing.exists() else file(f"{root}/attributes/attributes.txt")
-    names, paths = (dict(map(tuple, _rows(f, 2))) for f in (listing, file(f"{root}/images.txt")))  # type: ignore[arg-type]
-    in_train = dict(map(tuple, _rows(file(f"{root}/train_test_split.txt"), 2)))  # type: ignore[arg-type]
+    names, paths = _pairs(listing), _pairs(file(f"{root}/images.txt"))
+    in_train = _pairs(file(f"{root}/train_test_split.txt"))
 
     source = file(f"{root}/attributes/image_attribute_labels.txt")
     marks = np.loadtxt(io.StringIO(_text(source)), np.int32, usecols=(0, 1, 2), ndmin=2)
@@ -134,6 +134,10 @@ def read_nuswide(file: Finder) -> list[Part]:
 def _text(file: File) -> str:
     content = file.read_bytes()
     return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
+def _pairs(file: File) -> dict[str, str]:
+    return {row[0]: row[1] for row in _rows(file, 2)}
 
 
 def _rows(file: File, fields: int) -> list[list[str]]:

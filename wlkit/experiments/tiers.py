@@ -90,5 +90,8 @@ def _small(paper: str, method: str) -> Settings:
     if paper == "nmcb":
         return size | {"epochs": 4}
     faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early"}
-    own = {"mime": {"warmup_epochs": 1}, "lagc": {"lr": 0.0003, "backbone_rate": 0.3}}
+    own: dict[str, Settings] = {
+        "mime": {"warmup_epochs": 1},
+        "lagc": {"lr": 0.0003, "backbone_rate": 0.3},
+    }
     return size | faster | {"epochs": 2} | own.get(method, {})

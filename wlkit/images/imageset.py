@@ -64,7 +64,8 @@ class ImageSet:
 
     def check(self) -> str:
         """Name every photo that cannot be decoded. If all can, return a hash of the whole set."""
-        digests, faults = [], []
+        digests: list[str] = []
+        faults: list[str] = []
         with ThreadPoolExecutor(THREADS) as pool:
             for start in range(0, len(self), 1024):
                 for outcome in pool.map(self._try, range(start, min(start + 1024, len(self)))):

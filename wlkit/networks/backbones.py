@@ -24,6 +24,9 @@ class Backbone(nn.Module):
     Pretrained batch normalisation is always frozen, so small batches do no harm.
     """
 
+    mean: Tensor
+    std: Tensor
+
     def __init__(self, name: str, pretrained: bool | str = True, freeze: str = "early") -> None:
         super().__init__()
         timm = _timm()

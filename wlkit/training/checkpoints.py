@@ -103,7 +103,9 @@ class Checkpoint:
         model._history, model._fitted = header["history"], bool(header["history"])
         model.epoch_ = len(model._history)
         run.step, run.first_loss = header["step"], header["first_loss"]
-        run.best = (*header["best"], self._section("best")) if header["best"] else None
+        if header["best"]:
+            score, epoch = header["best"]
+            run.best = (score, epoch, self._section("best"))
         sums = {name: total.to(model._device) for name, total in self._section("sums").items()}
         run.means = Means({name: sums[name] for name in header["terms"]}, header["rows"])
         run.random_state = self._section("random")

@@ -15,8 +15,11 @@ def choose_device(name: str | torch.device, photos: bool = False) -> torch.devic
     CPU: their steps are too small to repay the transfers.
     """
     if name == "auto":
-        found = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-        name = next((kind for kind, exists in found.items() if photos and exists()), "cpu")
+        name = "cpu"
+        if photos and torch.cuda.is_available():
+            name = "cuda"
+        elif photos and torch.backends.mps.is_available():
+            name = "mps"
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:

@@ -75,7 +75,7 @@ def suit_device(network: Any, device: torch.device, precision: str) -> None:
 def slow_backbone(model: "Learner", parameters: Iterable[Any]) -> list[dict[str, Any]]:
     """Parameter groups, with the backbone's weights moved to one of their own."""
     given = list(parameters)
-    groups = given if isinstance(given[0], dict) else [{"params": given}]
+    groups: list[dict[str, Any]] = given if isinstance(given[0], dict) else [{"params": given}]
     backbone, divided = set(model.network_.get_submodule("body").parameters()), []
     for group in groups:
         weights, lr = list(group["params"]), group.get("lr", model.lr)

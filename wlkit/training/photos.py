@@ -81,7 +81,7 @@ class Photos(Features):
         if how is None:
             return np.asarray(image)[None]
         rng = stream(how.seed, Purpose.AUGMENT, how.epoch, row)
-        return np.stack([VIEWS[view](image, rng, how.flip) for view in how.views])
+        return np.stack([np.asarray(VIEWS[view](image, rng, how.flip)) for view in how.views])
 
 
 def height_and_width(size: Any) -> tuple[int, int]:
