@@ -98,7 +98,9 @@ def bars(table: pd.DataFrame, measure: str, x: str = "label") -> style.Figure:
             hatch=("", "//", "..", "xx")[i % 4],
             edgecolor="white",
         )
-    ax.set_xticks(range(len(table)), table.index)
+    crowded = sum(len(str(name)) + 2 for name in table.index) > 90
+    slant = {"rotation": 45, "ha": "right"} if crowded else {}
+    ax.set_xticks(range(len(table)), table.index, parse_math=False, **slant)
     ax.set(xlabel=x, ylabel=measure)
     figure.legend(**style.ABOVE)
     return figure
