@@ -1,5 +1,9 @@
 """Small models and the weak labels that each can use."""
 
+import random
+import traceback
+from pathlib import Path
+
 import wlkit
 from wlkit import labels
 
@@ -21,3 +25,22 @@ def weak_for(key, Y):
         return labels.full(Y)
     absent = wlkit.METHODS[key].learns_from == (labels.ABSENT,)
     return (labels.complementary if absent else labels.single_positive)(Y, random_state=0)
+
+
+def damaged(content, count):
+    """Seeded copies of a file with a few bytes changed, added, dropped or repeated."""
+    rng, odd = random.Random(0), [*b",;\t\n\r\"'{}%?:-.0e9 \0\xff\xe9"]
+    for _ in range(count):
+        copy = bytearray(content)
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randrange(len(copy) + 1)
+            end = start + rng.choice([0, 1, 1, 1, 5, 30, len(copy)])
+            copy[start:end] = rng.choice([[], [rng.choice(odd)], copy[start:end] * 2])
+        yield bytes(copy)
+
+
+def assert_ours(error, path):
+    """The error names the file, and began at one of wlkit's own `raise` statements."""
+    origin = traceback.extract_tb(error.__context__.__traceback__)[-1]
+    assert str(error).startswith(f"{path}: ") and origin.line.startswith("raise "), error
+    assert Path(origin.filename).is_relative_to(Path(wlkit.__file__).parent), error

@@ -18,13 +18,13 @@ MATHEMATICS = {"labels", "losses", "mixup", "bottleneck", "pseudo", "networks", 
 LAYERS = [
     {"_checks", "_files", "images"},
     MATHEMATICS,
-    {"training"},
+    {"training", "auto"},
     {"methods"},
     {"datasets"},
-    {"experiments"},
+    {"experiments", "review"},
     {"plots"},
     {"widgets"},
-    {"course", "cli", "__main__"},
+    {"course", "cli", "commands", "__main__"},
 ]
 NO_TORCH = {"theory", "labels", "metrics", *LAYERS[0]}
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -32,8 +32,8 @@ def test_a_model_comes_back_whole(key, easy, path):
     assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
     assert loaded.history_.equals(model.history_) and loaded.label_names_ == list("abcde")
     assert all(torch.equal(t, loaded._state()[name]) for name, t in model._state().items())
-    with pytest.raises(ValueError, match="other columns"):
-        loaded.predict(X.iloc[:, ::-1])
+    with pytest.raises(ValueError, match=r"lacks.*'é0'"):
+        loaded.predict(X.iloc[:, 1:])
 
 
 def test_settings_changed_after_the_fit_do_not_spoil_the_file(easy, path):
@@ -100,13 +100,12 @@ def test_bad_files_name_their_cause(easy, path):
             wlkit.load(path)
 
 
-@pytest.mark.parametrize("key", ["nmcb", "mime", "frequency"])
+@pytest.mark.parametrize("key", ["nmcb", "mime", "frequency", "auto"])
 def test_a_file_of_format_one_still_opens(key):
     expected = json.loads((SAMPLES / "models-v1.json").read_text())
     model = wlkit.load(SAMPLES / f"{key}-v1.safetensors")
-    assert model.decision_function(expected["X"]) == pytest.approx(
-        np.array(expected[key]), abs=1e-5
-    )
+    X = pd.DataFrame(expected["table"]) if key == "auto" else expected["X"]
+    assert model.decision_function(X) == pytest.approx(np.array(expected[key]), abs=1e-5)
     if key == "mime":
         assert model.pseudo_labels_.to_numpy().tolist() == expected["pseudo_labels"]
         assert len(model.history_) == 3

@@ -28,9 +28,12 @@ __all__ = [
     "ROLE",
     "SMILE",
     "WAN",
+    "AutoLearner",
     "LabelFrequency",
     "Learner",
+    "Likelihood",
     "Supervised",
+    "TableEncoder",
     "bottleneck",
     "check",
     "datasets",
@@ -44,6 +47,7 @@ __all__ = [
     "networks",
     "plots",
     "pseudo",
+    "review",
     "theory",
     "training",
     "widgets",
@@ -61,10 +65,12 @@ if TYPE_CHECKING:
         networks,
         plots,
         pseudo,
+        review,
         theory,
         training,
         widgets,
     )
+    from wlkit.auto.encoder import TableEncoder
     from wlkit.course import check
     from wlkit.methods import (
         AN,
@@ -86,7 +92,9 @@ if TYPE_CHECKING:
         ROLE,
         SMILE,
         WAN,
+        AutoLearner,
         LabelFrequency,
+        Likelihood,
         Supervised,
         load,
     )
@@ -94,6 +102,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Learner": "training",
+    "TableEncoder": "auto.encoder",
     "check": "course",
     "extract_features": "training",
     "load": "methods",

@@ -4,6 +4,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 from wlkit import __version__
 
@@ -13,14 +14,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # some Windows consoles have no Greek
     try:
-        return options.pop("command")(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"Note: {text}", file=sys.stderr)
+            return options.pop("command")(options)
     except (ValueError, OSError, MemoryError) as error:
         print(f"wlkit: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print(
-            "Stopped. The finished runs are kept; the same command does the rest.", file=sys.stderr
-        )
+        print("Stopped. Finished runs and cached features are kept.", file=sys.stderr)
         return 130
 
 
@@ -49,7 +50,47 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     add("--out", metavar="DIR", help="where to keep the results; by default wlkit-results/PAPER")
+
+    fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of photos")
+    fit.set_defaults(command=partial(_on_own_data, "fit"))
+    add = fit.add_argument
+    add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
+    add("--present", metavar="COL", help="the column of tags known to be present")
+    add("--absent", metavar="COL", help="the column of tags known to be absent")
+    add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
+    add("--out", required=True, metavar="MODEL", help="the file to save the model in")
+    add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
+    add("--seed", type=int, default=0, help="by default 0")
+    add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
+    add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
+    add(
+        "--kind",
+        action="append",
+        default=[],
+        metavar="COL=KIND",
+        help="number, text, photo or ignore",
+    )
+
+    predict = commands.add_parser("predict", help="label a table's rows with a saved model")
+    predict.set_defaults(command=partial(_on_own_data, "predict"))
+    add = predict.add_argument
+    add("model", metavar="MODEL")
+    add("table", metavar="TABLE")
+    add("--out", required=True, metavar="CSV", help="each row's labels, and each label's score")
+    add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
+    for add in (fit.add_argument, predict.add_argument):
+        add("--id", metavar="COL", help="the column that names the rows")
+        add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
+        add("--sheet", metavar="NAME", help="of an Excel file")
+        add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")
     return parser
+
+
+def _on_own_data(name: str, options: dict) -> int:
+    from wlkit import commands  # slow, so not before --help
+
+    getattr(commands, name)(**options)
+    return 0
 
 
 def _reproduce(options: dict) -> int:

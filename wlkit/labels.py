@@ -118,6 +118,8 @@ def as_truth(Y: Any, name: str = "Y") -> np.ndarray:
 def _check_values(
     name: str, table: Any, values: np.ndarray, allowed: tuple[int, ...], meaning: str
 ) -> None:
+    if values.dtype.kind in "biu" and min(allowed) <= values.min() <= values.max() <= max(allowed):
+        return  # without a copy, which matters for a million rows of a thousand labels
     outside = ~np.isin(values, allowed)
     if outside.any():
         row, column = np.argwhere(outside)[0]

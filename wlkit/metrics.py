@@ -33,13 +33,11 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
     labels) on which it is undefined. If there are any, the name of the Series says so.
     """
     truth, values = _truth_and_scores(Y, scores)
-    hits = _ranked(truth, values)
+    rows = by_row(truth, values)
     parts = {
-        "average_precision": _precision(hits),
+        "average_precision": rows.pop("average_precision"),
         "mean_average_precision": _precision(_ranked(truth.T, values.T)),
-        "ranking_loss": _misordered(hits),
-        "one_error": _top_is_wrong(hits),
-        "coverage": _depth(hits),
+        **rows,
     }
     result = pd.Series({name: _mean(part) for name, part in parts.items()})
     if predictions is not None:
@@ -47,9 +45,20 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
     left_out = {name: int(np.isnan(part).sum()) for name, part in parts.items()}
     result.attrs["left_out"] = left_out
     if any(left_out.values()):
-        rows, labels = left_out["ranking_loss"], left_out["mean_average_precision"]
-        result.name = f"left out where undefined: {rows} rows, {labels} labels"
+        count, labels = left_out["ranking_loss"], left_out["mean_average_precision"]
+        result.name = f"left out where undefined: {count} rows, {labels} labels"
     return result
+
+
+def by_row(Y: Any, scores: Any) -> dict[str, np.ndarray]:
+    """Each row's value of the four metrics that are means over rows; NaN where undefined."""
+    hits = _ranked(*_truth_and_scores(Y, scores))
+    return {
+        "average_precision": _precision(hits),
+        "ranking_loss": _misordered(hits),
+        "one_error": _top_is_wrong(hits),
+        "coverage": _depth(hits),
+    }
 
 
 def average_precision(Y: Any, scores: Any) -> float:

@@ -1,10 +1,12 @@
-"""Data with true labels: made on the spot, or a benchmark by name."""
+"""Data: made on the spot, a benchmark by name, or the user's own files."""
 
 from wlkit.datasets.catalogue import NAMES, load
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.files import DataUnavailableError
+from wlkit.datasets.formats import read
 from wlkit.datasets.planar import circles, discs
+from wlkit.datasets.tables import Table, read_table
 from wlkit.images import ImageSet
 
 __all__ = [
@@ -12,8 +14,11 @@ __all__ = [
     "DataUnavailableError",
     "Dataset",
     "ImageSet",
+    "Table",
     "circles",
     "digits",
     "discs",
     "load",
+    "read",
+    "read_table",
 ]

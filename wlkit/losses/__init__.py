@@ -4,9 +4,11 @@
 such as `weak == 1` and `weak == -1`. Each loss returns one number.
 
 The two literatures differ in scale: losses for absent labels are summed over the labels, and
-losses for present labels are averaged over them. All are averaged over the batch.
+losses for present labels are averaged over them. The two likelihoods are sums.
+All are averaged over the batch.
 """
 
+from wlkit.losses.annotators import chosen_labels, noticed_labels
 from wlkit.losses.complementary import ccmn, consistency, gdf, luw, mae
 from wlkit.losses.positive import (
     assume_negative,
@@ -21,6 +23,7 @@ from wlkit.losses.positive import (
 __all__ = [
     "assume_negative",
     "ccmn",
+    "chosen_labels",
     "consistency",
     "contrastive",
     "entropy",
@@ -28,6 +31,7 @@ __all__ = [
     "gdf",
     "luw",
     "mae",
+    "noticed_labels",
     "positives_only",
     "smoothed_assume_negative",
     "weak_assume_negative",

@@ -1,6 +1,7 @@
 """The methods, each a scikit-learn estimator."""
 
 from wlkit.methods.assume_negative import AN, ANLS, WAN
+from wlkit.methods.auto import AutoLearner
 from wlkit.methods.ccmn import CCMN
 from wlkit.methods.entropy import EM, EMAPL
 from wlkit.methods.expected_positives import EPR, ROLE
@@ -9,6 +10,7 @@ from wlkit.methods.fpml import FPML
 from wlkit.methods.gdf import GDF
 from wlkit.methods.lagc import LAGC
 from wlkit.methods.lift import LIFT
+from wlkit.methods.likelihood import Likelihood
 from wlkit.methods.luw import LUW
 from wlkit.methods.mae import MAE
 from wlkit.methods.mime import MIME
@@ -39,8 +41,10 @@ __all__ = [
     "ROLE",
     "SMILE",
     "WAN",
+    "AutoLearner",
     "ComplementaryLearner",
     "LabelFrequency",
+    "Likelihood",
     "SinglePositiveLearner",
     "Supervised",
     "load",
@@ -65,6 +69,8 @@ METHODS: dict[str, type[Estimator]] = {
     "em-apl": EMAPL,
     "smile": SMILE,
     "lagc": LAGC,
+    "likelihood": Likelihood,
+    "auto": AutoLearner,
     "frequency": LabelFrequency,
     "supervised": Supervised,
 }

@@ -44,6 +44,8 @@ LOOKS = {
     "EM-APL": Look("#117733", (0, (8, 2, 1, 2)), "h"),
     "SMILE": Look("#CC6677", (0, (3, 1)), "d"),
     "LAGC": Look("#44AA99", (0, (5, 1, 1, 1)), "8"),
+    "Likelihood": Look("#7B3294", (0, (5, 2)), "^"),
+    "AutoLearner": Look("#004D40", "-", "H"),
     "LabelFrequency": Look(GREY, ":", "_"),
     "Supervised": Look(INK, (0, (6, 2)), "*"),
     "Bayes": Look(INK, ":", "|"),

@@ -71,7 +71,7 @@ class Features:
         if np.isnan(values[row, column]):
             raise ValueError(
                 f"X has NaN at {place(X, row, column)}. Fill the gaps, for instance with "
-                "scikit-learn's SimpleImputer, or drop those rows."
+                "wlkit.TableEncoder or scikit-learn's SimpleImputer, or drop those rows."
             )
         raise ValueError(
             f"X has a value that is infinite, or too large for float32, at "
@@ -95,4 +95,6 @@ def _sparse_column(column: pd.DataFrame) -> Any:
 
 
 def _dense(X: Any) -> np.ndarray:
-    return as_matrix("X", X, "Give a row of numbers for each example; encode any text first.")
+    return as_matrix(
+        "X", X, "Give a row of numbers for each example; wlkit.TableEncoder encodes text."
+    )

@@ -1,0 +1,1 @@
+"""The parts of `AutoLearner`. Nothing here is public."""

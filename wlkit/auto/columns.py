@@ -1,0 +1,70 @@
+"""Putting the columns on one scale, by what they hold."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+MOST_COLUMNS = 100_000  # beyond this, those that are most often 0 are left out
+FEWEST_COUNTS = 20  # fewer such columns are no bag of words
+CROWD = 50  # beside counts, a measurement weighs at most as one of this many
+OUTLIER = 6.0  # in standard deviations
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Counts are weighted as words are, and measurements are standardised.
+
+    A count is replaced by its square root times its inverse document frequency, and each row's
+    counts are scaled to length 1. The measurements together get the same mean square length.
+    """
+
+    counts: np.ndarray  # positions
+    rarity: np.ndarray
+    measures: np.ndarray  # positions
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any) -> Self:
+        """Learn the scales from a CSR matrix."""
+        n, filled = X.shape[0], X.getnnz(axis=0)
+        mean, variance = mean_variance_axis(X.astype(float), axis=0)
+        varies = np.flatnonzero(variance > 1e-12 * mean**2)
+        kept = np.sort(varies[np.argsort(-filled[varies], kind="stable")[:MOST_COLUMNS]])
+        is_count = _hold_counts(1 - filled[kept] / n, X.min(axis=0).toarray().ravel()[kept] < 0)
+        counts, measures = kept[is_count], kept[~is_count]
+        rarity = 1 + np.log((1 + n) / (1 + filled[counts]))
+        return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
+
+    @property
+    def width(self) -> int:
+        return len(self.counts) + len(self.measures)
+
+    def scaled(self, X: Any) -> Any:
+        """A CSR matrix's rows on the new scale: an array, or sparse if most values are 0."""
+        counts = X[:, self.counts]
+        if counts.nnz:
+            roots = np.sign(counts.data) * np.sqrt(np.abs(counts.data), dtype=float)
+            counts.data = roots * self.rarity[counts.indices]
+            counts = normalize(counts).astype(np.float32)
+        standard = (X[:, self.measures].toarray() - self.mean) / self.deviation
+        crowd = max(len(self.measures), CROWD if len(self.counts) else 1)
+        measures = standard.clip(-OUTLIER, OUTLIER) / crowd**0.5
+        if counts.nnz + measures.size < 0.2 * X.shape[0] * self.width:
+            return sparse.hstack([counts, sparse.csr_matrix(measures)], "csr", np.float32)
+        return np.hstack([counts.toarray(), measures], dtype=np.float32)
+
+
+def _hold_counts(zeros: np.ndarray, signed: np.ndarray) -> np.ndarray:
+    """The columns that are mostly 0, given each one's share of zeros.
+
+    If nearly all the unsigned columns are often 0, as a network's activations are, those count too.
+    """
+    is_count = zeros > 0.5
+    if np.sum(~signed & (zeros > 0.1)) >= 0.9 * np.sum(~signed):
+        is_count |= ~signed & (zeros > 0.02)
+    return is_count & (is_count.sum() >= FEWEST_COUNTS)

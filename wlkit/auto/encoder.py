@@ -1,0 +1,132 @@
+"""From a table of numbers, text and photos, with gaps, to a matrix of numbers."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.utils.validation import check_is_fitted
+
+from wlkit._checks import place, some
+from wlkit.training.extraction import extract_features
+
+MOST_TERMS = 50_000  # of one column
+WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese by character
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Turn what `datasets.read_table` gives into a sparse matrix that any method takes.
+
+    A gap in a column of numbers gets the median, and is marked in a column of its own. Text and
+    categories become counts of the words, and of the whole cells, that two rows or more have.
+    A column of `Path`s becomes frozen ResNet-50 features. Columns are matched by name.
+
+    Parameters
+    ----------
+    standardise : whether to give each column of numbers a mean of 0 and a deviation of 1.
+
+    Attributes
+    ----------
+    columns_ : what was learned about each column, in the types that JSON has.
+    """
+
+    def __init__(self, standardise: bool = True) -> None:
+        self.standardise = standardise
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        _check_table(X)
+        self.columns_ = [self._learn(name, column) for name, column in X.items()]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        check_is_fitted(self)
+        return encode(self.columns_, X)
+
+    def _learn(self, name: Any, column: pd.Series) -> dict[str, Any]:
+        about = {"name": name, "kind": kind_of(column)}
+        if about["kind"] == "text":
+            rows = Counter(term for cell in column.dropna() for term in set(terms(cell)))
+            shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
+            return about | {"terms": shared[:MOST_TERMS]}
+        if about["kind"] == "photo":
+            return about
+        values = _numbers(column)
+        seen = values[~np.isnan(values)] if column.notna().any() else np.zeros(1)
+        about |= {"fill": float(np.median(seen)), "mark_gaps": bool(np.isnan(values).any())}
+        if self.standardise:
+            return about | {"mean": float(seen.mean()), "deviation": float(seen.std()) or 1.0}
+        return about | {"mean": 0.0, "deviation": 1.0}
+
+
+def kind_of(column: pd.Series) -> str:
+    if pd.api.types.is_numeric_dtype(column):
+        return "number"
+    if pd.api.types.is_datetime64_any_dtype(column):
+        raise ValueError(f"Column {column.name!r} holds dates. Drop it, or give numbers of days.")
+    filled = column.dropna()
+    if len(filled) and all(isinstance(cell, os.PathLike) for cell in filled):
+        return "photo"
+    numbers = ("integer", "floating", "mixed-integer-float", "decimal")
+    return "number" if pd.api.types.infer_dtype(filled) in numbers else "text"
+
+
+def terms(cell: Any) -> list[str]:
+    """A cell's words, and the cell as a whole if that is short and is not just its one word."""
+    text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
+    words = WORD.findall(text)
+    return words if words == [text] or not 0 < len(text) <= 50 else [*words, f"={text}"]
+
+
+def encode(columns: list[dict[str, Any]], X: pd.DataFrame) -> Any:
+    _check_table(X)
+    names = [tuple(c["name"]) if isinstance(c["name"], list) else c["name"] for c in columns]
+    if lacking := [name for name in names if name not in X.columns]:
+        raise ValueError(f"X lacks the columns {some(lacking)}. Give those that were given to fit.")
+    blocks = [_block(about, X[name]) for about, name in zip(columns, names, strict=True)]
+    matrix = sparse.hstack(list(map(sparse.csc_matrix, blocks)), "csr", np.float32)
+    if not matrix.shape[1]:
+        raise ValueError("No two rows of X share a word or a category. Give more rows or columns.")
+    return matrix
+
+
+def _block(about: dict[str, Any], column: pd.Series) -> Any:
+    if about["kind"] == "photo":
+        given = column.notna().to_numpy()
+        features = np.zeros((len(column), 2048), np.float32)
+        if given.any():
+            features[given] = extract_features(column[given].tolist(), "resnet50")
+        return features
+    if about["kind"] == "text":
+        if not about["terms"]:
+            return np.zeros((len(column), 0))
+        counter = CountVectorizer(analyzer=terms, vocabulary=about["terms"], dtype=np.float32)
+        return counter.transform(column.astype(object).where(column.notna(), ""))
+    values = _numbers(column)
+    gaps = np.isnan(values)
+    scaled = (np.where(gaps, about["fill"], values) - about["mean"]) / about["deviation"]
+    return np.column_stack([scaled, gaps] if about["mark_gaps"] else [scaled])
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    if (bad := column.notna().to_numpy() & ~(np.abs(values) <= np.finfo(np.float32).max)).any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"X has {str(column.iloc[row])!r} at {place(column.to_frame(), row, 0)}, which is not "
+            "a finite number. Correct it or leave a gap."
+        )
+    return values
+
+
+def _check_table(X: Any) -> None:
+    if not isinstance(X, pd.DataFrame) or X.empty:
+        raise ValueError("X must be a DataFrame with rows and columns, as read_table gives.")
+    if X.columns.has_duplicates:
+        twice = some(X.columns[X.columns.duplicated()].tolist())
+        raise ValueError(f"X has more than one column named {twice}. Rename them.")

@@ -1,0 +1,117 @@
+"""Cross-validation on weak labels: each view's penalty, and then each model's share."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wlkit.auto.linear import COUNT_WEIGHT, Annotator, fit_linear, logits_of
+from wlkit.auto.views import View
+
+SPREADS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
+EVENNESS = 4.0  # the nats of likelihood that the shares give up for a nat of entropy
+LEAST_SHARE = 0.03
+
+
+@dataclass
+class Trial:
+    view: View
+    annotator: Annotator
+    spread: float
+    loss: float  # on held-out rows, in all
+    logits: Tensor | None  # of each row, when it was held out
+    weights: Tensor | None  # of one fold, as a start for the final fit
+    share: float = 0.0
+
+
+class Blend(NamedTuple):
+    """The logits are scale × (the shares' average of the models' logits) + shift."""
+
+    shares: np.ndarray
+    scale: float
+    shift: float
+    loss: float
+
+
+def try_spreads(
+    view: View,
+    table: Any,
+    weak: np.ndarray,
+    annotator: Annotator,
+    judges: Sequence[Annotator],
+    folds: int,
+    deadline: float,
+) -> list[Trial]:
+    """Loosen the penalty until the held-out loss rises. Only the best two keep their logits."""
+    held = [np.arange(len(weak)) % folds == fold for fold in range(folds)]
+    starts: list[Tensor | None] = [None] * folds
+    trials: list[Trial] = []
+    for spread in SPREADS:
+        began, logits = time.monotonic(), torch.empty(weak.shape)
+        for fold, out in enumerate(held):
+            weights = fit_linear(table[~out], weak[~out], annotator, spread, starts[fold], deadline)
+            starts[fold], logits[out] = weights, logits_of(table[out], weights)
+        loss = blend([logits], weak, judges).loss
+        trials.append(Trial(view, annotator, spread, loss, logits, starts[0]))
+        for worse in sorted(trials, key=lambda trial: trial.loss)[2:]:
+            worse.logits = worse.weights = None
+        next_ends = 2 * time.monotonic() - began
+        if next_ends > deadline or loss > min(trial.loss for trial in trials):
+            break
+    return trials
+
+
+def share_out(trials: Sequence[Trial], weak: np.ndarray, judges: Sequence[Annotator]) -> Blend:
+    """Set each trial's share, leaving out those that would get next to none."""
+    rivals = [(trial, trial.logits) for trial in trials if trial.logits is not None]
+    shares = blend([logits for _, logits in rivals], weak, judges).shares
+    rivals = [rivals[i] for i in np.flatnonzero(shares >= min(LEAST_SHARE, shares.max()))]
+    best = blend([logits for _, logits in rivals], weak, judges)
+    for (trial, _), share in zip(rivals, best.shares, strict=True):
+        trial.share = float(share)
+    return best
+
+
+def blend(models: Sequence[Tensor], weak: np.ndarray, judges: Sequence[Annotator]) -> Blend:
+    """The average of held-out logits that makes the weak labels most likely (stacking).
+
+    Weak labels say little, so the shares are pulled towards being equal. The free scale keeps a
+    model that ranks well from losing for being too sure, or too timid.
+    """
+    logits, known, count = torch.stack(list(models)), torch.from_numpy(weak), judges[0].cardinality
+    middle, unit = logits.mean(), 10 / math.sqrt(len(weak))
+    free = torch.zeros(len(models) + 2, requires_grad=True)
+
+    def parts() -> tuple[Tensor, Tensor, Tensor]:
+        scale = (unit * free[-2]).clamp(-3, 3).exp()
+        return free[:-2].log_softmax(0), scale, unit * free[-1] + middle * (1 - scale)
+
+    def objective() -> Any:
+        log_shares, scale, shift = parts()
+        mixed = scale * torch.tensordot(log_shares.exp(), logits, 1) + shift
+        losses, slopes = zip(*(judge.loss(mixed.detach(), known) for judge in judges), strict=True)
+        penalty = (
+            len(weak) * COUNT_WEIGHT * (mixed.sigmoid().sum() / len(weak) - count) ** 2
+            + EVENNESS * (log_shares.exp() * log_shares).sum()
+            + scale.log() ** 2 / 2
+        )
+        (free.grad,) = torch.autograd.grad(
+            penalty + (mixed * sum(slopes)).sum() / len(judges), free
+        )
+        return sum(losses) / len(judges) + penalty.item()
+
+    torch.optim.LBFGS(
+        [free], max_iter=40, tolerance_change=0.002, line_search_fn="strong_wolfe"
+    ).step(objective)
+    log_shares, scale, shift = (part.detach() for part in parts())
+    return Blend(log_shares.exp().numpy(), float(scale), float(shift), objective())
+
+
+def working_cardinality(weak: np.ndarray) -> float:
+    """A middling value for ranking without the true one, and no less than the tags show."""
+    return max(math.sqrt(weak.shape[1] / 2), float(np.sum(weak == 1) / len(weak)))

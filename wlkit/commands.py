@@ -1,0 +1,113 @@
+"""`wlkit fit` and `wlkit predict`."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from wlkit.datasets import limits, read_table
+from wlkit.datasets.sheets import fold, read_cells
+from wlkit.images import ImageSet
+from wlkit.methods import AutoLearner, load
+from wlkit.review import missing_tags, report, write_csv
+
+
+def fit(
+    table: str,
+    out: str,
+    cardinality: float | None,
+    time_budget: float | None,
+    seed: int,
+    kind: list[str],
+    **reading: Any,
+) -> None:
+    _check_outputs([out], [table])
+    if not (Path(table).expanduser().is_dir() or reading["present"] or reading["absent"]):
+        raise ValueError("Name the column of tags with --present, --absent or both.")
+    kinds = {name: value for name, _, value in (pair.rpartition("=") for pair in kind)}
+    X, weak = read_table(table, kinds=kinds, **_given(reading))
+    _check_outputs([out], _photos(X))
+    print(report(X, weak), end="\n\n", flush=True)
+    model = AutoLearner(cardinality=cardinality, time_budget=time_budget, random_state=seed)
+    model.fit(X, weak)
+    model.__dict__["read_with_"] = {
+        k: reading[k] for k in ("present", "absent", "id", "tag_separators")
+    }
+    model.save(out)
+    print(f"{model.explain()}\n\nThe model is in {out}")
+
+
+def predict(
+    model: str, table: str, out: str, missing: str | None, id: str | None, **reading: Any
+) -> None:
+    outputs = [path for path in (out, missing) if path is not None]
+    _check_outputs(outputs, [model, table])
+    fitted = load(model)
+    first = getattr(fitted, "read_with_", {})
+    if limits.existing(table).is_dir() != (fitted.input_ != "table"):
+        wanted = "a spreadsheet" if fitted.input_ == "table" else "a folder of photos"
+        raise ValueError(f"{model} was fitted on {wanted}. Give it one.")
+    if fitted.input_ == "table":
+        numbers = dict.fromkeys(getattr(fitted, "feature_names_in_", ()), "number")
+        reading["like"] = getattr(fitted, "kinds_", numbers) or None
+        reading["id"] = id or _if_there(first.get("id"), table, reading)
+        if missing:
+            if not (first.get("present") or first.get("absent")):
+                raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
+            reading |= {key: first[key] for key in ("present", "absent", "tag_separators")}
+    X, weak = read_table(table, labels=fitted.label_names_ if missing else None, **_given(reading))
+    _check_outputs(outputs, _photos(X))
+
+    logits = fitted.decision_function(X)
+    names, yes = np.array(list(map(str, fitted.label_names_))), fitted.decide(logits) == 1
+    result = pd.DataFrame(expit(logits.astype(float)).round(4), weak.index, names)
+    in_order = zip(np.argsort(-logits, axis=1, kind="stable"), yes, strict=True)
+    answers = ["; ".join(names[order[row[order]]]) for order, row in in_order]
+    result.insert(0, "predicted labels", answers, allow_duplicates=True)
+    write_csv(result, out)
+    if hasattr(fitted, "assumption"):
+        print(fitted.assumption())
+    print(f"The predictions for {len(result):,} rows are in {out}")
+    if missing:
+        write_csv(missing_tags(fitted, X, weak, top=max(100, len(weak))).round(4), missing)
+        print(f"The tags that are probably missing are in {missing}")
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _if_there(column: str | None, table: str, reading: dict[str, Any]) -> str | None:
+    """New rows need not have the ids that the training rows had."""
+    if column is None:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            wanted = list(reading["like"] or ())
+            cells = read_cells(
+                limits.existing(table), wanted, reading["sheet"], reading["encoding"]
+            )
+    except ValueError:
+        return column  # read_table reports the fault
+    return column if fold(column) in map(fold, cells.columns) else None
+
+
+def _photos(X: Any) -> list[Any]:
+    cells = X.sources if isinstance(X, ImageSet) else X.loc[:, X.dtypes == "object"].to_numpy().flat
+    return [cell for cell in cells if isinstance(cell, Path)]
+
+
+def _check_outputs(outputs: list[str], inputs: list[Any]) -> None:
+    paths = [Path(output).expanduser().resolve() for output in outputs]
+    if len(set(paths)) < len(paths):
+        raise ValueError("--out and --missing are the same file. Give each its own name.")
+    for path in filter(Path.exists, paths):
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder. Give the output a file name.")
+        for source in map(os.path.expanduser, inputs):
+            if os.path.exists(source) and path.samefile(source):
+                raise ValueError(f"{path} is an input, and would be lost. Give another name.")

@@ -1,0 +1,66 @@
+"""The most that the readers of users' files take. docs/own-data.md lists these."""
+
+import bz2
+import gzip
+import lzma
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+from bs4 import UnicodeDammit
+
+BYTES, ROWS, LABELS, COLUMNS = 2**31, 5_000_000, 10_000, 10_000_000
+CELLS = 4_000_000_000  # rows × labels, at a byte each
+UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file {path}. Check the name and the folder.")
+    return path
+
+
+def check_limit(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise ValueError(
+            f"It has more than {most:,} {what}, which is wlkit's limit. Give a part of it."
+        )
+
+
+def check_shape(rows: int, labels: int) -> None:
+    check_limit(rows, ROWS, "rows")
+    check_limit(labels, LABELS, "different labels")
+    check_limit(rows * labels, CELLS, "rows × labels")
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if its name ends in .bz2, .gz or .xz."""
+    check_limit(path.stat().st_size, BYTES, "bytes")
+    content = bytearray()
+    with UNPACK.get(path.suffix.lower(), open)(path, "rb") as stream:
+        try:
+            while block := stream.read(2**24):
+                content += block
+                check_limit(len(content), BYTES, "bytes")
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(f"It is damaged ({error}). Get another copy.") from None
+    if not content or content.isspace():
+        raise ValueError("It is empty. Save it again.")
+    return bytes(content)
+
+
+def as_text(content: bytes, encoding: str | None = None) -> str:
+    """By `encoding`; else by a byte-order mark, as UTF-8, or as Windows-1252."""
+    try:
+        if encoding:
+            text: str | None = content.decode(encoding).removeprefix("\ufeff")
+        else:
+            guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+            text = None if guess.contains_replacement_characters else guess.unicode_markup
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"It cannot be read as {encoding} ({error}). Try another.") from None
+    if text is None or "\0" in text:
+        raise ValueError("It is not a text file, or is in an unusual encoding. Save it as UTF-8.")
+    return text.removesuffix("\x1a")

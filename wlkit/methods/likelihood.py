@@ -1,0 +1,87 @@
+"""Likelihood: make the weak labels probable, under a model of how they were chosen."""
+
+import math
+
+import numpy as np
+from torch import Tensor, nn
+
+from wlkit import losses
+from wlkit._checks import check_number
+from wlkit.auto.linear import COUNT_WEIGHT
+from wlkit.auto.search import working_cardinality
+from wlkit.training import Batch, Estimator, Learner, Terms, decisions
+from wlkit.training.features import Features
+
+
+class ModelsTheAnnotator(Estimator):
+    """Its logits estimate the labels' probabilities, if the cardinality is right."""
+
+    def decide(self, logits: np.ndarray) -> np.ndarray:
+        """Answer as `assumption()` says."""
+        self._check_decision_settings(logits.shape[1])
+        if self.decision_threshold is None and self._fitted_with["cardinality"] is not None:
+            return decisions.above_probability(logits, 0.5).astype(np.int8)
+        return super().decide(logits)
+
+    def default_rule(self, logits: np.ndarray) -> np.ndarray:
+        """Keep the top label alone, since weak labels do not say how many there are."""
+        return decisions.top(logits, 1)
+
+    def assumption(self) -> str:
+        """What the answers of `predict` rest on."""
+        self._check_fitted()
+        told = self._fitted_with["cardinality"]
+        if told is not None:
+            return (
+                f"Yes means a probability above {self.decision_threshold or 0.5:g}, which assumes "
+                f"{told:.3g} true labels a row on average, each as likely to be tagged."
+            )
+        if self.decision_threshold is not None:
+            rule = f"a score above {self.decision_threshold:g}, which is not a probability"
+        elif self.cardinality is not None:
+            rule = f"being among the top {self.cardinality:.3g} labels of the row"
+        else:
+            rule = "being the top label, which assumes one true label a row"
+        return (
+            f"It was fitted without a cardinality, so yes means {rule}. The ranking needs no such "
+            "assumption. For more, estimate the cardinality by an audit and fit again with it."
+        )
+
+
+class Likelihood(ModelsTheAnnotator, Learner):
+    """An annotator names a present label in proportion to p, and an absent one to 1 - p.
+
+    It takes present labels, absent labels, both, and several in a row. The likelihood fixes only
+    the ratios within a row, so a penalty holds the mean of Σp at `cardinality`. Without one it
+    uses √(labels / 2), which serves for ranking. See `Learner` for the other settings.
+
+    Parameters
+    ----------
+    count_weight : the weight of (mean Σp - cardinality)².
+    """
+
+    network: str | nn.Module = "linear"
+    epochs: int = 50
+    lr: float = 0.01
+    batch_size: int = 256
+    weight_decay: float = 0.0001
+    count_weight: float = COUNT_WEIGHT
+
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        self.count_ = self.cardinality or working_cardinality(weak)
+        self.offset_ = math.log(self.count_ / max(weak.shape[1] - self.count_, 0.01))
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self.network_(x) + self.offset_  # training starts near the right count
+
+    def loss(self, batch: Batch) -> Terms:
+        logits = self.logits(batch.x)
+        excess = logits.sigmoid().sum(1).mean() - self.count_
+        return {
+            "likelihood": losses.chosen_labels(logits, batch.present, batch.absent),
+            "count": self.count_weight * excess**2,
+        }
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_number("count_weight", self.count_weight, at_least=0)

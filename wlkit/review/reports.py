@@ -1,0 +1,132 @@
+"""What to know about weak labels before training on them."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit._checks import check_same_order, some
+from wlkit.datasets.sheets import fold
+from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
+
+FEW_TAGS, SAMPLE_ROWS, SHOWN_LABELS = 5, 5000, 30
+GIVES_AWAY = 0.9  # on a scale from 0, for chance, to 1
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Print it to read it.
+
+    Attributes
+    ----------
+    counts : the present and absent tags of each label.
+    never_tagged : the labels with no tag of either kind.
+    contradictions : pairs of a row and a label that it, or a row with the same features, has as
+        both present and absent.
+    giveaways : the columns from which the tags can be read off.
+    """
+
+    rows: int
+    untagged_rows: int
+    counts: pd.DataFrame
+    never_tagged: list[Any]
+    contradictions: list[tuple[Any, Any]]
+    giveaways: list[Any]
+
+    def __repr__(self) -> str:
+        total = self.counts.sum(axis=1)
+        rare = total.index[(total > 0) & (total < FEW_TAGS)].tolist()
+        findings = [
+            (self.never_tagged, "Never tagged: {}. Little can be learned about these."),
+            (rare, f"Fewer than {FEW_TAGS} tags: {{}}. Check the spelling, or tag more."),
+            (self.contradictions, "Both present and absent (row, label): {}. Correct these."),
+            (
+                self.giveaways,
+                "The tags can be read off: {}. Ignore any that was filled in from them.",
+            ),
+        ]
+        return "\n".join(
+            [
+                f"{self.rows:,} rows, {self.untagged_rows:,} of them without a tag, and "
+                f"{len(self.counts):,} labels.",
+                self.counts.to_string(max_rows=SHOWN_LABELS),
+                *(text.format(some(items)) for items, text in findings if items),
+            ]
+        )
+
+
+def report(X: Any, weak: Any) -> Report:
+    """Count the tags, and look for contradictions and for columns that give the tags away.
+
+    The columns are examined if `X` is a DataFrame or an array.
+    """
+    known, notes = as_weak(weak), getattr(weak, "attrs", {})
+    if np.shape(X)[0] != len(known):
+        raise ValueError(
+            f"X has {np.shape(X)[0]:,} rows but weak has {len(known):,}. Give both whole."
+        )
+    check_same_order("X", X, "weak", weak)
+    weak = weak if isinstance(weak, pd.DataFrame) else pd.DataFrame(known)
+    counts = pd.DataFrame(
+        {KIND_NAMES[k]: (known == k).sum(0) for k in (PRESENT, ABSENT)}, weak.columns
+    )
+    contradictions = [pair for pair in notes.get("contradictions", []) if pair[0] in weak.index]
+    giveaways = []
+    if isinstance(X, pd.DataFrame | np.ndarray):
+        table = pd.DataFrame(X)
+        contradictions += _twins_that_disagree(table, known, weak)
+        giveaways = _giveaways(table, known, weak.columns)
+    never, untagged = counts.index[counts.sum(axis=1) == 0].tolist(), np.sum(~known.any(axis=1))
+    return Report(len(known), int(untagged), counts, never, contradictions, giveaways)
+
+
+def _twins_that_disagree(X: pd.DataFrame, known: np.ndarray, weak: pd.DataFrame) -> list[Any]:
+    twin, names = pd.util.hash_pandas_object(X, index=False).to_numpy(), weak.index.tolist()
+    present = {(twin[i], j) for i, j in np.argwhere(known == PRESENT)}
+    absent = np.argwhere(known == ABSENT)
+    return [(names[i], weak.columns[j]) for i, j in absent if (twin[i], j) in present]
+
+
+def _giveaways(X: pd.DataFrame, known: np.ndarray, labels: pd.Index) -> list[Any]:
+    found = set()
+    for kind in (PRESENT, ABSENT):
+        rows = np.flatnonzero((known == kind).any(axis=1))
+        rows = np.random.default_rng(0).permutation(rows)[:SAMPLE_ROWS]
+        if len(rows) < 10:
+            continue
+        tags = known[rows] == kind
+        alone = tags.sum(axis=1) == 1
+        for j in range(X.shape[1]):
+            column = X.iloc[rows, j]
+            if any(isinstance(cell, os.PathLike) for cell in column.dropna()[:1]):
+                continue  # a model sees the photo, not its name
+            if not pd.api.types.is_numeric_dtype(column):
+                column = column.astype(object).map(fold)
+                if _spells_out(column, tags, labels):
+                    found.add(j)
+            if _sorts(column[alone], tags[alone].argmax(axis=1)):
+                found.add(j)
+    return X.columns[sorted(found)].tolist()
+
+
+def _sorts(column: pd.Series, tag: np.ndarray) -> bool:
+    """Whether sorting by the column puts equal tags next to each other."""
+    counts = np.unique(tag, return_counts=True)[1]
+    if len(counts) < 2 or len(tag) - len(counts) < 10:
+        return False
+    in_order = tag[column.reset_index(drop=True).sort_values(kind="stable").index]
+    by_chance, at_best = np.sum(counts * (counts - 1)) / len(tag), len(tag) - len(counts)
+    equal = np.sum(in_order[1:] == in_order[:-1])
+    return at_best - by_chance >= 5 and equal - by_chance >= GIVES_AWAY * (at_best - by_chance)
+
+
+def _spells_out(text: pd.Series, tags: np.ndarray, labels: pd.Index) -> bool:
+    """Whether a cell has its own row's tag in it, far more often than another row's."""
+    names = np.array([fold(label) for label in labels])[tags.argmax(axis=1)]
+    own, other = (
+        np.mean([name in cell for name, cell in zip(order, text, strict=True)])
+        for order in (names, np.roll(names, 1))
+    )
+    return bool(other < 0.8 and own - other >= GIVES_AWAY * (1 - other))
