@@ -28,7 +28,7 @@ TARGETS = {
     "mime": {"scene": 0.89, "yeast": 0.76, "voc2007": 0.88, "rcv1subset1": 0.61},
 }
 TOLD = {"true": 1.0, "half": 0.5, "twice": 2.0, "nothing": None}
-WRONGLY_TOLD, THEIR_SPLITS = ("scene", "yeast"), 5
+WRONGLY_TOLD, THEIR_SPLITS = ("scene", "yeast"), 3
 KEY = ["paper", "dataset", "split", "told"]
 
 

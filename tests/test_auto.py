@@ -13,6 +13,7 @@ import wlkit
 from wlkit import labels, losses, metrics
 from wlkit.auto import linear, search, views
 from wlkit.auto.columns import Columns
+from wlkit.auto.encoder import terms
 
 P = torch.tensor([[0.8, 0.5, 0.1]])
 
@@ -160,6 +161,7 @@ def test_a_spent_budget_still_gives_a_model(easy):
     assert metrics.average_precision(easy.Y, model.decision_function(easy.X)) > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:cardinality=0.01")
 @pytest.mark.parametrize("seed", range(12))
 def test_tiny_and_odd_data_gives_finite_scores(seed):
     rng = np.random.default_rng(seed)
@@ -193,6 +195,10 @@ def test_the_encoding_by_hand():
     for spoiled, message in [(new[["note"]], "lacks.*'size'"), (new.assign(size="big"), "'big'")]:
         with pytest.raises(ValueError, match=message):
             encoder.transform(spoiled)
+
+
+def test_words_in_other_scripts():
+    assert terms("किताब कातिब, 中文")[:4] == ["किताब", "कातिब", "中", "文"]
 
 
 def test_a_mixed_table_is_learned_from_and_saved_with_its_encoding(easy, tmp_path):

@@ -92,7 +92,7 @@ def changed(table, value):
         (lambda X, w: (changed(X, 1e60), w), "too large for float32, at row 7"),
         (lambda X, w: (changed(X, "red"), w), "'red' at row 7, column 2, which is not a number"),
         (lambda X, w: (X[:, 0], w), "rows and columns"),
-        (lambda X, w: (X[:0], w[:0]), "X is empty"),
+        (lambda X, w: (X[:0], w), "X is empty"),
         (lambda X, w: (X[:-1], w), "X has 599 rows but weak has 600"),
         (lambda X, w: (pd.DataFrame(X)[::-1], w), "same rows in different orders"),
         (lambda X, w: (X, changed(w, 2)), "weak has 2 at row 7, column 'c'"),

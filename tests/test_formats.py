@@ -179,8 +179,8 @@ def test_the_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
     ids=range(5),
 )
 def test_damage_gives_data_or_one_of_our_errors(name, content, tmp_path):
-    refused = 0
-    for spoiled in damaged(content, 300):
+    refused, count = 0, 60 if name == "a.mat" else 300  # those may each start a process
+    for spoiled in damaged(content, count):
         (tmp_path / name).write_bytes(spoiled)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -188,4 +188,4 @@ def test_damage_gives_data_or_one_of_our_errors(name, content, tmp_path):
         except ValueError as error:
             assert_ours(error, tmp_path / name)
             refused += 1
-    assert 0 < refused < 300
+    assert 0 < refused < count

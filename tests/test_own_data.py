@@ -56,6 +56,8 @@ def test_missing_tags_are_unknown_ranked_and_mostly_true(easy):
     assert np.mean([easy.Y.at[pair] for pair in pairs]) > 0.9
     assert len(review.missing_tags(model, easy.X, weak, top=10**6)) == 600 * 4
     assert review.missing_tags(model, easy.X, labels.full(easy.Y)).empty
+    with pytest.raises(ValueError, match="different orders"):
+        review.missing_tags(model, pd.DataFrame(easy.X)[::-1], weak)
 
 
 def test_an_audit_from_the_sheet_to_its_estimates(sheet, tmp_path):
@@ -67,7 +69,7 @@ def test_an_audit_from_the_sheet_to_its_estimates(sheet, tmp_path):
         review.read_audit(path, NAMES)
     filled = pd.read_csv(path)
     answers = [", ".join(truth.columns[y == 1]).upper() for y in truth.to_numpy()[rows]]
-    filled["all true labels"] = [*answers[:28], "None", ""]
+    filled["all true labels"] = [*answers[:28], "None", "?"]
     filled.to_csv(path, sep=";", index=False)
     with pytest.warns(UserWarning, match="1 of 30 rows are blank"):
         Y = review.read_audit(path, NAMES)
@@ -137,6 +139,22 @@ def test_fit_and_predict(sheet, tmp_path, monkeypatch, capsys):
     ]:
         assert main(command) == 2 and message in capsys.readouterr().err
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_predict_reads_a_doubtful_file_as_the_training_file_was(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = "3,5\tчай\tsmall\n1.510\tчай\tbig\n" * 8
+    (tmp_path / "t.tsv").write_text(f"x\tword\ttag\n{rows}", "cp1251")
+    assert main(["fit", "t.tsv", "--present", "tag", "--encoding", "cp1251", "--out", "m"]) == 0
+    for row, encoding, label, warned in [
+        ("1.510\tчай", "cp1251", "big", False),
+        ("1.5\tчай", "utf-8", "small", False),
+        ("1,5\ttea", "utf-16", "small", True),
+    ]:
+        (tmp_path / "n.tsv").write_text(f"x\tword\n{row}", encoding)
+        assert main(["predict", "m", "n.tsv", "--out", "p.csv"]) == 0
+        assert cells(tmp_path / "p.csv")[1][1] == label
+        assert ("no known word" in capsys.readouterr().err) == warned
 
 
 def test_fit_and_predict_on_photos(tmp_path, monkeypatch):

@@ -179,6 +179,8 @@ def test_what_is_wrong_or_doubtful_is_named(content, options, message, read):
         ("x,tag,not\n1,a", "short.*: 2", [[1]]),
         (",x,tag,not\n0,1,a,", "without a name", [[1]]),
         ("x,day,tag,not\n1,01/02/2026,a,", "'day' holds dates", [[1]]),
+        ("x,y,tag,not\n1,,a,", "'y' is empty", [[1]]),
+        ("x,tag,not\n1,é,".encode() + b"\xe9", "mixes UTF-8", [[1, -1]]),
         ("x,tag,not\n1,NA,", "'NA' is read as a label", [[1]]),
     ],
 )
@@ -186,6 +188,36 @@ def test_what_is_left_out_is_said(content, message, tags, read):
     with pytest.warns(UserWarning, match=message):
         X, weak = read(content, present="tag", absent="not")
     assert weak.to_numpy().tolist() == tags and X.to_dict("list") == {"x": [1]}
+
+
+def test_doubtful_readings_are_said(read):
+    with pytest.warns(UserWarning, match="row 2 seems to hold whole rows"):
+        read('x\ttag\n"best\ta\nok\tb\n15"\tc', present="tag")
+    with pytest.warns(UserWarning, match="read as text.*'lots' in row 4"):
+        read("x,tag\n1,a\n2,a\nlots,a", present="tag")
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"),
+    [
+        ("['Food, drink', \"it's\"]", ["Food, drink", "it's"]),
+        ('["caf\\u00e9"]', ["café"]),
+        ("['a' 'b']", ["a", "b"]),
+        ("[a, b]", ["a", "b"]),
+        ("[a], [b]", ["[a]", "[b]"]),
+        ("a; #REF!", ["a"]),
+    ],
+)
+def test_cells_of_tags(cell, tags, read):
+    rows = [["Grouped by", "tag"], ["x", "y", "tag"], [1, 2, cell], ["X", "Y", "Tag"]]
+    assert list(read(as_csv(rows), present="tag").weak) == tags
+
+
+def test_a_merged_tag_belongs_to_each_of_its_rows(read):
+    book = openpyxl.load_workbook(io.BytesIO(as_excel(s=[["x", "tag"], [1, "a"], [2], [3, "b"]])))
+    book["s"].merge_cells("B2:B3")
+    book.save(stream := io.BytesIO())
+    assert read(stream.getvalue(), present="tag").weak["a"].tolist() == [1, 1, 0]
 
 
 @pytest.mark.parametrize("limit", ["BYTES", "ROWS", "LABELS", "CELLS"])

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ import pandas as pd
 from scipy.special import expit
 
 from wlkit.datasets import limits, read_table
+from wlkit.datasets.cells import typed
 from wlkit.datasets.sheets import fold, read_cells
 from wlkit.images import ImageSet
 from wlkit.methods import AutoLearner, load
 from wlkit.review import missing_tags, report, write_csv
+
+TAG_OPTIONS = ("present", "absent", "tag_separators")
 
 
 def fit(
@@ -34,16 +38,13 @@ def fit(
     print(report(X, weak), end="\n\n", flush=True)
     model = AutoLearner(cardinality=cardinality, time_budget=time_budget, random_state=seed)
     model.fit(X, weak)
-    model.__dict__["read_with_"] = {
-        k: reading[k] for k in ("present", "absent", "id", "tag_separators")
-    }
+    remembered = {key: reading[key] for key in (*TAG_OPTIONS, "id", "encoding")}
+    model.__dict__["read_with_"] = remembered | getattr(X, "attrs", {})
     model.save(out)
     print(f"{model.explain()}\n\nThe model is in {out}")
 
 
-def predict(
-    model: str, table: str, out: str, missing: str | None, id: str | None, **reading: Any
-) -> None:
+def predict(model: str, table: str, out: str, missing: str | None, **reading: Any) -> None:
     outputs = [path for path in (out, missing) if path is not None]
     _check_outputs(outputs, [model, table])
     fitted = load(model)
@@ -54,11 +55,11 @@ def predict(
     if fitted.input_ == "table":
         numbers = dict.fromkeys(getattr(fitted, "feature_names_in_", ()), "number")
         reading["like"] = getattr(fitted, "kinds_", numbers) or None
-        reading["id"] = id or _if_there(first.get("id"), table, reading)
         if missing:
             if not (first.get("present") or first.get("absent")):
                 raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
-            reading |= {key: first[key] for key in ("present", "absent", "tag_separators")}
+            reading |= {key: first[key] for key in TAG_OPTIONS}
+        reading |= _given(_as_at_first(limits.existing(table), reading, first))
     X, weak = read_table(table, labels=fitted.label_names_ if missing else None, **_given(reading))
     _check_outputs(outputs, _photos(X))
 
@@ -81,19 +82,24 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _if_there(column: str | None, table: str, reading: dict[str, Any]) -> str | None:
-    """New rows need not have the ids that the training rows had."""
-    if column is None:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            wanted = list(reading["like"] or ())
-            cells = read_cells(
-                limits.existing(table), wanted, reading["sheet"], reading["encoding"]
-            )
-    except ValueError:
-        return column  # read_table reports the fault
-    return column if fold(column) in map(fold, cells.columns) else None
+def _as_at_first(path: Path, reading: dict[str, Any], first: dict[str, Any]) -> dict[str, Any]:
+    """The training file's encoding, decimal mark and ids, where this file leaves them open."""
+    found, like = {}, reading["like"] or {}
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):  # read_table reports them
+        content = limits.read_bytes(path)
+        if not content.startswith((b"\xff\xfe", b"\xfe\xff")):
+            is_utf8 = content.decode(errors="ignore").encode() == content
+            found["encoding"] = reading["encoding"] or (None if is_utf8 else first.get("encoding"))
+        cells = read_cells(path, list(like), reading["sheet"], found.get("encoding"))
+        if first.get("id") and fold(first["id"]) in map(fold, cells.columns):
+            found["id"] = reading["id"] or first["id"]
+        if reading["decimal"] is None and cells.attrs["separator"] == first.get("separator"):
+            found["decimal"] = first.get("decimal")
+            numeric = {fold(name) for name, kind in like.items() if kind == "number"}
+            numbers = cells.loc[:, cells.columns.map(fold).isin(numeric)]
+            own = typed(numbers, dict.fromkeys(numbers, "number"), None, path).attrs["decimal"]
+            found["decimal"] = own or found["decimal"]
+    return found
 
 
 def _photos(X: Any) -> list[Any]:

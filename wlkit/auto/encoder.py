@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from typing import Any, Self
 
@@ -17,7 +18,8 @@ from wlkit._checks import place, some
 from wlkit.training.extraction import extract_features
 
 MOST_TERMS = 50_000  # of one column
-WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese by character
+MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # vowel signs and such
+WORD = re.compile(rf"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]|[{MARKS}])+")  # CJK by character
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -53,7 +55,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if about["kind"] == "text":
             rows = Counter(term for cell in column.dropna() for term in set(terms(cell)))
             shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
-            return about | {"terms": shared[:MOST_TERMS]}
+            kept = set(shared := shared[:MOST_TERMS])
+            known = sum(not kept.isdisjoint(terms(cell)) for cell in column.dropna())
+            return about | {"terms": shared, "usually_known": known > 0.99 * len(column)}
         if about["kind"] == "photo":
             return about
         values = _numbers(column)
@@ -106,7 +110,15 @@ def _block(about: dict[str, Any], column: pd.Series) -> Any:
         if not about["terms"]:
             return np.zeros((len(column), 0))
         counter = CountVectorizer(analyzer=terms, vocabulary=about["terms"], dtype=np.float32)
-        return counter.transform(column.astype(object).where(column.notna(), ""))
+        counts = counter.transform(column.astype(object).where(column.notna(), ""))
+        blank = column.index[counts.getnnz(axis=1) == 0].tolist()
+        if about.get("usually_known") and len(blank) > 0.01 * len(column):
+            warnings.warn(
+                f"These rows have no known word in column {column.name!r}, unlike the training "
+                f"rows, so distrust their scores: {some(blank)}.",
+                stacklevel=5,
+            )
+        return counts
     values = _numbers(column)
     gaps = np.isnan(values)
     scaled = (np.where(gaps, about["fill"], values) - about["mean"]) / about["deviation"]

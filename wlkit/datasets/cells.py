@@ -15,8 +15,9 @@ from wlkit.datasets.sheets import as_string
 
 KINDS = ("number", "text", "photo", "ignore")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
-EMPTY = {"", "n/a", "#n/a", "n.a.", "-", "--", "–", "—", "?", "\\n"}
-GAPS = EMPTY | {"na", "nan", "null", "none", ".", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a spreadsheet's own
+EMPTY = ERRORS | {"", "n/a", "n.a.", "-", "--", "–", "—", "?", "\\n"}
+GAPS = EMPTY | {"na", "nan", "null", "none", "."}
 MOSTLY = 0.8  # a column with this share of numbers is one of numbers, with slips
 NUMBER = {
     mark: re.compile(
@@ -61,7 +62,9 @@ def typed(
         elif chosen[name] == "text":
             text = column.map(as_string)
             columns[name] = text.mask(text.str.lower().isin(EMPTY)).astype("string")
-    return pd.DataFrame(columns, cells.index)
+    table = pd.DataFrame(columns, cells.index)
+    table.attrs = cells.attrs | {"decimal": decimal or (None if usual == "?" else usual)}
+    return table
 
 
 def _numbers(column: pd.Series, mark: str) -> tuple[np.ndarray, np.ndarray]:
@@ -95,17 +98,26 @@ def _best_marks(readings: dict[str, tuple[np.ndarray, np.ndarray]]) -> str:
 def _kind(column: pd.Series, readings: dict[str, tuple[np.ndarray, np.ndarray]]) -> str:
     filled = ~np.logical_and.reduce([np.isnan(v) & ~slips for v, slips in readings.values()])
     if not filled.any():
+        message = f"Column {column.name!r} is empty, or holds unsaved formulas, and is left out."
+        warnings.warn(message, stacklevel=6)
         return "ignore"
     numbers = np.logical_or.reduce([~np.isnan(values) for values, _ in readings.values()])
     text = column[filled].map(as_string).astype(object)
     if numbers.sum() >= MOSTLY * filled.sum():
-        return "text" if text.str.fullmatch(r"0\d+").any() else "number"  # codes, such as 007
+        return "text" if text.str.fullmatch(r"0\d\d+").any() else "number"  # codes, such as 007
     if (text.str.lower().str.endswith(PHOTO_SUFFIXES) & ~text.str.contains("://")).mean() >= MOSTLY:
         return "photo"
     if text.str.fullmatch(DATE).mean() >= MOSTLY:
         message = f"Column {column.name!r} holds dates, and is left out. Numbers of days would do."
         warnings.warn(message, stacklevel=6)
         return "ignore"
+    if numbers.sum() > filled.sum() / 2:
+        row = column.index[(filled & ~numbers).argmax()]
+        warnings.warn(
+            f"Column {column.name!r} is read as text, because of cells such as "
+            f"{str(column[row])[:60]!r} in row {row}. If it holds numbers, empty those cells.",
+            stacklevel=6,
+        )
     return "text"
 
 

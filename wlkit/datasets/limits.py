@@ -4,6 +4,8 @@ import bz2
 import gzip
 import lzma
 import os
+import re
+import warnings
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from bs4 import UnicodeDammit
 
 BYTES, ROWS, LABELS, COLUMNS = 2**31, 5_000_000, 10_000, 10_000_000
 CELLS = 4_000_000_000  # rows × labels, at a byte each
+UTF8_LETTER = re.compile(rb"[\xc3\xd0][\x80-\xbf]|\xe2\x80")
 UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -59,6 +62,9 @@ def as_text(content: bytes, encoding: str | None = None) -> str:
         else:
             guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
             text = None if guess.contains_replacement_characters else guess.unicode_markup
+            if guess.original_encoding == "windows-1252" and UTF8_LETTER.search(content):
+                message = "The file mixes UTF-8 with another encoding, so some letters are garbled."
+                warnings.warn(f"{message} Correct them, and save it as UTF-8.", stacklevel=5)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"It cannot be read as {encoding} ({error}). Try another.") from None
     if text is None or "\0" in text:

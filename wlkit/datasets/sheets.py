@@ -49,6 +49,7 @@ def read_cells(
         text = limits.as_text(content, encoding)
         separator = _separator(text, wanted)
         rows = list(_limited(_split(text, separator, strict=True)))
+        _warn_of_swallowed_rows(rows, separator)
     cells = _under_header(rows, wanted, ragged=separator is None)
     cells.attrs["separator"] = separator
     return cells
@@ -79,6 +80,21 @@ def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
         ) from None
 
 
+def _warn_of_swallowed_rows(rows: list[Row], separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    if suspects := [
+        number
+        for number, row in rows
+        for cell in row
+        if "\n" in cell and 0 < cell.count(separator) == cell.count("\n") * (len(row) - 1)
+    ]:
+        warnings.warn(
+            f"A quoted cell in row {some(suspects)} seems to hold whole rows. If so, remove the "
+            "stray quotation marks.",
+            stacklevel=5,
+        )
+
+
 def _separator(text: str, wanted: Sequence[str]) -> str:
     def merit(separator: str) -> tuple[int, ...]:
         rows = list(islice(_split(text[: 2**23], separator, strict=False), HEADER_ROWS))
@@ -94,10 +110,11 @@ def _workbook(content: bytes) -> dict[str, list[Row]]:
     from openpyxl import load_workbook  # slow to import
 
     try:
-        size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if size <= limits.BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) <= limits.BYTES:
+            merged = any(b"mergeCell " in archive.read(name) for name in archive.namelist())
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not use
-                book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+                book = load_workbook(io.BytesIO(content), read_only=not merged, data_only=True)
                 shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
                 return {sheet.title: list(_sheet_rows(sheet)) for sheet in shown}
     except Exception as error:  # openpyxl raises many kinds on a damaged file
@@ -108,7 +125,14 @@ def _workbook(content: bytes) -> dict[str, list[Row]]:
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record them wrongly
+    if sheet.parent.read_only:
+        sheet.reset_dimensions()  # some programs record them wrongly
+    else:  # a cell that is merged down several rows belongs to each
+        limits.check_limit(sheet.max_row * sheet.max_column, MOST_CELLS, "cells")
+        for block in list(sheet.merged_cells.ranges):
+            sheet.unmerge_cells(block.coord)
+            for below in range(block.min_row + 1, block.max_row + 1):
+                sheet.cell(below, block.min_col, sheet.cell(block.min_row, block.min_col).value)
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
         cells = [
             float(c) if type(c) in (int, float) else "" if c is None else str(c).strip()
@@ -135,7 +159,8 @@ def _named_row(rows: list[Row], wanted: Sequence[str]) -> int | None:
     able = [i for i, row in enumerate(top) if names <= {fold(as_string(cell)) for cell in row}]
     filled = {i: sum(cell != "" for cell in top[i]) for i in able}
     enough = max(filled.values(), default=0)
-    return next((i for i in able if filled[i] >= min(enough, max(2, enough - 1))), None)
+    enough -= not names and enough > 2  # the header may lack a name for the first column
+    return next((i for i in able if filled[i] >= enough), None)
 
 
 def _under_header(rows: list[Row], wanted: Sequence[str], ragged: bool) -> pd.DataFrame:
@@ -146,10 +171,12 @@ def _under_header(rows: list[Row], wanted: Sequence[str], ragged: bool) -> pd.Da
     header = [" ".join(as_string(cell).split()) for cell in rows[start][1]]
     if twice := [name for name, count in Counter(map(fold, header)).items() if name and count > 1]:
         raise ValueError(f"More than one column is named {some(twice)}. Rename them.")
-    body = [(number, row) for number, row in rows[start + 1 :] if row != rows[start][1]]
+    again = [str(cell).lower() for cell in rows[start][1]]
+    body = [(n, row) for n, row in rows[start + 1 :] if [str(c).lower() for c in row] != again]
     width = max(j + 1 for j, name in enumerate(header) if name)
-    if len(body) > 1 and _is_total(body[-1][1]):
-        warnings.warn(f"Row {body.pop()[0]} looks like a total, and is left out.", stacklevel=5)
+    for total in [row for row in body[1:][-3:] if _is_total(row[1])]:
+        warnings.warn(f"Row {total[0]} looks like a total, and is left out.", stacklevel=5)
+        body.remove(total)
     if not body:
         raise ValueError("It has no rows under its header. Give the names, then a row an item.")
     limits.check_limit(len(body) * len(header), MOST_CELLS, "cells")

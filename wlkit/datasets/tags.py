@@ -1,5 +1,6 @@
 """From cells of tags, as people type them, to weak labels."""
 
+import ast
 import re
 import unicodedata
 import warnings
@@ -12,6 +13,7 @@ import pandas as pd
 
 from wlkit._checks import some
 from wlkit.datasets import limits
+from wlkit.datasets.arff import QUOTED
 from wlkit.datasets.cells import EMPTY
 from wlkit.datasets.sheets import as_string, fold
 
@@ -21,11 +23,24 @@ DOUBTFUL = {"na", "nan", "none", "null"}  # a label, or the lack of one?
 
 def split_tags(cell: Any, separators: str = SEPARATORS) -> list[str]:
     text = as_string(cell)
-    listed = text[:1] + text[-1:] == "[]"  # as Python or JSON writes a list
-    text = text[1:-1] if listed else text
-    parts = re.split(f"[{re.escape(separators)}]", text) if separators else [text]
-    tags = (" ".join(part.split()).strip("'\"" * listed) for part in parts)
+    parts = _listed(text)
+    if parts is None:
+        text = text[1:-1] if re.fullmatch(r"\[[^][]*\]", text) else text
+        parts = re.split(f"[{re.escape(separators)}]", text) if separators else [text]
+    tags = (" ".join(part.split()) for part in parts)
     return [unicodedata.normalize("NFC", tag) for tag in tags if fold(tag) not in EMPTY]
+
+
+def _listed(text: str) -> list[str] | None:
+    """The items of a list of strings, as Python, NumPy or JSON writes it."""
+    if not re.fullmatch(rf"\[(?:\s*(?:{QUOTED})(?:\s*,)?)*\s*\]", text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of unknown escapes
+            items = [ast.literal_eval(item) for item in re.findall(QUOTED, text)]
+        return [item.encode("utf-16", "surrogatepass").decode("utf-16") for item in items]
+    except (SyntaxError, ValueError):
+        return None
 
 
 def weak_labels(
@@ -47,7 +62,8 @@ def weak_labels(
         listed = {fold(name): name for name in names}
         if strangers := [tag for key, tag in spelling.items() if key not in listed]:
             raise ValueError(
-                f"These tags are not among the labels: {some(strangers)}. Correct their spelling."
+                f"These tags are not among the labels: {some(strangers)}. Correct their spelling; "
+                "or, if they are new, add them to the labels and fit again."
             )
         spelling = listed
     limits.check_shape(len(index), len(spelling))

@@ -95,6 +95,8 @@ class Settings:
         }
         if method in ("epr", "role") and self.shape == "discs":
             wanted["cardinality"] = DISCS_CARDINALITY
+        if method == "lagc":
+            wanted["lr_drops"] = ()  # it has a schedule of its own
         if method == "pard":
             wanted["helper_hidden"] = (self.width,)  # its own are too slow for a slider
         if method == "nmcb":

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from dataclasses import fields
 from itertools import groupby
 from typing import Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from wlkit._checks import check_number, check_same_order
+from wlkit._checks import check_number, check_same_order, some
 from wlkit.auto import search, views
 from wlkit.auto.columns import Columns
 from wlkit.auto.encoder import TableEncoder, encode, kind_of
@@ -115,12 +116,16 @@ class AutoLearner(ModelsTheAnnotator):
         best = tried.loc[tried.groupby(["features", "annotator"], sort=False)["loss"].idxmin()]
         best = best.set_index(["features", "annotator"])[["spread", "loss"]]
         best["share"] = tried.groupby(["features", "annotator"])["share"].sum()
+        kinds = getattr(self, "kinds_", {})
+        named = {kind: [name for name in kinds if kinds[name] == kind] for kind in kinds.values()}
         lines = [
+            *(f"Read as {kind}: {some(names, 8)}." for kind, names in named.items()),
             f"Of {self.n_features_in_:,} columns, {len(self.counts_):,} were weighted as counts "
             f"and {len(self.measures_):,} standardised.",
             f"Tried {len(tried)} models by {self._fitted_with['folds']}-fold cross-validation on "
             "weak labels" + (", and stopped at the time budget." if self.hurried_ else "."),
-            "Each kind's best penalty (a larger spread is looser) and its held-out loss a row:",
+            "Each kind's best penalty (a larger spread is looser) and its held-out loss a row. An "
+            "annotator\nchooses a tag among the true labels, or notices each label by chance:",
             best.round(4).round({"share": 2}).to_string(),
             f"The model averages {np.sum(tried['share'] > 0)} of them, in the shares that made the "
             "held-out weak labels most likely.",
@@ -138,6 +143,13 @@ class AutoLearner(ModelsTheAnnotator):
         if (labelled := np.sum(weak.any(axis=1))) < self.folds:
             raise ValueError(
                 f"Only {labelled} rows have a weak label, too few for {self.folds} folds. Tag more."
+            )
+        tags = np.sum(weak == PRESENT) / labelled
+        if self.cardinality is not None and self.cardinality < 0.9 * tags:
+            warnings.warn(
+                f"cardinality={self.cardinality:g}, but the rows have {tags:.2g} present tags each "
+                "already. It is the mean number of true labels in a row, tagged or not.",
+                stacklevel=4,
             )
 
     def _is_plain(self) -> bool:

@@ -12,6 +12,7 @@ import pandas as pd
 from wlkit import metrics
 from wlkit._checks import check_number
 from wlkit.datasets import limits
+from wlkit.datasets.cells import EMPTY
 from wlkit.datasets.sheets import as_string, fold, read_cells
 from wlkit.datasets.tags import SEPARATORS, split_tags, weak_labels
 from wlkit.images import ImageSet
@@ -52,7 +53,7 @@ def read_audit(
     path, names = limits.existing(path), list(labels)
     try:
         cells = read_cells(path, [POSITION, ANSWER], None, None).rename(columns=fold)
-        done = cells[cells[ANSWER] != ""]
+        done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
         if done.empty:
             raise ValueError(f"No row is labelled yet. Fill the column {ANSWER!r}.")
         positions = done[POSITION].map(as_string)

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import check_alike, check_number, check_same_columns, column_names
+from wlkit._checks import (
+    check_alike,
+    check_number,
+    check_same_columns,
+    check_same_order,
+    column_names,
+)
 from wlkit.labels import UNKNOWN, as_weak
 
 
@@ -16,6 +22,7 @@ def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
     `score` runs from 0 to 1. It is for ranking, and is not a calibrated probability.
     """
     check_number("top", top, at_least=1, whole=True)
+    check_same_order("X", X, "weak", weak)
     known, logits = as_weak(weak), model.decision_function(X)
     check_alike("weak", weak, known, "the scores of X", logits, logits)
     names = column_names(weak) or model.label_names_
