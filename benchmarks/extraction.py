@@ -1,7 +1,8 @@
 """How fast is `extract_features`, beside the bare backbone on ready tensors? Does its memory grow?
 
 Speed is for ResNet-50 at 224 px on VOC2007's photos, with the cache on, over three alternating
-rounds. Memory is the peak of a fresh process on 300 and on 3,000 photos, with ResNet-18 at 96 px.
+rounds. The time for one photo, which is mostly loading the weights, is taken off and shown apart.
+Memory is the peak of a fresh process on 300 and on 3,000 photos, with ResNet-18 at 96 px.
 Fails if a target is missed. About three minutes on two cores; it needs Linux or macOS.
 """
 
@@ -19,7 +20,7 @@ import wlkit
 from wlkit.experiments import records
 from wlkit.training.photos import Photos
 
-COUNT, SHARE, SLACK_MEGABYTES = 256, 0.9, 30
+COUNT, SHARE, SLACK_MEGABYTES = 128, 0.9, 30
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -36,13 +37,16 @@ def megabytes(count: int) -> float:
     return 1000 * gigabytes() - features.nbytes / 1e6
 
 
-def main() -> int:
-    print(records.environment()["hardware"])
+def memory() -> bool:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
         few, many = fresh.map(megabytes, (300, 3000), chunksize=1)
+    print(f"memory beyond the features: {few:.0f} MB for 300 photos, {many:.0f} MB for 3,000")
+    return many - few <= SLACK_MEGABYTES
 
-    images = wlkit.datasets.load("voc2007").X[:COUNT]
-    photos = Photos(images, 224, chunk=8)
+
+def speed() -> bool:
+    images = wlkit.datasets.load("voc2007").X[: COUNT + 1]
+    photos = Photos(images[:COUNT], 224, chunk=8)
     ready = list(photos.chunks())
     network = wlkit.networks.Backbone("resnet50").eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -51,19 +55,25 @@ def main() -> int:
         for pixels in ready:
             network.model(pixels)
 
-    def whole() -> None:
+    def extract(count: int) -> None:
         with tempfile.TemporaryDirectory() as cache:
-            wlkit.extract_features(images, device="cpu", cache=cache, progress=False)
+            wlkit.extract_features(images[:count], device="cpu", cache=cache, progress=False)
 
-    steps = (bare, lambda: list(photos.chunks()), whole)
-    backbone, decoding, ours = np.median([[seconds(s) for s in steps] for _ in range(3)], axis=0)
+    steps = (bare, lambda: list(photos.chunks()), lambda: extract(1), lambda: extract(COUNT + 1))
+    rounds = [[seconds(step) for step in steps] for _ in range(3)]
+    backbone, decoding, start_up, whole = np.median(rounds, axis=0)
+    ours = whole - start_up
     print(f"bare backbone {COUNT / backbone:.1f} photos a second; decoding {COUNT / decoding:.0f}")
     print(
-        f"extract_features {COUNT / ours:.1f}, with loading the weights: {backbone / ours:.0%} of "
-        f"the bare backbone, and {(backbone + decoding) / ours:.0%} of the combined limit"
+        f"extract_features {COUNT / ours:.1f}, after {start_up:.1f} s to start: {backbone / ours:.0%}"
+        f" of the bare backbone, and {(backbone + decoding) / ours:.0%} of the combined limit"
     )
-    print(f"memory beyond the features: {few:.0f} MB for 300 photos, {many:.0f} MB for 3,000")
-    return int((backbone + decoding) / ours < SHARE or many - few > SLACK_MEGABYTES)
+    return (backbone + decoding) / ours >= SHARE
+
+
+def main() -> int:
+    print(records.environment()["hardware"])
+    return [memory(), speed()].count(False)
 
 
 if __name__ == "__main__":

@@ -155,3 +155,28 @@ def lesson_11(live, absent, worth, present, **_):
     assert ((an["clean"] - an["published"])[["scene", "rcv1subset1"]] > 0.1).all()
     assert (an["clean"] - mime["clean"]).abs().max() < 0.01
     assert (mime["clean"] - mime["published"]).min() > -0.02
+
+
+def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, truth, **_):
+    assert first_report.giveaways == ["team"] and first_report.counts.loc["biling", "present"] == 2
+    assert counted.loc["cardinality", "low"] < 1.6 < counted.loc["cardinality", "high"]
+    assert whole[estimates.index].between(estimates["low"], estimates["high"]).all()
+    assert by_place.iloc[0] > 0.95 and by_chance < 0.2 and by_place.iloc[-1] < 0.5
+    assert abs(truth.sum(axis=1).std() - 0.65) < 0.03
+
+
+def lesson_13(present, absent, recovered, invented, maps, busy, small, **_):
+    methods = present["mean"].drop(["frequency", "supervised"])
+    assert (present.loc["supervised", "mean"] - methods).max() < 0.02
+    assert abs(methods["an"] - methods["mime"]) < 0.005
+    assert (absent.loc["nmcb, published"] - absent.loc["floor"]).abs().max() < 0.015
+    assert abs(absent.loc["floor", "one_error"] - 0.6) < 0.02
+    last, weak, floor = absent["average_precision"][["nmcb, last", "nmcb, weak", "floor"]]
+    assert last > weak > floor + 0.15
+    assert recovered.sum().sum() > 2 * invented.sum().sum() > 0
+    for looks, truth in zip(maps, busy.Y.to_numpy(), strict=True):  # each digit has its own place
+        places = looks[truth == 1].reshape(truth.sum(), -1).argmax(axis=1)
+        assert len(set(places)) >= 2
+    for protocol in ("mime", "nmcb"):
+        learned = small.loc[protocol, "average_precision"]
+        assert learned.drop("frequency").min() > learned["frequency"] + 0.05

@@ -36,6 +36,7 @@ __all__ = [
     "TableEncoder",
     "bottleneck",
     "check",
+    "course",
     "datasets",
     "experiments",
     "extract_features",
@@ -56,6 +57,7 @@ __all__ = [
 if TYPE_CHECKING:
     from wlkit import (
         bottleneck,
+        course,
         datasets,
         experiments,
         labels,

@@ -1,0 +1,270 @@
+# %% [markdown]
+# # 13 · VOC and COCO
+#
+# **A photo of a rider is tagged only "horse". Can a network find the person, and where does it look?**
+#
+# | | |
+# |---|---|
+# | You will | go from cached features on a laptop to a full GPU run, and inspect what MIME finds in pictures |
+# | You need | lessons 07 and 11, and for photos the extra `images` |
+# | Time | 45 minutes |
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./wlkit-*.whl
+    import wlkit
+
+# %% [markdown]
+# One switch sets what this lesson costs. Read it through as it is, then come back and change it.
+#
+# | Tier | Trains | Needs |
+# |---|---|---|
+# | `"recorded"` | a tiny network, on digit strips | under a minute, offline |
+# | `"frozen"` | a small network on a pretrained ResNet's features of VOC2007 | a download of 1 GB; about 20 minutes on a CPU, once, and then seconds |
+# | `"full"` | the papers' networks, end to end | a GPU, hours, and 24 GB of downloads |
+
+# %%
+TIER = "recorded"
+FOLDER = "wlkit-results"  # for long runs; on Colab, a folder in your mounted Drive
+
+# %% [markdown]
+# ## What frozen features reach
+#
+# PASCAL VOC2007 has 9,963 photos and 20 labels. A ResNet-50 that was trained on ImageNet turns each photo into 2,048 numbers. We compute those once, and then photos are
+# just another table. Here is every single-positive method on that table, over three seeds, with no clean label in any choice.
+
+# %%
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.metrics import average_precision_score
+from torch import nn
+
+from wlkit import experiments, plots
+
+
+def weak_choice(name):
+    runs = experiments.recorded(name)
+    print("made by:", runs.attrs["command"])
+    return runs[runs["choice"] == "weak"].groupby("method", sort=False)
+
+
+present = weak_choice("voc-mime-frozen")["mean_average_precision"].agg(["mean", "std"])
+present.round(3)
+
+# %% [markdown]
+# The measure is mAP: for each label rank the photos, take that ranking's average precision, and average over the labels. `frequency` is the floor (all its photos tie, and a tie counts against it) and `supervised` the ceiling.
+# Every method is within 0.02 of the ceiling, and plain AN is level with MIME. A VOC photo has only 1.4 labels on average, so one tag hides little, and the features do the rest.
+#
+# Now one absent label a photo, measured as the NMCB paper does, by ranking the labels within each photo.
+#
+# **Predict, then run.** "Person" is in two photos out of five. What one-error does a model get that always ranks it first?
+
+# %%
+measures = ["average_precision", "ranking_loss", "one_error", "coverage"]
+runs = experiments.recorded("voc-nmcb-frozen").query("method in ['gdf', 'nmcb', 'supervised']")
+ours = runs[runs["choice"] != "clean"].groupby(["method", "choice"])[measures].mean()
+theirs = experiments.published().query("dataset == 'voc2007' and method == 'nmcb'")
+beside = {
+    "nmcb, published": theirs.set_index("metric")["mean"][measures],
+    "floor": weak_choice("voc-mime-frozen")[measures].mean().loc["frequency"],
+}
+absent = pd.concat([pd.DataFrame(beside).T, ours.set_axis(ours.index.map(", ".join))])
+absent.round(3)
+
+# %% [markdown]
+# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the photo. The published row is within 0.015 of it on all four measures. The paper fine-tunes a ResNet-18
+# and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far above the floor. This is why every table needs one.
+#
+# Here the last epoch beats the one chosen by weak labels. Five hundred held-out absent labels are too few to choose by, and both means hide a wide spread over the three seeds.
+#
+# ## Training on pictures
+#
+# Every gradient method takes an `ImageSet` as `X`. With `network="mlp"` it extracts and caches the features. With a backbone's name, or a module of your own, it trains on the pixels.
+
+# %%
+if TIER == "recorded":
+    strips = wlkit.datasets.digits(2500)
+    pixels = (255 - 255 * strips.X).astype("uint8").reshape(-1, 8, 24)
+    data = replace(strips, X=wlkit.datasets.ImageSet(pixels))
+else:
+    data = wlkit.datasets.load("voc2007")
+train, test = data.split(random_state=0)
+weak = wlkit.labels.single_positive(train.Y, random_state=0)
+
+if TIER == "recorded":
+    torch.manual_seed(0)
+    body = nn.Sequential(  # 32 features for each of the strip's three places
+        nn.Conv2d(3, 32, 8, stride=8), nn.BatchNorm2d(32), nn.ReLU(), nn.Conv2d(32, 32, 1)
+    )
+    settings = {"network": body, "attention": True, "image_size": (8, 24), "flip": False}
+    settings |= {"lr": 0.003, "promotion_threshold": 0.6}
+elif TIER == "frozen":
+    settings = {"network": "mlp"}
+else:
+    settings = {"network": "resnet50", "attention": True, "image_size": 448, "micro_batch": 16}
+    settings |= {"optimizer": "adamax", "checkpoint": f"{FOLDER}/lesson-13.safetensors"}
+
+model = wlkit.MIME(batch_size=32, progress=TIER != "recorded", random_state=0, **settings)
+scores = model.fit(train.X, weak).decision_function(test.X)
+wlkit.metrics.report(test.Y, scores).round(3)
+
+# %% [markdown]
+# A mean hides the labels that fail. A label's floor is its share of the photos, which is the precision of a random ranking.
+
+# %%
+per_class = pd.DataFrame(
+    {"MIME": average_precision_score(test.Y, scores, average=None), "floor": test.Y.mean()}
+).sort_values("MIME")
+plots.bars(per_class, "the label's term of mAP")
+
+# %% [markdown]
+# ## Labels recovered, and labels invented
+#
+# MIME promotes confident predictions to pseudo-labels. We hid the truth ourselves, so we can mark its work.
+#
+# **Exercise.** What share of the promotions is right?
+
+
+# %% tags=["exercise"]
+def share_right(pseudo, given, truth):
+    """Three arrays of 0 and 1, of shape (photos, labels). `pseudo` includes the given labels."""
+    return ...
+
+
+wlkit.check("share_right", share_right)
+
+
+# %% tags=["solution"]
+# @title Solution
+def share_right(pseudo, given, truth):
+    return truth[pseudo > given].mean()
+
+
+# %%
+promoted = (model.pseudo_labels_ == 1) & (weak != 1)
+recovered, invented = promoted & (train.Y == 1), promoted & (train.Y == 0)
+
+
+def names(row):
+    return ", ".join(row.index[row == 1])
+
+
+def show(found, word):
+    rows = np.flatnonzero(found.any(axis=1))[:8]
+    print(found.to_numpy().sum(), "labels", word)
+    captions = [f"given: {names(weak.iloc[i])}\n{word}: {names(found.iloc[i])}" for i in rows]
+    return plots.gallery(train.X[rows], captions) if len(rows) else None
+
+
+show(recovered, "recovered")
+
+# %%
+show(invented, "invented")
+
+# %% [markdown]
+# These are the first eight of each kind, and not a selection. Most promotions are right. Look for the cause of the wrong ones: a similar shape, or a label that often comes with the given one.
+# On VOC, some "invented" labels are really there, since objects that its makers marked as difficult count as absent.
+#
+# ## Where each label looks
+#
+# A backbone gives a vector $v_i$ of width $d$ for each place $i$ in the picture. The usual next step averages them, so a small object is drowned by its background.
+# **Label-wise attention** gives each label $j$ a learned query $q_j$, and an average of its own:
+#
+# $$h_j = \sum_i a_{ji} v_i, \qquad a_{ji} = \frac{\exp(q_j \cdot v_i / \sqrt{d})}{\sum_m \exp(q_j \cdot v_m / \sqrt{d})}$$
+#
+# **Exercise.** Write it.
+
+
+# %% tags=["exercise"]
+def attend(queries, places):
+    """Tensors of shape (labels, d) and (places, d). Give h, of shape (labels, d)."""
+    return ...
+
+
+wlkit.check("attend", attend)
+
+
+# %% tags=["solution"]
+# @title Solution
+def attend(queries, places):
+    weights = (queries @ places.T / places.shape[1] ** 0.5).softmax(dim=1)
+    return weights @ places
+
+
+# %% [markdown]
+# The library's `networks.LabelAttention` stacks such steps, with learned projections and codes for the positions. We draw the weights $a_{ji}$ of its last step, for each true label.
+#
+# **Predict, then run.** Training never said where anything is, and named one label a picture. Can the weights still find each object?
+
+# %%
+looker = model
+if TIER == "frozen":  # pooled features have no places, so train an encoder on a frozen ResNet-18
+    looker = wlkit.AN(network="resnet18", freeze="all", attention=True, lr=0.0001, epochs=2)
+    looker.set_params(random_state=0).fit(train.X[:1000], weak[:1000])
+
+busy = test.take(np.flatnonzero(test.Y.sum(axis=1) >= 2)[:4])
+maps = looker.attention_maps(busy.X)
+plots.attention(busy.X, maps, busy.Y)
+
+# %% [markdown]
+# Mostly they can, because looking in the right place is the easiest way to lower the loss. Any method takes `attention=True`. In the MIME paper only MIME and LAGC have this encoder,
+# so its table compares networks as well as losses; ours adds the row `an+attention` to tell the two apart.
+#
+# ## The full runs
+#
+# Fine-tuning changes the backbone too. We have recorded it only at a size for two CPU cores: ResNet-18, 96 pixels, two to four epochs and one seed. It shows that the machinery learns, and ranks no methods.
+
+# %%
+small = {
+    paper: weak_choice(f"voc-{paper}-small")["average_precision"].mean()
+    for paper in ("mime", "nmcb")
+}
+small = pd.concat(small, names=["protocol"]).to_frame()
+small.round(3)
+
+# %% [markdown]
+# The next two cells are the papers' runs at 448 pixels, for one method and one trial. **We have not run them, or anything on a GPU.** Each prints an estimate of its time first, and saves a checkpoint
+# every five minutes. After a disconnect, run the cell again and it carries on. Leave out `methods` and `trials` for the whole table.
+
+# %%
+if TIER == "full":  # VOC2012: a download of 2 GB. The paper's mAP is 0.892.
+    voc = experiments.reproduce("mime", datasets="voc2012", methods="mime", trials=1, out=FOLDER)
+    print(experiments.results_table(voc, 1).to_string())
+
+# %%
+if TIER == "full":  # COCO: a download of 20 GB. The paper's mAP is 0.729.
+    coco = experiments.reproduce("mime", datasets="coco2014", methods="mime", trials=1, out=FOLDER)
+    print(experiments.results_table(coco, 1).to_string())
+
+# %% [markdown]
+# ## Where it fails
+#
+# - The backbone learned from over a million labelled ImageNet photos, whose classes overlap VOC's. Expect less from frozen features on X-rays or satellite pictures.
+# - Our one label is drawn uniformly. People tag the large object in the middle, so a small one may never be tagged at all.
+# - An attention map shows where information was gathered. It need not outline the object: water is good evidence for a boat.
+#
+# ## Summary
+#
+# - Start with frozen features. They cost one pass over the photos, and every later experiment takes seconds.
+# - Put the floor in the table, and look at each label as well as the mean.
+# - Look at the promotions. An error that has become a label is trained on from then on.
+#
+# ## More exercises
+#
+# 1. A ResNet shrinks each side 32 times. How many places does attention choose among at 224 pixels, and at 448?
+# 2. Why does the digit model have `flip=False`?
+# 3. Set `promotion_threshold` to 0.4 and to 0.8. How do the two galleries' counts change?
+# 4. In the frozen tier, which labels are worst? Look at their photos, and suggest why.
+#
+# <details><summary>Answers to 1 and 2</summary>
+#
+# 1. 7 × 7 = 49, and 14 × 14 = 196.
+# 2. A mirrored horse is a horse, but a mirrored 2 is not a 2. An augmentation must keep the labels.
+#
+# </details>
