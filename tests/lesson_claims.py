@@ -144,7 +144,10 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
         assert means(live, measure)["GDF, memorising"] > 5 * means(live, measure)["GDF, gentle"]
 
 
-def lesson_11(live, absent, worth, present, **_):
+def lesson_11(live, absent, worth, present, everyone, **_):
+    assert list(everyone.index[:2]) == ["supervised", "fpml"]
+    assert everyone["published"].idxmin() == "fpml"
+    assert everyone.loc["pard", "weak"] < everyone.loc["frequency", "weak"]
     by_choice = live.pivot_table("average_precision", ["method", "split"], "choice")
     assert (by_choice["clean"] >= by_choice[["last", "weak"]].max(axis=1)).all()
     weak, clean, *methods, published = worth["mean"]
@@ -157,12 +160,27 @@ def lesson_11(live, absent, worth, present, **_):
     assert (mime["clean"] - mime["published"]).min() > -0.02
 
 
-def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, truth, **_):
-    assert first_report.giveaways == ["team"] and first_report.counts.loc["biling", "present"] == 2
-    assert counted.loc["cardinality", "low"] < 1.6 < counted.loc["cardinality", "high"]
-    assert whole[estimates.index].between(estimates["low"], estimates["high"]).all()
-    assert by_place.iloc[0] > 0.95 and by_chance < 0.2 and by_place.iloc[-1] < 0.5
-    assert abs(truth.sum(axis=1).std() - 0.65) < 0.03
+def lesson_12(news, crossed, beside, laws, sweep, recall, bought, **_):
+    precision = means(crossed)
+    loss, features, both = (
+        precision[["Likelihood, raw", "GDF, components", "Likelihood, components"]]
+        - precision["GDF, raw"]
+    )
+    if news.name == "digits":
+        assert features < -0.1 and both - loss < -0.1
+    else:
+        assert 0.07 < loss < 0.14 and 0.07 < features < 0.14
+        assert max(loss, features) < both < loss + features
+    lead = beside["AutoLearner"] - beside["best in the paper's Table 2"]
+    assert lead.index[lead < 0].tolist() == [("mime", "yeast")]
+    named = laws["is named as present"].to_numpy()
+    assert np.allclose(named[0], named[1]) and named[2].argmax() == 0
+    ranking, answers = sweep["average_precision"], sweep["hamming_loss"]
+    assert ranking.sub(ranking["true"], axis=0).abs().max().max() < 0.02
+    assert (answers["twice"] > 1.25 * answers["true"]).all()
+    assert recall["biased"].iloc[5:].mean() < 0.7 * recall["uniform"].iloc[5:].mean()
+    absent, present, everything = bought.groupby("method", sort=False)["average_precision"].mean()
+    assert absent < everything < present < everything + 0.05
 
 
 def lesson_13(present, absent, recovered, invented, maps, busy, small, **_):
@@ -180,3 +198,11 @@ def lesson_13(present, absent, recovered, invented, maps, busy, small, **_):
     for protocol in ("mime", "nmcb"):
         learned = small.loc[protocol, "average_precision"]
         assert learned.drop("frequency").min() > learned["frequency"] + 0.05
+
+
+def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, truth, **_):
+    assert first_report.giveaways == ["team"] and first_report.counts.loc["biling", "present"] == 2
+    assert counted.loc["cardinality", "low"] < 1.6 < counted.loc["cardinality", "high"]
+    assert whole[estimates.index].between(estimates["low"], estimates["high"]).all()
+    assert by_place.iloc[0] > 0.95 and by_chance < 0.2 and by_place.iloc[-1] < 0.5
+    assert abs(truth.sum(axis=1).std() - 0.65) < 0.03

@@ -121,6 +121,16 @@ worth.round(3)
 # The choice of epoch, by far. At the last epoch both methods have overfitted. Weak labels win back most of the loss, and looking at the test fold adds about 0.03 more.
 # With that clean choice we come within 0.01 of the published figures or pass them, so the paper's *level* reproduces. Its lead over GDF, about 0.01 on average, we do not see under any choice.
 #
+# Here is the rest of that table, averaged over the seven sets.
+
+# %%
+everyone = absent.groupby("method").mean().sort_values("weak", ascending=False)
+everyone.round(3)
+
+# %% [markdown]
+# The row `supervised` is the ceiling and `frequency` the floor. The surprise is fPML, which is last in the paper and first here when no clean label may choose. It has no epochs, so there is no choice to get wrong.
+# But our fPML is our reading, with a solver of our own, and so is our PARD, which falls below the floor. A baseline's figure belongs to one program as much as to the idea.
+#
 # ## What a well-trained baseline is worth
 #
 # In MIME's protocol we give every method the same hidden layer and the same search over learning rates. We show the clean choice, which is the paper's. It gives no floor or ceiling, hence the NaN.
