@@ -1,4 +1,4 @@
-"""How long does AutoLearner take, and how much memory? Each fit has a fresh process and every core.
+"""How long does AutoLearner take, and how much memory? Each fit has a fresh process.
 
 The large text is made: 200,000 rows of 40 words from 50,000, with 20 topics as the labels.
 Fails if a target is missed. About five minutes on two cores; it needs Linux or macOS.

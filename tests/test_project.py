@@ -3,6 +3,7 @@
 import ast
 import doctest
 import re
+import runpy
 import subprocess
 import sys
 from importlib import import_module
@@ -24,7 +25,7 @@ LAYERS = [
     {"experiments", "review"},
     {"plots"},
     {"widgets"},
-    {"course", "cli", "commands", "__main__"},
+    {"course", "cli", "commands", "doctor", "__main__"},
 ]
 NO_TORCH = {"theory", "labels", "metrics", *LAYERS[0]}
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
@@ -79,6 +80,12 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
         exec(block, names)
     for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_the_reference_is_up_to_date():
+    builder = runpy.run_path(str(ROOT / "docs" / "build_reference.py"))
+    written = builder["PATH"].read_text(encoding="utf-8")
+    assert written == builder["page"](), "run: python docs/build_reference.py"
 
 
 def test_recorded_results_say_how_they_were_made():

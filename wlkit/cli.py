@@ -5,12 +5,20 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from wlkit import __version__
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(_parser().parse_args(arguments))
+    parser = _parser()
+    known, others = parser.parse_known_args(arguments)
+    options = vars(known)
+    if "jupyter" in options:
+        options["jupyter"] = others
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # some Windows consoles have no Greek
     try:
@@ -29,7 +37,42 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("wlkit", description="Multi-label learning from weak labels.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_course(commands)
+    _add_reproduce(commands)
+    _add_own_data(commands)
+    doctor = commands.add_parser("doctor", help="check the installation, and print a report")
+    doctor.set_defaults(command=partial(_call, "doctor", "doctor"))
+    return parser
 
+
+def _add_course(commands: Any) -> None:
+    lab = commands.add_parser(
+        "lab",
+        help="copy the lessons out and open them",
+        epilog="Other options go to JupyterLab, written as --port=8890.",
+    )
+    lab.set_defaults(command=partial(_call, "course.commands", "lab"), jupyter=[])
+    lab.add_argument(
+        "folder", nargs="?", default="wlkit-lessons", metavar="DIR", help="by default wlkit-lessons"
+    )
+
+    course = commands.add_parser("course", help="write the lessons for a class")
+    course.set_defaults(command=partial(_call, "course.commands", "course"))
+    add = course.add_argument
+    add("out", metavar="OUT", help="the folder to write")
+    add("--student", action="store_true", help="without solutions, answers and outputs")
+    add("--source", metavar="SPEC", help="what each lesson gives to pip if wlkit is missing")
+    add("--repo", metavar="URL", help="the GitHub folder that will hold OUT, for Colab badges")
+
+    grade = commands.add_parser("grade", help="mark submitted notebooks; this runs their code")
+    grade.set_defaults(command=partial(_call, "course.commands", "grade"))
+    add = grade.add_argument
+    add("folder", metavar="FOLDER", help="the submissions, in any subfolders")
+    add("--out", required=True, metavar="CSV", help="a row for each notebook")
+    add("--time-limit", type=float, default=300, metavar="SECONDS", help="for each; by default 300")
+
+
+def _add_reproduce(commands: Any) -> None:
     reproduce = commands.add_parser("reproduce", help="run a paper's tables under its protocol")
     reproduce.set_defaults(command=_reproduce)
     add = reproduce.add_argument
@@ -51,8 +94,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     add("--out", metavar="DIR", help="where to keep the results; by default wlkit-results/PAPER")
 
+
+def _add_own_data(commands: Any) -> None:
     fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of photos")
-    fit.set_defaults(command=partial(_on_own_data, "fit"))
+    fit.set_defaults(command=partial(_call, "commands", "fit"))
     add = fit.add_argument
     add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
     add("--present", metavar="COL", help="the column of tags known to be present")
@@ -72,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     predict = commands.add_parser("predict", help="label a table's rows with a saved model")
-    predict.set_defaults(command=partial(_on_own_data, "predict"))
+    predict.set_defaults(command=partial(_call, "commands", "predict"))
     add = predict.add_argument
     add("model", metavar="MODEL")
     add("table", metavar="TABLE")
@@ -83,14 +128,11 @@ def _parser() -> argparse.ArgumentParser:
         add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
         add("--sheet", metavar="NAME", help="of an Excel file")
         add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")
-    return parser
 
 
-def _on_own_data(name: str, options: dict) -> int:
-    from wlkit import commands  # slow, so not before --help
-
-    getattr(commands, name)(**options)
-    return 0
+def _call(module: str, function: str, options: dict) -> int:
+    """Importing is slow, so it waits until after --help."""
+    return getattr(import_module(f"wlkit.{module}"), function)(**options) or 0
 
 
 def _reproduce(options: dict) -> int:

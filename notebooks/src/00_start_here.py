@@ -93,8 +93,8 @@ wlkit.widgets.boundary_playground()
 wlkit.check("known_share", lambda weak: weak.mean())
 
 # %% [markdown]
-# **Exercise.** Replace the `...` with a right answer, and run the cell. A solution is folded into the
-# cell after it: click the fold to open it. Later cells work whether or not you finish an exercise.
+# **Exercise.** Replace the `...` with a right answer, and run the cell. Unless your lecturer has removed it, a solution
+# is folded into the next cell: click the fold to open it. Later cells work whether or not you finish an exercise.
 
 
 # %% tags=["exercise"]
@@ -130,10 +130,13 @@ def known_share(weak):
 # | [09 · The ξ and τ conditions](09_xi_and_tau.ipynb) | compute MIME's sample size, set it beside a simulation, and find where it breaks |
 # | [10 · Stability](10_stability.ipynb) | compute NMCB's bound, and measure stability |
 # | [11 · Reproducing the papers](11_reproducing_the_papers.ipynb) | rerun the tables, and see what the choice of epoch is worth |
+# | [12 · Modelling the annotator](12_modelling_the_annotator.ipynb) | derive the likelihood of a weak label, and know what it cannot identify |
+# | [13 · VOC and COCO](13_voc_and_coco.ipynb) | go from cached features on a laptop to a full GPU run |
+# | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of photos to predictions and missing tags |
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04.
-# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then the benchmarks of lessons 03, 07 and 11.
+# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then VOC and COCO in lesson 13.
 #
 # ## Summary
 #
