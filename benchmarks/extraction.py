@@ -65,8 +65,9 @@ def speed() -> bool:
     ours = whole - start_up
     print(f"bare backbone {COUNT / backbone:.1f} photos a second; decoding {COUNT / decoding:.0f}")
     print(
-        f"extract_features {COUNT / ours:.1f}, after {start_up:.1f} s to start: {backbone / ours:.0%}"
-        f" of the bare backbone, and {(backbone + decoding) / ours:.0%} of the combined limit"
+        f"extract_features {COUNT / ours:.1f}, after {start_up:.1f} s to start: "
+        f"{backbone / ours:.0%} of the bare backbone, and "
+        f"{(backbone + decoding) / ours:.0%} of the combined limit"
     )
     return (backbone + decoding) / ours >= SHARE
 
