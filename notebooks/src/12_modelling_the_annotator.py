@@ -108,7 +108,7 @@ plots.comparison(pd.concat([crossed, floor]))
 #
 # That is what `AutoLearner` does. It fits this likelihood on four representations at several penalties. For present labels it also tries a second annotator, who *notices* each true label
 # with a fixed chance. It judges each model by cross-validation on the weak labels, and averages the useful ones.
-# Here are its recorded results under the papers' splits, with no clean label.
+# Here are its recorded results under the papers' splits (on tmc2007, only the first few), with no clean label.
 
 # %%
 recorded = experiments.recorded("auto")
