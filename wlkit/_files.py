@@ -13,6 +13,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("WLKIT_CACHE") or pooch.os_cache("wlkit")).expanduser()
 
 
+def visible_files(folder: Path) -> list[Path]:
+    """The files in `folder` and below it, relative to it, without hidden ones or a Mac's extras."""
+    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return [p for p in inside if not any(part.startswith((".", "__MACOSX")) for part in p.parts)]
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch file to write, which takes the place of `path` only if all goes well."""

@@ -1,6 +1,6 @@
 """A linear model fitted to the likelihood of the weak labels, by L-BFGS.
 
-The gradient is written out, which halves the time. The tests compare it with autograd's.
+The gradient is written out, for speed. The tests compare it with autograd's.
 """
 
 import itertools
@@ -59,9 +59,14 @@ def logits_of(X: Any, weights: Tensor) -> Tensor:
     return product.T.contiguous().add_(weights[-1])
 
 
+def prior_logit(n_labels: int, cardinality: float) -> float:
+    """The logit that gives a row `cardinality` labels on average, if every label has it."""
+    return math.log(cardinality / max(n_labels - cardinality, 0.01))
+
+
 def prior_mean(n_features: int, n_labels: int, cardinality: float) -> Tensor:
     weights = torch.zeros(n_features + 1, n_labels)
-    weights[-1] = math.log(cardinality / max(n_labels - cardinality, 0.01))
+    weights[-1] = prior_logit(n_labels, cardinality)
     return weights
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from wlkit._checks import check_number
+from wlkit._files import visible_files
 from wlkit.course.lessons import CHECK, exercises_of, lessons, text_of
 from wlkit.datasets.limits import as_text
 
@@ -24,13 +25,7 @@ MOST_BYTES = 100 * 2**20
 def grade(folder: Path, time_limit: float = 300) -> pd.DataFrame:
     """A row for each notebook in `folder` or below it."""
     check_number("The time limit", time_limit, above=0)
-    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    names = sorted(
-        path.as_posix()
-        for path in found
-        if ".ipynb" in path.name.lower()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.parts)
-    )
+    names = sorted(p.as_posix() for p in visible_files(folder) if ".ipynb" in p.name.lower())
     if not names:
         raise FileNotFoundError(
             f"There are no notebooks in {folder}. Unpack the submissions there."

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit._checks import check_choice, some
+from wlkit._files import visible_files
 from wlkit.datasets import limits
 from wlkit.datasets.cells import KINDS, PHOTO_SUFFIXES, typed
 from wlkit.datasets.sheets import as_string, fold, read_cells
@@ -121,10 +122,7 @@ def _identify(X: pd.DataFrame, ids: pd.Series | None) -> tuple[pd.DataFrame, np.
 
 def _read_folder(folder: Path, labels: Iterable[str] | None) -> Table:
     """Loose photos have no tag. A copy in a second subfolder gives a photo a second tag."""
-    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    files = sorted(
-        p for p in inside if not any(part.startswith((".", "__MACOSX")) for part in p.parts)
-    )
+    files = sorted(visible_files(folder))
     photos = [path for path in files if path.suffix.lower() in PHOTO_SUFFIXES]
     others = [
         p.as_posix() for p in files if p.suffix.lower() not in (*PHOTO_SUFFIXES, ".db", ".ini")

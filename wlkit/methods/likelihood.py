@@ -1,13 +1,11 @@
 """Likelihood: make the weak labels probable, under a model of how they were chosen."""
 
-import math
-
 import numpy as np
 from torch import Tensor, nn
 
 from wlkit import losses
 from wlkit._checks import check_number
-from wlkit.auto.linear import COUNT_WEIGHT
+from wlkit.auto.linear import COUNT_WEIGHT, prior_logit
 from wlkit.auto.search import working_cardinality
 from wlkit.training import Batch, Estimator, Learner, Terms, decisions
 from wlkit.training.features import Features
@@ -69,7 +67,7 @@ class Likelihood(ModelsTheAnnotator, Learner):
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
         self.count_ = self.cardinality or working_cardinality(weak)
-        self.offset_ = math.log(self.count_ / max(weak.shape[1] - self.count_, 0.01))
+        self.offset_ = prior_logit(weak.shape[1], self.count_)
 
     def logits(self, x: Tensor) -> Tensor:
         return self.network_(x) + self.offset_  # training starts near the right count
