@@ -122,6 +122,15 @@ def test_columns_are_scaled_by_what_they_hold():
     assert np.allclose(scaled[:, 40:].mean(axis=0), 0, atol=1e-6)
 
 
+def test_activations_that_never_rest_stay_with_the_others_but_an_age_beside_words_does_not():
+    rng = np.random.default_rng(0)
+    activations = np.hstack([rng.normal(size=(300, 60)).clip(0), rng.uniform(1, 3, (300, 3))])
+    price = rng.uniform(100, 900, (300, 1))
+    assert Columns.of(sparse.csr_matrix(np.hstack([activations, price]))).measures.tolist() == [63]
+    words = np.hstack([rng.poisson(0.1, (300, 60)), rng.uniform(1, 3, (300, 1))])
+    assert Columns.of(sparse.csr_matrix(words)).measures.tolist() == [60]
+
+
 @pytest.mark.parametrize("learner", [wlkit.AutoLearner, wlkit.Likelihood])
 @pytest.mark.parametrize("simulate", [labels.complementary, mixed_labels, labels.full])
 def test_every_kind_of_label_is_learned_from(learner, simulate, easy):

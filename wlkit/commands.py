@@ -1,8 +1,6 @@
 """`wlkit fit` and `wlkit predict`."""
 
 import os
-import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +9,6 @@ import pandas as pd
 from scipy.special import expit
 
 from wlkit.datasets import limits, read_table
-from wlkit.datasets.cells import typed
-from wlkit.datasets.sheets import fold, read_cells
 from wlkit.images import ImageSet
 from wlkit.methods import AutoLearner, load
 from wlkit.review import missing_tags, report, write_csv
@@ -52,15 +48,12 @@ def predict(model: str, table: str, out: str, missing: str | None, **reading: An
     if limits.existing(table).is_dir() != (fitted.input_ != "table"):
         wanted = "a spreadsheet" if fitted.input_ == "table" else "a folder of photos"
         raise ValueError(f"{model} was fitted on {wanted}. Give it one.")
-    if fitted.input_ == "table":
-        numbers = dict.fromkeys(getattr(fitted, "feature_names_in_", ()), "number")
-        reading["like"] = getattr(fitted, "kinds_", numbers) or None
-        if missing:
-            if not (first.get("present") or first.get("absent")):
-                raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
-            reading |= {key: first[key] for key in TAG_OPTIONS}
-        reading |= _given(_as_at_first(limits.existing(table), reading, first))
-    X, weak = read_table(table, labels=fitted.label_names_ if missing else None, **_given(reading))
+    if missing and fitted.input_ == "table":
+        if not (first.get("present") or first.get("absent")):
+            raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
+        reading |= {key: first[key] for key in TAG_OPTIONS}
+    labels = fitted.label_names_ if missing else None
+    X, weak = read_table(table, labels=labels, like=fitted, **_given(reading))
     _check_outputs(outputs, _photos(X))
 
     logits = fitted.decision_function(X)
@@ -80,26 +73,6 @@ def predict(model: str, table: str, out: str, missing: str | None, **reading: An
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _as_at_first(path: Path, reading: dict[str, Any], first: dict[str, Any]) -> dict[str, Any]:
-    """The training file's encoding, decimal mark and ids, where this file leaves them open."""
-    found, like = {}, reading["like"] or {}
-    with warnings.catch_warnings(action="ignore"), suppress(ValueError):  # read_table reports them
-        content = limits.read_bytes(path)
-        if not content.startswith((b"\xff\xfe", b"\xfe\xff")):
-            is_utf8 = content.decode(errors="ignore").encode() == content
-            found["encoding"] = reading["encoding"] or (None if is_utf8 else first.get("encoding"))
-        cells = read_cells(path, list(like), reading["sheet"], found.get("encoding"))
-        if first.get("id") and fold(first["id"]) in map(fold, cells.columns):
-            found["id"] = reading["id"] or first["id"]
-        if reading["decimal"] is None and cells.attrs["separator"] == first.get("separator"):
-            found["decimal"] = first.get("decimal")
-            numeric = {fold(name) for name, kind in like.items() if kind == "number"}
-            numbers = cells.loc[:, cells.columns.map(fold).isin(numeric)]
-            own = typed(numbers, dict.fromkeys(numbers, "number"), None, path).attrs["decimal"]
-            found["decimal"] = own or found["decimal"]
-    return found
 
 
 def _photos(X: Any) -> list[Any]:

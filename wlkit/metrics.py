@@ -33,7 +33,7 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
     labels) on which it is undefined. If there are any, the name of the Series says so.
     """
     truth, values = _truth_and_scores(Y, scores)
-    rows = by_row(truth, values)
+    rows = _by_row(_ranked(truth, values))
     parts = {
         "average_precision": rows.pop("average_precision"),
         "mean_average_precision": _precision(_ranked(truth.T, values.T)),
@@ -52,7 +52,10 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
 
 def by_row(Y: Any, scores: Any) -> dict[str, np.ndarray]:
     """Each row's value of the four metrics that are means over rows; NaN where undefined."""
-    hits = _ranked(*_truth_and_scores(Y, scores))
+    return _by_row(_ranked(*_truth_and_scores(Y, scores)))
+
+
+def _by_row(hits: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "average_precision": _precision(hits),
         "ranking_loss": _misordered(hits),

@@ -35,7 +35,8 @@ class Columns:
         mean, variance = mean_variance_axis(X.astype(float), axis=0)
         varies = np.flatnonzero(variance > 1e-12 * mean**2)
         kept = np.sort(varies[np.argsort(-filled[varies], kind="stable")[:MOST_COLUMNS]])
-        is_count = _hold_counts(1 - filled[kept] / n, X.min(axis=0).toarray().ravel()[kept] < 0)
+        least, most = (end.toarray().ravel()[kept] for end in (X.min(axis=0), X.max(axis=0)))
+        is_count = _hold_counts(1 - filled[kept] / n, least < 0, most)
         counts, measures = kept[is_count], kept[~is_count]
         rarity = 1 + np.log((1 + n) / (1 + filled[counts]))
         return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
@@ -59,12 +60,16 @@ class Columns:
         return np.hstack([counts.toarray(), measures], dtype=np.float32)
 
 
-def _hold_counts(zeros: np.ndarray, signed: np.ndarray) -> np.ndarray:
-    """The columns that are mostly 0, given each one's share of zeros.
+def _hold_counts(zeros: np.ndarray, signed: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """The columns that are mostly 0, given each one's share of zeros and its largest value.
 
-    If nearly all the unsigned columns are often 0, as a network's activations are, those count too.
+    If nearly all the unsigned columns are often 0, those that are sometimes 0 count too. A
+    network's activations are far fuller than words, and some never rest. Those count if they are
+    on the others' scale: standardised, a handful would outweigh hundreds.
     """
     is_count = zeros > 0.5
-    if np.sum(~signed & (zeros > 0.1)) >= 0.9 * np.sum(~signed):
+    if np.sum(~signed & (zeros > 0.1)) >= 0.9 * np.sum(~signed) > 0:
         is_count |= ~signed & (zeros > 0.02)
+        if np.median(zeros[~signed]) < 0.75:
+            is_count |= ~signed & (most <= 2 * most[is_count].max())
     return is_count & (is_count.sum() >= FEWEST_COUNTS)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import io, sparse
 
 from wlkit.datasets.arff import read_mulan
+from wlkit.datasets.dataset import numbered
 from wlkit.datasets.files import Source
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -63,23 +63,18 @@ def _sources(folder: str, *names: str) -> list[Source]:
     return [Source(f"{folder}/{name}", SHA256[name]) for name in names]
 
 
-def _numbered(labels: np.ndarray) -> pd.DataFrame:
-    """These files do not name their labels."""
-    return pd.DataFrame(labels, columns=[f"label{j + 1}" for j in range(labels.shape[1])])
-
-
 def _read_tmc2007(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
     with zipfile.ZipFile(paths[0]) as archive:
         X, Y = (
             pd.read_csv(archive.open(f"ml_tmc2007/ml_tmc2007_{part}.csv"), header=None, dtype="i1")
             for part in ("data", "label")
         )
-    return sparse.csr_matrix(X.to_numpy()), _numbered(Y.to_numpy())
+    return sparse.csr_matrix(X.to_numpy()), numbered(Y.to_numpy())
 
 
 def _read_rcv1(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
     variables = io.loadmat(paths[0])
-    return sparse.csr_matrix(variables["data"]), _numbered(variables["target"].T)
+    return sparse.csr_matrix(variables["data"]), numbered(variables["target"].T)
 
 
 def _from_boomer(stem: str) -> Benchmark:

@@ -37,9 +37,16 @@ DATE = re.compile(
 
 
 def typed(
-    cells: pd.DataFrame, kinds: Mapping[str, str], decimal: str | None, folder: Path
+    cells: pd.DataFrame,
+    kinds: Mapping[str, str],
+    decimal: str | None,
+    folder: Path,
+    usual: str | None = None,
 ) -> pd.DataFrame:
-    """Numbers as floats, text as strings and photos as paths. `kinds` overrules the guesses."""
+    """Numbers as floats, text as strings and photos as paths.
+
+    `kinds` and `decimal` overrule the guesses. `usual` is the decimal mark if no column shows it.
+    """
     readings = {
         name: {mark: _numbers(column, mark) for mark in decimal or ".,"}
         for name, column in cells.items()
@@ -49,8 +56,9 @@ def typed(
     numeric = [name for name in cells if chosen[name] == "number"]
     # A column that reads only one way, such as 1,5, settles those that read both, such as 1,500.
     marks = {mark for name in numeric if len(mark := _best_marks(readings[name])) == 1}
-    usual = marks.pop() if len(marks) == 1 else None
-    if usual is None and not marks and cells.attrs.get("separator") != ";":
+    if marks:
+        usual = marks.pop() if len(marks) == 1 else None
+    elif usual is None and cells.attrs.get("separator") != ";":
         usual = "?"
 
     columns: dict[str, Any] = {}

@@ -95,3 +95,8 @@ class Dataset:
         kept = np.sort(np.argsort(-self.Y.to_numpy().sum(axis=0), kind="stable")[:count])
         Y = self.Y.iloc[:, kept]
         return replace(self, Y=Y).take(Y.to_numpy().any(axis=1))
+
+
+def numbered(Y: np.ndarray) -> pd.DataFrame:
+    """The labels of a file that does not name them."""
+    return pd.DataFrame(Y, columns=[f"label{j + 1}" for j in range(Y.shape[1])])

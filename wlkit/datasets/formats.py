@@ -16,7 +16,7 @@ from scipy.io import loadmat
 from wlkit._checks import check_number, some
 from wlkit.datasets import limits
 from wlkit.datasets.arff import read_arff
-from wlkit.datasets.dataset import Dataset
+from wlkit.datasets.dataset import Dataset, numbered
 
 MATLAB_NAMES = (("data", "target"), ("features", "labels"), ("x", "y"))
 COMPRESSED = b"\x0f\0\0\0"  # how a compressed variable begins
@@ -114,7 +114,7 @@ def _join(parts: list[tuple[Any, np.ndarray]]) -> tuple[Any, pd.DataFrame, np.nd
     features, truth = zip(*parts, strict=True)
     is_sparse = any(map(sparse.issparse, features))
     X = sparse.vstack(list(map(sparse.csr_matrix, features))) if is_sparse else np.vstack(features)
-    Y = pd.DataFrame(np.vstack(truth)).rename(columns=lambda j: f"label{j + 1}")
+    Y = numbered(np.vstack(truth))
     return X, Y, np.arange(len(Y)) >= len(truth[0]) if len(parts) > 1 else None
 
 

@@ -18,6 +18,10 @@ UTF8_LETTER = re.compile(rb"[\xc3\xd0][\x80-\xbf]|\xe2\x80")
 UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
+class LimitError(ValueError):
+    """The input is sound, but too large."""
+
+
 def existing(path: str | os.PathLike[str]) -> Path:
     path = Path(path).expanduser()
     if not path.exists():
@@ -27,7 +31,7 @@ def existing(path: str | os.PathLike[str]) -> Path:
 
 def check_limit(count: int, most: int, what: str) -> None:
     if count > most:
-        raise ValueError(
+        raise LimitError(
             f"It has more than {most:,} {what}, which is wlkit's limit. Give a part of it."
         )
 
@@ -54,13 +58,14 @@ def read_bytes(path: Path) -> bytes:
     return bytes(content)
 
 
-def as_text(content: bytes, encoding: str | None = None) -> str:
-    """By `encoding`; else by a byte-order mark, as UTF-8, or as Windows-1252."""
+def as_text(content: bytes, encoding: str | None = None, otherwise: str | None = None) -> str:
+    """By `encoding`; else by a byte-order mark, as UTF-8, as `otherwise`, or as Windows-1252."""
     try:
         if encoding:
             text: str | None = content.decode(encoding).removeprefix("\ufeff")
         else:
-            guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+            tried = ["utf-8", otherwise or "windows-1252", "windows-1252"]
+            guess = UnicodeDammit(content, user_encodings=tried)
             text = None if guess.contains_replacement_characters else guess.unicode_markup
             if guess.original_encoding == "windows-1252" and UTF8_LETTER.search(content):
                 message = "The file mixes UTF-8 with another encoding, so some letters are garbled."

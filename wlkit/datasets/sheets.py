@@ -32,7 +32,11 @@ def fold(text: Any) -> str:
 
 
 def read_cells(
-    path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None
+    path: Path,
+    wanted: Sequence[str],
+    sheet: str | None = None,
+    encoding: str | None = None,
+    usual_encoding: str | None = None,
 ) -> pd.DataFrame:
     """The cells under the header that has the `wanted` names, indexed by their row numbers.
 
@@ -46,7 +50,7 @@ def read_cells(
     elif sheet is not None:
         raise ValueError("Only an Excel file has sheets. Leave out sheet=.")
     else:
-        text = limits.as_text(content, encoding)
+        text = limits.as_text(content, encoding, usual_encoding)
         separator = _separator(text, wanted)
         rows = list(_limited(_split(text, separator, strict=True)))
         _warn_of_swallowed_rows(rows, separator)
@@ -116,7 +120,9 @@ def _workbook(content: bytes) -> dict[str, list[Row]]:
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not use
                 book = load_workbook(io.BytesIO(content), read_only=not merged, data_only=True)
                 shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-                return {sheet.title: list(_sheet_rows(sheet)) for sheet in shown}
+                return {sheet.title: list(_limited(_sheet_rows(sheet))) for sheet in shown}
+    except limits.LimitError:
+        raise
     except Exception as error:  # openpyxl raises many kinds on a damaged file
         raise ValueError(
             f"It is damaged, or is not an Excel workbook ({error}). Save it as .xlsx or CSV."

@@ -38,7 +38,7 @@ def read_table(
     *,
     labels: Iterable[str] | None = None,
     kinds: Mapping[str, str] | None = None,
-    like: Mapping[str, str] | None = None,
+    like: Any = None,
     decimal: str | None = None,
     tag_separators: str = SEPARATORS,
     sheet: str | None = None,
@@ -52,14 +52,16 @@ def read_table(
     id : the column that names the rows. Rows that share an id and features are merged.
     labels : every label, if some are never tagged. By default, the tags seen.
     kinds : for any column, "number", "text" (categories too), "photo" or "ignore".
-    like : a fitted `AutoLearner`'s `kinds_`, to read just its columns, and as it knows them.
+    like : a fitted model, to read just its columns, and as it knows them. If `wlkit fit` made it,
+        its training file's ids, encoding and decimal mark hold where this file leaves them open.
     decimal : "." or ",", if the file leaves it in doubt.
     tag_separators : each of these characters separates the tags in a cell.
     sheet : of an Excel file, if several would do.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
     """
     path = limits.existing(path)
-    kinds = {**(like or {}), **(kinds or {})}
+    known, first = _columns_of(like), getattr(like, "read_with_", {})
+    kinds = {**known, **(kinds or {})}
     for value in kinds.values():
         check_choice("Each kind", value, KINDS)
     if decimal is not None:
@@ -74,13 +76,16 @@ def read_table(
             if roles or kinds:
                 raise ValueError("A folder has no columns: its subfolders are the present tags.")
             return _read_folder(path, labels)
-        cells = read_cells(path, [*roles, *kinds], sheet, encoding)
+        cells = read_cells(path, [*roles, *kinds], sheet, encoding, first.get("encoding"))
         named = {fold(name): name for name in cells}
+        if id is None and first.get("id") and fold(first["id"]) in named:
+            roles.append(id := first["id"])
         features = cells.drop(columns=[named[fold(name)] for name in roles])
         features = features.rename(columns={named[fold(name)]: name for name in kinds})
-        features = features if like is None else features[[k for k in kinds if k in features]]
-        X = typed(features, kinds, decimal, path.parent)
-        if X.empty and like is None:
+        features = features[[name for name in kinds if name in features]] if known else features
+        alike = cells.attrs["separator"] == first.get("separator")
+        X = typed(features, kinds, decimal, path.parent, first.get("decimal") if alike else None)
+        if X.empty and not known:
             raise ValueError("It has no column of features. Add some that describe the items.")
         X, position = _identify(X, None if id is None else cells[named[fold(id)]])
 
@@ -94,6 +99,14 @@ def read_table(
         return Table(X, weak_labels(tags, X.index, labels))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _columns_of(model: Any) -> Mapping[str, str]:
+    """The kind of each column that a model was fitted on, if it knows them by name."""
+    if model is not None and not hasattr(model, "label_names_"):
+        raise ValueError(f"like must be a fitted wlkit model; got a {type(model).__name__}.")
+    numbers = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
+    return getattr(model, "kinds_", numbers)
 
 
 def _identify(X: pd.DataFrame, ids: pd.Series | None) -> tuple[pd.DataFrame, np.ndarray]:

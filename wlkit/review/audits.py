@@ -52,7 +52,7 @@ def read_audit(
     """The filled rows of that file as 0 and 1 for each of `labels`, indexed by position in `X`."""
     path, names = limits.existing(path), list(labels)
     try:
-        cells = read_cells(path, [POSITION, ANSWER], None, None).rename(columns=fold)
+        cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
         done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
         if done.empty:
             raise ValueError(f"No row is labelled yet. Fill the column {ANSWER!r}.")
