@@ -2,12 +2,10 @@ import shutil
 
 import build
 import nbformat
-from lab import open_lab, run_all
+from lab import drag_to_the_end, open_lab, run_all
 from playwright.sync_api import expect
 
 import wlkit
-
-expect.set_options(timeout=240_000)
 
 
 def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path, request):
@@ -25,11 +23,7 @@ def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path, request):
             playground.screenshot(path=path)
 
         slider = playground.locator(".widget-slider", has_text="noise")
-        slider.locator(".noUi-handle").hover()
-        track = slider.locator(".noUi-base").bounding_box()
-        page.mouse.down()
-        page.mouse.move(track["x"] + track["width"], track["y"], steps=5)
-        page.mouse.up()
+        drag_to_the_end(page, slider.locator(".noUi-handle"), slider.locator(".noUi-base"))
         expect(code).to_contain_text("noise=0.5")
         trained = picture.screenshot()
         assert trained != before

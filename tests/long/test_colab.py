@@ -1,0 +1,78 @@
+"""The wheel among Colab's package versions. This is not Colab itself.
+
+It needs Python 3.13: `python3.13` on the PATH, or the program that WLKIT_COLAB_PYTHON names.
+"""
+
+import os
+import shutil
+
+import build
+import nbformat
+import pytest
+from environments import ROOT, build_wheel, empty_environment, run
+from lab import drag_to_the_end, open_page
+from playwright.sync_api import expect
+
+PINS = ROOT / "tests" / "long" / "colab.txt"
+TESTS = ["lessons", "widgets", "playground", "exercises", "estimators", "storage", "own_data"]
+
+
+@pytest.fixture(scope="module")
+def colab(tmp_path_factory):
+    """Install as a student does: upload the wheel, and run a lesson's first cell."""
+    python = shutil.which(os.environ.get("WLKIT_COLAB_PYTHON", "python3.13"))
+    assert python, __doc__
+    build_wheel(folder := tmp_path_factory.mktemp("content"))
+    setup = build.convert(build.SOURCES[0])
+    setup.cells = [setup.cells[1], nbformat.v4.new_code_cell("wlkit.MIME()")]
+    nbformat.write(setup, folder / "setup.ipynb")
+    with empty_environment(python) as programs:
+        assert run(programs / "python", "--version").startswith("Python 3.13")
+        run(programs / "pip", "install", "--requirement", PINS)
+        before = packages(programs)
+        run(programs / "jupyter-execute", "setup.ipynb", cwd=folder)
+        yield programs, before, packages(programs)
+
+
+def packages(programs):
+    return set(run(programs / "pip", "list", "--format=freeze").splitlines())
+
+
+def test_installing_adds_wlkit_and_changes_nothing(colab):
+    _, before, after = colab
+    assert [line.partition("==")[0] for line in before ^ after] == ["wlkit"]
+    assert "ipywidgets==7.7.1" in after
+
+
+def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
+    """The classic notebook draws ipywidgets 7's own controls, as Colab does."""
+    name = shutil.copy(build.HERE / "04_decision_boundaries.ipynb", tmp_path / "04.ipynb").name
+    command = [colab[0] / "jupyter-nbclassic"]
+    with open_page(command, tmp_path, f"notebooks/{name}", chromium, 1400) as page:
+        page.wait_for_function("window.Jupyter?.notebook?.kernel?.info_reply?.status == 'ok'")
+        page.evaluate("Jupyter.notebook.execute_all_cells()")
+        expect(page.get_by_text("shape='discs'")).to_be_attached()  # the last cell has run
+        playground = page.locator(".output_subarea > .jupyter-widgets").first
+        picture, code = playground.locator("img"), playground.locator("code")
+        pictures = {picture.screenshot()}
+
+        slider = playground.locator(".widget-slider", has_text="noise")
+        drag_to_the_end(page, slider.locator(".ui-slider-handle"), slider.locator(".ui-slider"))
+        expect(code).to_contain_text("noise=0.5")
+        pictures.add(picture.screenshot())
+        playground.get_by_text("A failure").click()
+        expect(code).to_contain_text("failure")
+        pictures.add(picture.screenshot())
+        playground.locator(".widget-play button").first.click()
+        expect(code).to_contain_text("epoch=")
+        pictures.add(picture.screenshot())
+        playground.screenshot(path=tmp_path / "playground.png")
+        assert len(pictures) == 4
+        expect(page.locator(".output_stderr, .output_error")).to_have_count(0)
+
+
+def test_every_lesson_runs_and_its_claims_hold(colab):
+    python, files = colab[0] / "python", [f"tests/test_{name}.py" for name in TESTS]
+    run(python, "-m", "pip", "install", "--constraint", PINS, "hypothesis", "pytest-xdist")
+    options = ["-q", "-n", "2", "-k", "not on_the_benchmarks"]
+    print(run(python, "-P", "-m", "pytest", *options, *files, cwd=ROOT))  # -P: not the checkout
