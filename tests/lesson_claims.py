@@ -4,6 +4,7 @@ import numpy as np
 
 import wlkit
 from wlkit.experiments.boundaries import PRESETS
+from wlkit.experiments.codes import code_study
 
 
 def means(results, measure="average_precision"):
@@ -82,7 +83,7 @@ def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies,
     assert lesson["about_input"] < upper
     assert (entropies.loc["pseudo-label, l"] > entropies.loc["truth, y"]).all()
     assert abs(by_drawing - by_formula) < 0.02
-    free, cheap, collapsed = (wlkit.experiments.code_study(data, beta) for beta in (1e-4, 0.1, 3))
+    free, cheap, collapsed = (code_study(data, beta) for beta in (1e-4, 0.1, 3))
     assert free.nats > 20 and cheap.nats < free.nats / 10 and collapsed.nats < 0.05
     assert (
         abs(free.mean_precision - cheap.mean_precision) < 0.03 and collapsed.mean_precision < 0.55
@@ -138,7 +139,7 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
     assert (table["bound"] > 50 * table["gap"]).all()
     hard = table.loc["memorising"]
     assert (hard["bound"] > 10 * lesson["M"]).all()
-    assert (hard.loc["NMCB, fixed target"] < hard.loc["NMCB"]).all().all()
+    assert (hard.loc["NMCB, repaired"] < hard.loc["NMCB"]).all().all()
     assert (hard.loc["NMCB"] < hard.loc["GDF"]).all().all()
     for measure in ("stability", "gap"):
         assert means(live, measure)["GDF, memorising"] > 5 * means(live, measure)["GDF, gentle"]
@@ -146,7 +147,9 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
 
 def lesson_11(live, absent, worth, present, everyone, **_):
     assert list(everyone.index[:2]) == ["supervised", "fpml"]
-    assert everyone["published"].idxmin() == "fpml"
+    assert everyone["published"].idxmin() == everyone["clean"][1:].idxmax() == "fpml"
+    assert abs(everyone.loc["gdf", "last"] - everyone.loc["frequency", "last"]) < 0.01
+    assert abs(everyone.loc["gdf", "weak"] - everyone.loc["mae", "weak"]) < 0.01
     assert everyone.loc["pard", "weak"] < everyone.loc["frequency", "weak"]
     by_choice = live.pivot_table("average_precision", ["method", "split"], "choice")
     assert (by_choice["clean"] >= by_choice[["last", "weak"]].max(axis=1)).all()
@@ -166,6 +169,7 @@ def lesson_12(news, crossed, beside, laws, sweep, recall, bought, **_):
         precision[["Likelihood, raw", "GDF, components", "Likelihood, components"]]
         - precision["GDF, raw"]
     )
+    assert precision.idxmax() == "Supervised"
     if news.name == "digits":
         assert features < -0.1 and both - loss < -0.1
     else:
@@ -188,6 +192,7 @@ def lesson_13(present, absent, recovered, invented, maps, busy, small, **_):
     assert (present.loc["supervised", "mean"] - methods).max() < 0.02
     assert abs(methods["an"] - methods["mime"]) < 0.005
     assert (absent.loc["nmcb, published"] - absent.loc["floor"]).abs().max() < 0.015
+    assert abs(absent.loc["floor, from absent labels", "average_precision"] - 0.41) < 0.01
     assert abs(absent.loc["floor", "one_error"] - 0.6) < 0.02
     last, weak, floor = absent["average_precision"][["nmcb, last", "nmcb, weak", "floor"]]
     assert last > weak > floor + 0.15

@@ -122,6 +122,7 @@ def test_grading(tmp_path, student):
     table = pd.read_csv(out, index_col="file").rename(lambda file: file.removesuffix(".ipynb"))
     expected = {"'=errors": 1, "boast": 0, "broken": 0, "crash": 1, "solved": 1, "untouched": 0}
     assert table["marks"].to_dict() == expected and table.loc["solved", "out of"] == 1
+    assert table.loc["solved", "status"] == "ran; it holds the lesson's own solutions"
     assert table.loc["crash", "status"] == "crashed in code cell 2"
     assert table.loc["crash", "not right"] == "absent_likelihood"
     assert "damaged" in table.loc["broken", "status"] and table.loc["untouched", "status"] == "ran"

@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from helpers import EVERY, small, weak_for
 from scipy import sparse
 from sklearn.base import clone
@@ -76,6 +77,29 @@ def test_cross_validated_scores(easy):
     assert scores("mime").shape == easy.Y.shape
     with pytest.raises(ValueError, match="it has recoded the labels"):
         scores("nmcb")
+    for model in (small("likelihood"), wlkit.LabelFrequency()):
+        with pytest.warns(UserWarning, match="it has recoded the labels"):
+            absent = weak_for("nmcb", easy.Y)
+            cross_val_predict(model, easy.X, absent, cv=2, method="decision_function")
+
+
+@pytest.mark.parametrize("key", ["mime", "likelihood"])
+def test_decide_takes_logits_in_any_container(key, easy):
+    model = small(key, cardinality=2).fit(easy.X, weak_for(key, easy.Y))
+    logits = model.decision_function(easy.X)
+    for container in (pd.DataFrame, torch.tensor, np.ndarray.tolist):
+        assert np.array_equal(model.decide(container(logits)), model.predict(easy.X))
+
+
+def test_a_pipeline_serves_wherever_a_method_does(easy):
+    methods = {key: small(key, random_state=None) for key in ("an", "supervised")}
+    wrapped = {key: make_pipeline("passthrough", model) for key, model in methods.items()}
+    bare, piped = (wlkit.experiments.compare(m, easy, "present", [1]) for m in (methods, wrapped))
+    pd.testing.assert_frame_equal(bare, piped)
+    weak = weak_for("an", easy.Y)
+    search = GridSearchCV(make_pipeline("passthrough", small("an")), {"an__lr": [0.001]}, cv=2)
+    models = (search.fit(easy.X, weak), small("an").fit(easy.X, weak))
+    pd.testing.assert_frame_equal(*(wlkit.review.missing_tags(m, easy.X, weak) for m in models))
 
 
 def changed(table, value):

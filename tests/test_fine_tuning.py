@@ -266,3 +266,19 @@ def test_on_cuda_features_are_those_of_the_cpu():
         wlkit.extract_features(DATA.X, "resnet18", device=d, **settings) for d in ("cuda", "cpu")
     )
     assert np.allclose(there, here, rtol=0.02, atol=0.02)
+
+
+def test_a_backbone_checks_its_settings(tmp_path):
+    with pytest.raises(ValueError, match="freeze must be one of"):
+        Backbone("resnet18", False, "everything")
+    with pytest.raises(ValueError, match=r"or a \.safetensors file"):
+        Backbone("resnet18", tmp_path / "missing.safetensors")
+
+
+def test_a_model_of_frozen_features_predicts_where_its_device_is_missing(tmp_path):
+    model = small("an", image_size=32, pretrained=False).fit(DATA.X, weak_for("an", DATA.Y))
+    scores = model.decision_function(DATA.X)
+    model.set_params(device="cuda:99").save(tmp_path / "model")
+    assert np.allclose(wlkit.load(tmp_path / "model").decision_function(DATA.X), scores)
+    with pytest.raises(ValueError, match="cannot be used here"):
+        model.fit(DATA.X, weak_for("an", DATA.Y))

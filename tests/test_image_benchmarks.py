@@ -136,7 +136,7 @@ def test_nuswide_says_which_split_it_is(tmp_path):
         files[f"ImageList/{part}Imagelist.txt"] = "a\\1.jpg\na\\2.jpg\na\\3.jpg\n"
         files[f"Groundtruth/TrainTestLabels/Labels_lake_{part}.txt"] = "-1130179\n0\n1\n"
         files[f"Groundtruth/TrainTestLabels/Labels_sky_{part}.txt"] = "1\n0\n1\n"
-    with pytest.warns(UserWarning, match="official lists"):
+    with pytest.warns(UserWarning, match="official lists.*no label: 2"):
         train, _ = datasets.load("nuswide", folder=write(tmp_path, files)).split()
     assert train.Y.to_numpy().tolist() == [[0, 1], [1, 1]] and train.X[0].size == (16, 16)
     for part in ("train", "val"):

@@ -77,3 +77,11 @@ def test_weak_labels_or_other_shapes_are_refused_as_a_mask(loss):
         loss(LOGITS, -MASK)
     with pytest.raises(ValueError, match="must both have shape"):
         loss(LOGITS, MASK[0])
+
+
+def test_arrays_and_impossible_rates_are_refused():
+    logits = torch.zeros(2, 3)
+    with pytest.raises(TypeError, match="must be tensors"):
+        losses.gdf(logits, logits.numpy())
+    with pytest.raises(ValueError, match="rate must be"):
+        losses.noticed_labels(logits, logits, rate=1.5)

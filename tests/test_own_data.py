@@ -26,11 +26,12 @@ def sheet(easy):
 
 
 def test_the_report_by_hand():
-    X = pd.DataFrame({"x": [1, 1, 2, 3]})
+    X = pd.DataFrame({"x": [1, 1, 2, 3], "y": [None, None, 1, 1]})
     weak = labels.from_tags(["a", None, "a", None], [None, "a", "b", None], names="abc")
     report = review.report(X, weak)
     assert report.counts.to_dict("list") == {"present": [2, 0, 0], "absent": [1, 1, 0]}
     assert (report.untagged_rows, report.never_tagged) == (1, ["c"])
+    assert report.gaps == {"y": 2}
     assert report.contradictions == [(1, "a")] and "Never tagged: 'c'" in str(report)
 
 

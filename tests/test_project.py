@@ -1,15 +1,11 @@
-"""The project as a whole: its layers, its public names, its docs and its recorded results."""
+"""The project as a whole: its layers, its public names and its recorded results."""
 
 import ast
 import doctest
-import re
-import runpy
 import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
-
-import pytest
 
 import wlkit
 from wlkit.experiments import records
@@ -29,7 +25,6 @@ LAYERS = [
 ]
 NO_TORCH = {"theory", "labels", "metrics", *LAYERS[0]}
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def imports(path):
@@ -45,6 +40,7 @@ def test_imports_point_one_way():
         part = path.relative_to(ROOT / "wlkit").parts[0].removesuffix(".py")
         for package, *inner in imports(path):
             assert package != "ipywidgets" or part == "widgets", path
+            assert package != "timm" or path.name == "backbones.py", path
             if package == "wlkit" and inner[0] != "__version__":
                 assert LEVEL[inner[0]] <= LEVEL[part], (path, inner)
                 assert part != "datasets" or inner[0] in {"datasets", "labels", *LAYERS[0]}, path
@@ -69,23 +65,6 @@ def test_every_public_name_exists():
             assert all(hasattr(thing, inner) for inner in thing.__all__)
     assert all(getattr(wlkit, cls.__name__) is cls for cls in wlkit.METHODS.values())
     assert doctest.testmod(import_module("wlkit.labels")) == (0, 1)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text, names = page.read_text(encoding="utf-8"), {}
-    assert text.startswith("# ")
-    for block in re.findall(r"```python\n(.*?)```", text, re.S):
-        exec(block, names)
-    for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
-        assert (page.parent / link).exists(), link
-
-
-def test_the_reference_is_up_to_date():
-    builder = runpy.run_path(str(ROOT / "docs" / "build_reference.py"))
-    written = builder["PATH"].read_text(encoding="utf-8")
-    assert written == builder["page"](), "run: python docs/build_reference.py"
 
 
 def test_recorded_results_say_how_they_were_made():

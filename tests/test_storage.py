@@ -109,3 +109,13 @@ def test_a_file_of_format_one_still_opens(key):
     if key == "mime":
         assert model.pseudo_labels_.to_numpy().tolist() == expected["pseudo_labels"]
         assert len(model.history_) == 3
+
+
+def test_a_method_of_ones_own_gets_its_arrays_back(easy, tmp_path):
+    class Counting(wlkit.AN):
+        def setup(self, X, weak):
+            self.tags_ = weak.sum(axis=0, dtype=np.int32)
+
+    model = Counting(epochs=1).fit(easy.X, weak_for("an", easy.Y))
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(wlkit.load(tmp_path / "model").tags_, model.tags_, strict=True)

@@ -227,6 +227,14 @@ def test_limits(limit, read, monkeypatch):
         read(FORMS["plain"], **COLUMNS)
 
 
+def test_a_workbook_past_the_limit_is_not_called_damaged(read, monkeypatch):
+    pd.DataFrame({"x": [1, 2], "tag": ["a", "b"]}).to_excel(stream := io.BytesIO(), index=False)
+    monkeypatch.setattr("wlkit.datasets.sheets.MOST_CELLS", 2)
+    with pytest.raises(ValueError, match="more than 2 cells") as caught:
+        read(stream.getvalue(), present="tag")
+    assert "damaged" not in str(caught.value)
+
+
 def test_photos_in_a_folder_and_in_a_column(tmp_path, read):
     for name, shade in [("Cat/1.png", 1), ("cat /b/2.PNG", 2), ("dog/copy.png", 1), ("3.png", 3)]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -49,6 +49,14 @@ def some(items: Sequence[Any], most: int = 5) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def method_in(model: Any) -> Any:
+    """The method itself, if `model` is a scikit-learn pipeline or search around one."""
+    if hasattr(model, "steps"):
+        return method_in(model.steps[-1][1])
+    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    return model if inner is None else method_in(inner)
+
+
 def column_names(table: Any) -> list[Any] | None:
     return table.columns.tolist() if isinstance(table, pd.DataFrame) else None
 

@@ -13,6 +13,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("WLKIT_CACHE") or pooch.os_cache("wlkit")).expanduser()
 
 
+def shipped(in_wheel: str, in_checkout: str) -> Path:
+    """A folder that a wheel carries inside the package, and a checkout beside it."""
+    package = Path(__file__).resolve().parent
+    return package / in_wheel if (package / in_wheel).is_dir() else package.parent / in_checkout
+
+
 def visible_files(folder: Path) -> list[Path]:
     """The files in `folder` and below it, relative to it, without hidden ones or a Mac's extras."""
     inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

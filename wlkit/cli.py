@@ -88,7 +88,7 @@ def _add_reproduce(commands: Any) -> None:
     add("--quick", action="store_true", help="a small trial, by default offline on made data")
     add("--frozen", action="store_true", help="for image sets: train on cached features")
     add("--small", action="store_true", help="for image sets: fine-tune at a size for a CPU")
-    add("--trials", type=int, metavar="N", help="this many splits, in place of the protocol's")
+    add("--trials", type=int, metavar="N", help="this many splits, from 1 to 10")
     add("--full-search", action="store_true", help="search the paper's whole grid of settings")
     add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")

@@ -70,7 +70,7 @@ def average_precision(Y: Any, scores: Any) -> float:
 
 
 def mean_average_precision(Y: Any, scores: Any) -> float:
-    """mAP: the same for each label, ranking the rows; not interpolated. Higher is better."""
+    """mAP: each label's average precision over the rows, not interpolated. Higher is better."""
     truth, values = _truth_and_scores(Y, scores)
     return _mean(_precision(_ranked(truth.T, values.T)))
 

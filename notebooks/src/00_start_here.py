@@ -136,7 +136,9 @@ def known_share(weak):
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04.
-# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 02, 04 and 10, then VOC and COCO in lesson 13.
+# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 04 and 10, then VOC and COCO in lesson 13. Each opens by naming the lessons that it draws on, should you need to look back.
+#
+# The two papers use some letters differently. The page `docs/notation.md` sets them side by side.
 #
 # ## Summary
 #

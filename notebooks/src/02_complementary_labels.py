@@ -144,8 +144,8 @@ plots.comparison(results, "average_precision", "ranking_loss")
 # From nothing but "has no 4", both get more than half way from the floor to the ceiling. Their seeds overlap, so
 # the correction buys little here: it changes what the scores mean more than how they are ordered.
 #
-# The NMCB paper has two more losses of this kind, and they show why GDF calls itself friendly to gradient descent. **MAE** takes each candidate for a toss-up, so its pushes on them
-# cancel. **L-UW** (our reading) sends the output through a second sigmoid, which can never come near its target.
+# The NMCB paper has two more losses of this kind, and they show why GDF calls itself friendly to gradient descent. **MAE** is the mean absolute error to expect if any set of candidates were equally likely to be the truth. That makes each
+# candidate a toss-up, so its pushes on them cancel. **L-UW** (our reading) sends the output through a second sigmoid, which can never come near its target.
 
 # %%
 others = experiments.compare(
@@ -173,8 +173,8 @@ plots.curves(followed, "loss", "average_precision", "weak_score", references=res
 
 # %% [markdown]
 # The large network's training loss keeps falling, while its test average precision peaks early and then sinks. That is
-# **memorisation**: a network learns the shared pattern first and the noise afterwards. The linear model has too
-# few weights to do much of it.
+# **memorisation**: a network learns the shared pattern first and the noise afterwards. Here the linear model has too
+# few weights to do much of it; with thousands of features it can (lesson 11).
 #
 # The right-hand panel uses no true label. It is noisy, since 400 held-out rows with one absent label each say
 # very little, and the decline is faint. Even so, keeping its best epoch, as `fit` does by default, is a first defence:

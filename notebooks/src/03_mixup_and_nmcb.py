@@ -219,8 +219,7 @@ plots.matrices(
 # An **ablation** removes one part at a time. Each is an argument of `wlkit.NMCB`. We use *scene*: 2,407 landscape
 # photos, described by colour features, with 6 labels (Boutell, Luo, Shen and Brown, 2004). It downloads once.
 #
-# One variant swaps GDF for the paper's modified **MAE**, the absolute error expected if any set of candidates were equally likely
-# to be the truth. That makes each candidate a toss-up, so in effect it only pushes the absent label down.
+# One variant swaps GDF for lesson 02's **MAE**, which in effect only pushes the absent label down.
 #
 # **Predict, then run.** Which change will matter most?
 

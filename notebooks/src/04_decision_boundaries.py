@@ -163,7 +163,7 @@ final = pd.concat(final.loc[key].assign(remedy=name) for key, name in remedies.i
 experiments.summary(final, "accuracy", "length", by="remedy")
 
 # %% [markdown]
-# Now mixup does what the paper describes: on average the boundary is clearly shorter than GDF's, and the accuracy a little higher. Neither
+# "Fixed target" means no correlation layer, so the mixed candidates themselves are the target. With that and β = 5, mixup does what the paper describes: on average the boundary is clearly shorter than GDF's, and the accuracy a little higher. Neither
 # change does that alone, and the repair is partial. Plain weight decay does better on both counts.
 #
 # ## 4. A failure
@@ -193,7 +193,7 @@ discs = wlkit.widgets.boundary_playground(
 discs
 
 # %% [markdown]
-# The grey points in the centre have all three labels, so they have no absent label to give, and GDF gets no data there. AN, which learns
+# In the second panel, the grey points in the centre have all three labels, so they have no absent label to give, and GDF gets no data there. AN, which learns
 # from one present label (lesson 05), sees only one colour for each point of an overlap, and must infer the overlap from the mixture.
 #
 # ## Summary

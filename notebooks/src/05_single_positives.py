@@ -174,11 +174,11 @@ plots.comparison(results, "average_precision", "hamming_loss")
 #
 # ## Without any negatives
 #
-# All three still call an unknown label absent. Three later ideas avoid that, and each needs something else to stop every output going to 1.
+# All three still call an unknown label absent. Three other ideas avoid that, and each needs something else to stop every output going to 1.
 #
-# - **EPR** trains on the observed label alone, and holds the mean number of predicted labels near the cardinality, which you must supply.
-# - **ROLE** adds to EPR a table of soft labels. The table and the network are each other's targets.
-# - **EM** rewards *doubt* about the unknown labels, which holds them near 0.5.
+# - **EPR** (expected-positive regularisation) trains on the observed label alone, and holds the mean number of predicted labels near the cardinality, which you must supply.
+# - **ROLE** (regularised online label estimation) adds to EPR a table of soft labels. The table and the network are each other's targets.
+# - **EM** (entropy maximisation, not the EM algorithm) rewards *doubt* about the unknown labels, which holds them near 0.5.
 
 # %%
 alternatives = {

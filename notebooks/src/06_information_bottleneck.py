@@ -37,9 +37,9 @@ wlkit.widgets.code_explorer()
 # ## The objective
 #
 # The **mutual information** $I(a; b)$ is how much knowing $a$ tells you about $b$, in nats (one bit is 0.69 nats). We want a code that says much
-# about its label and little about the input. We lack the true label, so the current targets $l_j$ stand in for it (the MIME paper's Eq. 9):
+# about its label and little about the input. We lack the true label, so the current targets $l_j$, called **pseudo-labels**, stand in for it. For now they are AN's: 1 for the observed label and 0 for the rest. This is the MIME paper's Eq. 9:
 #
-# $$\text{maximise} \quad \sum_{j=1}^{K} I(z_j; l_j) - \beta I(z_j; x)$$
+# $$\text{maximise} \quad \sum_{j=1}^{K} \left[ I(z_j; l_j) - \beta I(z_j; x) \right]$$
 #
 # Neither term can be computed, since each needs an integral over all possible inputs. So we bound each on the safe side. From here on we look at
 # one label, and drop the $j$.
@@ -49,7 +49,7 @@ wlkit.widgets.code_explorer()
 #
 # $$I(z; l) \ge H(l) + \mathbb{E} \left[ \ln d(l \mid z) \right]$$
 #
-# Training the network does not change $H(l)$, and the other term is minus the cross-entropy that we already use.
+# Training the network does not change $H(l)$, and the other term is minus the cross-entropy that we already use: averaged over the labels, it is lesson 05's AN loss.
 #
 # **What the code says about the input.** $I(z; x)$ is the mean KL divergence from one input's cloud $e(z \mid x)$ to the mixture of all the clouds. Put
 # any fixed **prior** $r(z)$ in place of that mixture, and the mean can only grow (Eq. 17):
@@ -248,7 +248,7 @@ stages = pd.concat([best.assign(epoch="best (in hindsight)"), last.assign(epoch=
 experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 
 # %% [markdown]
-# Neither does. The three peak level, and sink by about the same amount. On these data we find that the bottleneck compresses without protecting.
+# Neither does. All three peak near 0.94 and then sink, β = 1 no less than the others. On these data we find that the bottleneck compresses without protecting.
 # The MIME paper varies β and finds its results robust to it, which agrees.
 #
 # ## Where it fails

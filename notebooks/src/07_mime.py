@@ -53,7 +53,7 @@ plots.strips(train.X[shown], captions)
 #
 # The paper scores a row's pseudo-labels by how well the codes $z_j$ explain them, with the decoder $d$ of lesson 06 (Eq. 22):
 #
-# $$\text{score}(l) = \sum_{j=1}^{K} \mathbb{E} \left[ \ln d(l_j \mid z_j) \right] - \ln P(l_j)$$
+# $$\text{score}(l) = \sum_{j=1}^{K} \left( \mathbb{E} \left[ \ln d(l_j \mid z_j) \right] - \ln P(l_j) \right)$$
 #
 # Algorithm 1 promotes label $j$ if switching $l_j$ from 0 to 1 gains at least a threshold. Only term $j$ changes. $P(l_j)$ is the label's own prior, how common it is
 # (not lesson 06's prior on codes). If we leave it out, as the paper's proof does, the gain is
@@ -129,7 +129,7 @@ print(f"hidden labels that meet the assumption: {assumed:.0%}")
 #
 # The assumption is the larger matter. Most hidden labels do not meet it, since MIME starts from AN's targets, which share one unit of probability among a row's labels (lesson 05). The
 # statement's minimum also runs over *all* the labels, so a single absent label with negative log-odds leaves no $\epsilon$ to choose. And the theorem does not say that *absent* labels fail to gain
-# (exercise 2). What it supports is a rule: the gain is high exactly when the model is confident. Whether the model is then right, we must measure.
+# (exercise 2 at the end). What it supports is a rule: the gain is high exactly when the model is confident. Whether the model is then right, we must measure.
 #
 # ## From scratch
 #

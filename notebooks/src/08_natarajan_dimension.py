@@ -203,7 +203,7 @@ def threshold_count(m, c):
 # %% [markdown]
 # ## Testing the lemma
 #
-# **Predict, then run.** With 3 thresholds, $d = 3$ on any number of points (exercise 3). How close is the lemma to the true count?
+# **Predict, then run.** With 3 thresholds, $d = 3$ on any number of points (exercise 3 at the end). How close is the lemma to the true count?
 
 # %%
 wide = theory.hypothesis_class("thresholds", points=12, labels=3)
@@ -220,7 +220,7 @@ counts = pd.DataFrame(
 counts.map("{:,}".format)
 
 # %% [markdown]
-# The lemma has the right power of $m$, and a constant that is some 100,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
+# The lemma has the right power of $m$, and a constant that is some 200,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
 # long run. The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
 # dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. The widget's right-hand panel shows the same three counts for each class.
 #

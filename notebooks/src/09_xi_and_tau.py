@@ -154,7 +154,8 @@ plots.two_samples(
 #
 # $$\left( \frac{1 + \xi}{2} \right)^{nc\epsilon / 2} = e^{-n \theta \epsilon / 2}$$
 #
-# That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with chance $\tau$, so $1 - \tau$ takes the place of $\xi$. A quick check, with the six mistakes above:
+# That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with chance $\tau$, so $1 - \tau$ takes the place of $\xi$. The factor $c$ counts an example's labels as if each were swapped
+# on its own. They move together, so we find that factor unjustified (exercise 3 at the end). A quick check, with the six mistakes above:
 
 # %%
 rng, xi = np.random.default_rng(0), 0.4

@@ -169,23 +169,24 @@ live = experiments.stability_study(learners, data, sizes=[200], seeds=range(3), 
 experiments.summary(live, "stability", "gap")
 
 # %% [markdown]
-# The unstable learner is the one with the large gap, as the theorem suggests. Now the question that matters for NMCB. A recorded run has five seeds and three replacements, with and without mixup, for a linear model and for those two networks. "Fixed
-# target" is lesson 04's repair: no correlation layer, and $\beta = 5$.
+# The unstable learner is the one with the large gap, as the theorem suggests. Now the question that matters for NMCB. A recorded run has five seeds and three replacements, with and without mixup, for a linear model and for those two networks. "Repaired"
+# is as in lesson 04: no correlation layer, and $\beta = 5$.
 #
 # **Predict, then run.** Will mixup make the memorising network more stable? Will it shrink the gap?
 
 # %%
 recorded = experiments.recorded("stability")
 print("made by:", recorded.attrs["command"])
-recorded = recorded.replace({"paper": "gentle", "memorisation": "memorising"})
+names = {"paper": "gentle", "memorisation": "memorising", "NMCB, fixed target": "NMCB, repaired"}
+recorded = recorded.replace(names)
 plots.curves(recorded[recorded["regime"] == "memorising"], "stability", "gap", x="n", log_x=True)
 
 # %% [markdown]
-# Both, on average. NMCB has a smaller gap than GDF at every size and is somewhat more stable, and the fixed target goes further. This supports the paper's view of mixup as a regulariser,
+# Both, on average. NMCB has a smaller gap than GDF at every size and is somewhat more stable, and the repair goes further. This supports the paper's view of mixup as a regulariser,
 # though the seeds' ranges overlap, and in lesson 04 plain NMCB was no more accurate than GDF. (The largest values of $\xi$, near 28, are
 # two labels going from one end of the clipping to the other.)
 #
-# Finally we put the measured values into the theorem. They are lower estimates, so the true bounds are higher still.
+# Finally we put the measured values into the theorem. They are lower estimates, so the true bounds are higher still. We measured the GDF loss alone, so here $M = K \ln 10^6$.
 
 # %%
 means = (

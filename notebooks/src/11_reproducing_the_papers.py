@@ -77,7 +77,7 @@ table[table["metric"] == "average_precision"].set_index("method")[["last", "weak
 #
 # ## What the choice of epoch is worth
 #
-# The full protocol has ten folds of 200 epochs, so we read a recorded run, on seven of the paper's data sets.
+# The full protocol has ten folds of 200 epochs, so we read a recorded run, on seven of the paper's data sets. All are text: five samples of Reuters news (rcv1), bookmarked web pages (delicious) and aviation safety reports (tmc2007).
 #
 # **Predict, then run.** Which is larger: the difference between NMCB and GDF, or that between two ways of choosing the epoch?
 
@@ -121,15 +121,18 @@ worth.round(3)
 # The choice of epoch, by far. At the last epoch both methods have overfitted. Weak labels win back most of the loss, and looking at the test fold adds about 0.03 more.
 # With that clean choice we come within 0.01 of the published figures or pass them, so the paper's *level* reproduces. Its lead over GDF, about 0.01 on average, we do not see under any choice.
 #
-# Here is the rest of that table, averaged over the seven sets.
+# Here is the rest of that table, averaged over the seven sets. Three rivals are new. **fPML** cleans the candidates by a low-rank factorisation, **PARD** infers the true labels as hidden causes of the
+# candidates, and **LIFT** builds features for each label from clusters of rows.
 
 # %%
 everyone = absent.groupby("method").mean().sort_values("weak", ascending=False)
 everyone.round(3)
 
 # %% [markdown]
-# The row `supervised` is the ceiling and `frequency` the floor. The surprise is fPML, which is last in the paper and first here when no clean label may choose. It has no epochs, so there is no choice to get wrong.
+# The row `supervised` is the ceiling and `frequency` the floor. The surprise is fPML, which is last in the paper and first here under every choice. It has no epochs, so there is no choice to get wrong.
 # But our fPML is our reading, with a solver of our own, and so is our PARD, which falls below the floor. A baseline's figure belongs to one program as much as to the idea.
+#
+# Two findings of lesson 02 do not carry over from the digits. With thousands of word features even a linear GDF memorises, and ends at the floor. MAE memorises less, and is level with GDF under the weak choice.
 #
 # ## What a well-trained baseline is worth
 #

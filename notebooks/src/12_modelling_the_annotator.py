@@ -99,8 +99,12 @@ crossed = pd.concat(
     for name, X in features.items()
     for loss in (wlkit.GDF, wlkit.Likelihood)
 )
-floor = experiments.compare({"LabelFrequency": wlkit.LabelFrequency()}, news, "absent", range(3))
-plots.comparison(pd.concat([crossed, floor]))
+ends = {
+    "LabelFrequency": wlkit.LabelFrequency(),
+    "Supervised": wlkit.Supervised(network="linear", lr=0.01, batch_size=256, epochs=20),
+}
+crossed = pd.concat([crossed, experiments.compare(ends, news, "absent", range(3))])
+plots.comparison(crossed)
 
 # %% [markdown]
 # On the news, either change alone gains about 0.1, and the two together gain less than their sum. On the digit strips, which stand in if the news is not at hand, the same features *lose* more than 0.1.
@@ -108,7 +112,7 @@ plots.comparison(pd.concat([crossed, floor]))
 #
 # That is what `AutoLearner` does. It fits this likelihood on four representations at several penalties. For present labels it also tries a second annotator, who *notices* each true label
 # with a fixed chance. It judges each model by cross-validation on the weak labels, and averages the useful ones.
-# Here are its recorded results under the papers' splits (on tmc2007, only the first few), with no clean label.
+# Here are its recorded results under the papers' splits, with no clean label.
 
 # %%
 recorded = experiments.recorded("auto")
@@ -120,6 +124,8 @@ beside = pd.DataFrame({"AutoLearner": ours, "best in the paper's Table 2": best}
 beside.rename(index={"nmcb": "one absent", "mime": "one present"}).round(3)
 
 # %% [markdown]
+# (rcv1subset1 appears twice, as two tasks: the NMCB paper keeps its 15 commonest labels, and the MIME paper all 101.)
+#
 # It is ahead on all except yeast, but this is no contest of losses. `AutoLearner` uses other features and models than the papers, and it was told the true cardinality. Could it not have learned that number?
 #
 # ## What weak labels cannot identify

@@ -6,7 +6,7 @@
 # | | |
 # |---|---|
 # | You will | go from cached features on a laptop to a full GPU run, and inspect what MIME finds in pictures |
-# | You need | lessons 07 and 11, and for photos the extra `images` |
+# | You need | lessons 07 and 11, and for photos the packages timm and torchvision (Colab has them) |
 # | Time | 45 minutes |
 
 # %% tags=["setup"]
@@ -33,8 +33,8 @@ FOLDER = "wlkit-results"  # for long runs; on Colab, a folder in your mounted Dr
 # %% [markdown]
 # ## What frozen features reach
 #
-# PASCAL VOC2007 has 9,963 photos and 20 labels. A ResNet-50 that was trained on ImageNet turns each photo into 2,048 numbers. We compute those once, and then photos are
-# just another table. Here is every single-positive method on that table, over three seeds, with no clean label in any choice.
+# PASCAL VOC2007 has 9,963 photos and 20 labels. A **backbone** is a network, trained beforehand, that turns a picture into features. Ours, a ResNet-50 trained on ImageNet, turns each photo into 2,048 numbers. We compute those once, and then photos are
+# just another table. Here is every single-positive method on that table, over three seeds, with no clean label in any choice. Two are new: **SMILE** trains on estimated soft labels, and **LAGC** makes two views of an example agree.
 
 # %%
 from dataclasses import replace
@@ -73,12 +73,13 @@ theirs = experiments.published().query("dataset == 'voc2007' and method == 'nmcb
 beside = {
     "nmcb, published": theirs.set_index("metric")["mean"][measures],
     "floor": weak_choice("voc-mime-frozen")[measures].mean().loc["frequency"],
+    "floor, from absent labels": weak_choice("voc-nmcb-frozen")[measures].mean().loc["frequency"],
 }
 absent = pd.concat([pd.DataFrame(beside).T, ours.set_axis(ours.index.map(", ".join))])
 absent.round(3)
 
 # %% [markdown]
-# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the photo. The published row is within 0.015 of it on all four measures. The paper fine-tunes a ResNet-18
+# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the photo. (It counts present tags. Absent ones give a noisier order, and the row below it.) The published row is within 0.015 of the floor on all four measures. The paper fine-tunes a ResNet-18
 # and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far above the floor. This is why every table needs one.
 #
 # Here the last epoch beats the one chosen by weak labels. Five hundred held-out absent labels are too few to choose by, and both means hide a wide spread over the three seeds.
@@ -214,7 +215,7 @@ plots.attention(busy.X, maps, busy.Y)
 
 # %% [markdown]
 # Mostly they can, because looking in the right place is the easiest way to lower the loss. Any method takes `attention=True`. In the MIME paper only MIME and LAGC have this encoder,
-# so its table compares networks as well as losses; ours adds the row `an+attention` to tell the two apart.
+# so its table compares networks as well as losses; the whole table of our full run adds a row `an+attention` to tell the two apart.
 #
 # ## The full runs
 #

@@ -110,7 +110,7 @@ def interval(values):
 # %% [markdown]
 # ## One call
 #
-# `AutoLearner` takes the table as it is, with its text, categories and gaps. We leave out the audited rows, and those with no tag.
+# `AutoLearner` takes the table as it is, with its text, numbers, categories and gaps. We leave out the audited rows, and those with no tag.
 
 # %%
 training = weak.any(axis=1).to_numpy() & ~np.isin(np.arange(len(X)), drawn)

@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from wlkit._checks import check_number
 from wlkit._files import visible_files
-from wlkit.course.lessons import CHECK, exercises_of, lessons, text_of
-from wlkit.datasets.limits import as_text
+from wlkit.course.lessons import CHECK, exercises_of, lessons, tagged, text_of
+from wlkit.datasets.reading import as_text
 
 MOST_BYTES = 100 * 2**20
 
@@ -42,8 +42,9 @@ def _grade_one(path: Path, course: dict[str, list[str]], time_limit: float) -> d
             return {"marks": 0, "status": "not opened: over 100 MB; clear its outputs"}
         cells = json.loads(as_text(path.read_bytes()))["cells"]
         code = [text_of(cell) for cell in cells if cell["cell_type"] == "code"]
+        solved = any(tagged(cell, "solution") for cell in cells)
         lesson = _lesson_of("\n".join(map(text_of, cells)), path.name, course)
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return {"marks": 0, "status": "not opened: it is damaged, or not a notebook"}
     if lesson is None:
         return {"marks": 0, "status": "not run: it has no lesson's title or exercises"}
@@ -51,6 +52,7 @@ def _grade_one(path: Path, course: dict[str, list[str]], time_limit: float) -> d
     while code and not any(name in code[-1] for name in exercises):
         code.pop()  # nothing after the last exercise can earn a mark
     right, status = _run(code, exercises, time_limit)
+    status += "; it holds the lesson's own solutions" * solved
     wrong = [name for name in exercises if name not in right]
     marks = {"marks": len(exercises) - len(wrong), "out of": len(exercises)}
     return {"lesson": lesson, **marks, "not right": " ".join(wrong), "status": status}

@@ -5,14 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from wlkit._files import replacing
+from wlkit._files import replacing, shipped
 
 Notebook = dict[str, Any]
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-FOLDER = (
-    _PACKAGE / "_lessons" if (_PACKAGE / "_lessons").is_dir() else _PACKAGE.parent / "notebooks"
-)
+FOLDER = shipped("_lessons", "notebooks")
 ANSWERS = re.compile(r"\s*<details><summary>Answer.*?</details>", re.S)
 CHECK = re.compile(r"""check\(\s*["'](\w+)["']""")
 GITHUB = re.compile(
@@ -37,7 +34,7 @@ def text_of(cell: dict[str, Any]) -> str:
 
 
 def tagged(cell: dict[str, Any], tag: str) -> bool:
-    return tag in cell["metadata"].get("tags", [])
+    return tag in ((cell.get("metadata") or {}).get("tags") or [])
 
 
 def exercises_of(notebook: Notebook) -> list[str]:

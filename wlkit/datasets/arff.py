@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from wlkit._checks import some
-from wlkit.datasets import limits
+from wlkit.datasets import limits, reading
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.I)
@@ -44,7 +44,7 @@ def read_mulan(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
 
 def read_arff(paths: Sequence[Path], labels: Path | int | None) -> tuple[Any, pd.DataFrame]:
     """`labels` is an XML file, or counts the first (if negative, the last) attributes."""
-    parts = [_parse(limits.as_text(limits.read_bytes(path))) for path in paths]
+    parts = [_parse(reading.as_text(reading.read_bytes(path))) for path in paths]
     (relation, attributes, _), blocks = parts[0], [part[2] for part in parts]
     table = sparse.vstack(blocks, "csc") if sparse.issparse(blocks[0]) else np.vstack(blocks)
     is_label = _find_labels([attribute.name for attribute in attributes], relation, labels)

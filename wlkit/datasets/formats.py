@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.io import loadmat
 
 from wlkit._checks import check_number, some
-from wlkit.datasets import limits
+from wlkit.datasets import limits, reading
 from wlkit.datasets.arff import read_arff
 from wlkit.datasets.dataset import Dataset, numbered
 
@@ -30,8 +30,8 @@ def read(
     `labels` is for ARFF: Mulan's XML file, or how many attributes at the start (if negative, at
     the end) are labels. By default an XML file beside it decides, and failing that MEKA's `-C`.
     """
-    path = limits.existing(path)
-    plain = path.with_suffix("") if path.suffix.lower() in limits.UNPACK else path
+    path = reading.existing(path)
+    plain = path.with_suffix("") if path.suffix.lower() in reading.UNPACK else path
     kind, in_test = plain.suffix.lower(), None
     try:
         if path.is_dir() or kind in (".csv", ".tsv", ".xlsx"):
@@ -41,9 +41,9 @@ def read(
         elif labels is not None:
             raise ValueError("Only an ARFF file needs labels=. Leave it out.")
         elif kind == ".mat":
-            X, Y, in_test = _read_matlab(limits.read_bytes(path))
+            X, Y, in_test = _read_matlab(reading.read_bytes(path))
         else:
-            X, Y = _read_libsvm(limits.as_text(limits.read_bytes(path)))
+            X, Y = _read_libsvm(reading.as_text(reading.read_bytes(path)))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     with np.errstate(over="ignore"):
@@ -52,7 +52,7 @@ def read(
 
 def _labels_of(path: Path, labels: Any) -> Path | int | None:
     if isinstance(labels, str | os.PathLike):
-        return limits.existing(labels)
+        return reading.existing(labels)
     if labels is not None:
         check_number("labels", labels, whole=True)
         return int(labels)
@@ -66,7 +66,7 @@ def _read_matlab(content: bytes) -> tuple[Any, pd.DataFrame, np.ndarray | None]:
             raise ValueError("it stops SciPy's reader")
         variables = {k.lower(): v for k, v in loadmat(io.BytesIO(content)).items() if k[:1] != "_"}
         for matrix in filter(sparse.issparse, variables.values()):
-            matrix.check_format()
+            matrix.tocsc().check_format()
     except Exception as error:  # SciPy raises many kinds on a damaged file
         raise ValueError(
             f"It is damaged, or is not a MATLAB file up to version 7 ({error}). "

@@ -104,14 +104,7 @@ def read_nuswide(file: Finder) -> list[Part]:
     """The single-positive papers' split if its four files are there, else the official lists."""
     names = [name for (name,) in _rows(file("Concepts81.txt"), 1)]
     papers = file("formatted_train_images.npy").exists()
-    warnings.warn(
-        "This is the NUS-WIDE split of Cole et al., as in the MIME paper; not the official one."
-        if papers
-        else "These are NUS-WIDE's official lists, without the unlabelled photos. The MIME paper "
-        "uses another split, that of Cole et al.; docs/images.md says how to get it.",
-        stacklevel=4,
-    )
-    parts = []
+    parts, dropped = [], 0
     for theirs, official in (("train", "Train"), ("val", "Test")):
         if papers:
             paths, Y = (
@@ -126,8 +119,16 @@ def read_nuswide(file: Finder) -> list[Part]:
         if Y.shape != (len(paths), len(names)):
             raise ValueError(f"{len(paths):,} photos are listed, but the labels are {Y.shape}")
         labelled = (Y == 1).any(axis=1)
+        dropped += np.sum(~labelled)
         photos = [file("Flickr/" + str(path).replace("\\", "/")) for path in paths[labelled]]
         parts.append(Part(photos, pd.DataFrame(Y[labelled] == 1, columns=names)))
+    source = (
+        "This is the NUS-WIDE split of Cole et al., as in the MIME paper; not the official one."
+        if papers
+        else "These are NUS-WIDE's official lists. The MIME paper uses another split, that of "
+        "Cole et al.; docs/images.md says how to get it."
+    )
+    warnings.warn(f"{source} Photos left out for having no label: {dropped:,}.", stacklevel=4)
     return parts
 
 

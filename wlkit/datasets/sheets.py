@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from wlkit._checks import some
-from wlkit.datasets import limits
+from wlkit.datasets import limits, reading
 
 Row = tuple[int, list[Any]]  # its number as a spreadsheet shows it, and its cells
 SEPARATORS = ",;\t|"
@@ -42,7 +42,7 @@ def read_cells(
 
     A cell is a stripped string, or a float if Excel stored a number. `attrs` has the separator.
     """
-    content, separator = limits.read_bytes(path), None
+    content, separator = reading.read_bytes(path), None
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("It is an old or locked Excel file. Save it as .xlsx or CSV, unlocked.")
     if content.startswith(b"PK\3\4"):
@@ -50,7 +50,7 @@ def read_cells(
     elif sheet is not None:
         raise ValueError("Only an Excel file has sheets. Leave out sheet=.")
     else:
-        text = limits.as_text(content, encoding, usual_encoding)
+        text = reading.as_text(content, encoding, usual_encoding)
         separator = _separator(text, wanted)
         rows = list(_limited(_split(text, separator, strict=True)))
         _warn_of_swallowed_rows(rows, separator)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from wlkit._checks import check_choice, some
 from wlkit._files import visible_files
-from wlkit.datasets import limits
+from wlkit.datasets import limits, reading
 from wlkit.datasets.cells import KINDS, PHOTO_SUFFIXES, typed
 from wlkit.datasets.sheets import as_string, fold, read_cells
 from wlkit.datasets.tags import SEPARATORS, split_tags, weak_labels
@@ -59,7 +59,7 @@ def read_table(
     sheet : of an Excel file, if several would do.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
     """
-    path = limits.existing(path)
+    path = reading.existing(path)
     known, first = _columns_of(like), getattr(like, "read_with_", {})
     kinds = {**known, **(kinds or {})}
     for value in kinds.values():

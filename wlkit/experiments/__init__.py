@@ -1,7 +1,6 @@
 """Running methods against the truth, which they never see."""
 
 from wlkit.experiments.boundaries import boundary_study
-from wlkit.experiments.codes import code_study
 from wlkit.experiments.needs import need_study
 from wlkit.experiments.promotions import promotion_study
 from wlkit.experiments.records import published, recorded
@@ -12,7 +11,6 @@ from wlkit.experiments.trials import compare, follow, summary
 
 __all__ = [
     "boundary_study",
-    "code_study",
     "compare",
     "follow",
     "need_study",

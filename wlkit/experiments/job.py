@@ -126,5 +126,7 @@ def _train(job: Job) -> dict[str, Any]:
             outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
         if notes:
             with replacing(notes) as scratch:
-                scratch.write_text(json.dumps(outcome), encoding="utf-8")
+                scratch.write_text(
+                    json.dumps(outcome | {"format_version": FORMAT_VERSION}), encoding="utf-8"
+                )
     return outcome | {"device": records.device_name(getattr(model, "_device", "cpu"))}

@@ -10,10 +10,9 @@ import pandas as pd
 
 from wlkit import __version__
 from wlkit._checks import check_choice
-from wlkit._files import replacing
+from wlkit._files import replacing, shipped
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent / "data"
+DATA = shipped("_data", "data")
 FORMAT_VERSION = 1
 
 

@@ -41,7 +41,7 @@ def reproduce(
     quick : a small trial of the machinery, by default on made data. Its figures mean little.
     frozen, small : for image sets, train on cached features, or fine-tune at a size that a CPU
         manages. With neither, these are the papers' full runs, which need a GPU.
-    trials : this many splits, in place of the protocol's number.
+    trials : this many splits, at most 10, in place of the protocol's number.
     full_search : search the paper's whole grid of settings, which takes many times as long.
     jobs : the number of processes; -1 uses every core.
     scheduler : the address of a Dask scheduler, to use its workers instead.

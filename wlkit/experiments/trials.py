@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from wlkit import labels, metrics
-from wlkit._checks import check_choice
+from wlkit._checks import check_choice, method_in
 from wlkit.datasets import Dataset
 from wlkit.methods import Supervised
 from wlkit.training import Estimator, Learner
@@ -29,6 +29,7 @@ def compare(
     A seed fixes the split, the weak labels (`kind` is "present" or "absent") and the training,
     and all the methods share them. `Supervised` alone is given clean labels, as the column
     `clean_labels` shows. Further arguments, such as `weights`, go to the simulator.
+    A model may be a pipeline that ends in a method.
     """
     rows = []
     for about, model, train, known, test in _trials(
@@ -79,19 +80,20 @@ def summary(results: pd.DataFrame, *columns: str, by: str | list[str] = "method"
 
 def evaluate(model: Estimator, test: Dataset) -> dict[Any, float]:
     scores = model.decision_function(test.X)
-    return metrics.report(test.Y, scores, model.decide(scores)).to_dict()
+    return metrics.report(test.Y, scores, method_in(model).decide(scores)).to_dict()
 
 
 def labels_for(model: Estimator, Y: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
     """The weak labels, unless `model` is the ceiling."""
-    return labels.full(Y) if isinstance(model, Supervised) else weak
+    return labels.full(Y) if isinstance(method_in(model), Supervised) else weak
 
 
 def seeded(model: Any, seed: int) -> Any:
     """An unfitted copy that uses `seed`, and shows no progress bar of its own."""
     copy = clone(model)
     wanted = {"random_state": seed, "progress": False}
-    return copy.set_params(**{k: v for k, v in wanted.items() if k in copy.get_params()})
+    own_names = {name: name.rpartition("__")[2] for name in copy.get_params()}  # in a pipeline too
+    return copy.set_params(**{k: wanted[own] for k, own in own_names.items() if own in wanted})
 
 
 def simulate_quietly(Y: pd.DataFrame, kind: str, seed: int, **simulator: Any) -> pd.DataFrame:

@@ -6,6 +6,11 @@ from torch import Tensor
 
 def as_mask(name: str, mask: Tensor, logits: Tensor) -> Tensor:
     """`mask` in the logits' number type. Weak labels in place of a mask would train silently."""
+    if not isinstance(logits, Tensor) or not isinstance(mask, Tensor):
+        raise TypeError(
+            f"logits and {name} must be tensors; got {type(logits).__name__} and "
+            f"{type(mask).__name__}. Convert with torch.tensor(np.asarray(...))."
+        )
     if mask.shape != logits.shape or mask.ndim != 2:
         raise ValueError(
             f"logits and {name} must both have shape (batch, labels); "

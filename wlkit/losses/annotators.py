@@ -6,13 +6,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from wlkit._checks import check_number
 from wlkit.losses._masks import as_mask
 
 
 def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:
     """Each tag is one draw: a present label in proportion to p, an absent one to 1 - p.
 
-    Summed over a row's tags, and averaged over the batch.
+    Summed over a row's tags, and averaged over the batch. Never negative.
     """
     as_present = F.logsigmoid(logits).log_softmax(1)  # log(p_j / Σ_k p_k)
     as_absent = F.logsigmoid(-logits).log_softmax(1)
@@ -23,8 +24,10 @@ def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:
 def noticed_labels(logits: Tensor, present: Tensor, rate: float) -> Tensor:
     """Each true label is noticed and tagged with chance `rate`, which is below 1.
 
-    This is AN on the probability rate × p (Elkan and Noto 2008), summed over the labels.
+    This is AN on the probability rate × p (Elkan and Noto 2008), summed over the labels. Never
+    negative.
     """
+    check_number("rate", rate, above=0, below=1)
     present = as_mask("present", present, logits)
     tagged, untagged = math.log(rate) + F.logsigmoid(logits), torch.log1p(-rate * logits.sigmoid())
     return -(present * tagged + (1 - present) * untagged).sum(1).mean()

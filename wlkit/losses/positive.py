@@ -8,7 +8,7 @@ from wlkit.losses._masks import as_mask
 
 
 def assume_negative(logits: Tensor, present: Tensor) -> Tensor:
-    """AN: treat every label that is not known to be present as absent."""
+    """AN: treat every label that is not known to be present as absent. Never negative."""
     return F.binary_cross_entropy_with_logits(logits, as_mask("present", present, logits))
 
 
@@ -37,7 +37,10 @@ def expected_count(logits: Tensor, cardinality: float) -> Tensor:
 
 
 def entropy(logits: Tensor, unknown: Tensor) -> Tensor:
-    """The predictions' entropy on the `unknown` entries. EM (Zhou et al. 2022) rewards it."""
+    """The predictions' entropy on the `unknown` entries. EM (Zhou et al. 2022) rewards it.
+
+    It lies between 0 and ln 2. EM subtracts it, so EM's total loss can be negative.
+    """
     p = logits.sigmoid()
     each = -p * F.logsigmoid(logits) - (1 - p) * F.logsigmoid(-logits)
     return (as_mask("unknown", unknown, logits) * each).mean()

@@ -1,5 +1,7 @@
 """Likelihood: make the weak labels probable, under a model of how they were chosen."""
 
+from typing import Any
+
 import numpy as np
 from torch import Tensor, nn
 
@@ -14,9 +16,9 @@ from wlkit.training.features import Features
 class ModelsTheAnnotator(Estimator):
     """Its logits estimate the labels' probabilities, if the cardinality is right."""
 
-    def decide(self, logits: np.ndarray) -> np.ndarray:
+    def decide(self, logits: Any) -> np.ndarray:
         """Answer as `assumption()` says."""
-        self._check_decision_settings(logits.shape[1])
+        logits = self._checked_logits(logits)
         if self.decision_threshold is None and self._fitted_with["cardinality"] is not None:
             return decisions.above_probability(logits, 0.5).astype(np.int8)
         return super().decide(logits)

@@ -65,7 +65,8 @@ class SMILE(SinglePositiveLearner):
     def _enhancer_terms(self, estimate: Tensor, batch: Batch) -> Terms:
         g = estimate.sigmoid()
         x = self.decoder_(torch.cat([g, self.summary_(torch.cat([batch.x, g], 1))], 1))
-        y = torch.distributions.Beta(g + 1e-5, 1 - g + 1e-5, validate_args=False).rsample()
+        h = g.cpu() if g.is_mps else g  # Apple's MPS cannot draw from a Beta distribution
+        y = torch.distributions.Beta(h + 1e-5, 1 - h + 1e-5, validate_args=False).rsample().to(g)
         linked = (self.neighbours_[batch.index][:, :, None] == batch.index).any(1).float()
         rebuild = (
             F.mse_loss(x, batch.x)

@@ -1,14 +1,18 @@
 """Pretrained networks for photos, through timm."""
 
+import os
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
+from wlkit._checks import check_choice
+
 # timm may change what a bare name means, so these two are pinned.
 WEIGHTS = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 FREEZES = ("nothing", "early", "all")
+Pretrained = bool | str | os.PathLike[str]
 
 
 class Backbone(nn.Module):
@@ -27,8 +31,9 @@ class Backbone(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, pretrained: bool | str = True, freeze: str = "early") -> None:
+    def __init__(self, name: str, pretrained: Pretrained = True, freeze: str = "early") -> None:
         super().__init__()
+        check_choice("freeze", freeze, FREEZES)
         timm = _timm()
         self.model = _create(name, pretrained)
         for statistic in ("mean", "std"):
@@ -69,10 +74,10 @@ def check_backbone(name: Any) -> None:
         )
 
 
-def _create(name: str, pretrained: bool | str) -> Any:
+def _create(name: str, pretrained: Pretrained) -> Any:
     check_backbone(name)
     options: dict[str, Any] = {"pretrained": bool(pretrained), "num_classes": 0}
-    if isinstance(pretrained, str):
+    if isinstance(pretrained, str | os.PathLike):
         file = Path(pretrained).expanduser()
         if file.suffix != ".safetensors" or not file.is_file():
             raise ValueError(f"pretrained must be True, False or a .safetensors file; got {file}.")

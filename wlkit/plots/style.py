@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex, to_rgb
 from wlkit.methods import METHODS
 
 # Okabe and Ito's hues, which stay distinct under the common kinds of colour blindness.
-ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
+ORANGE, SKY, GREEN = "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY, INK = "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C", "#222222"
 
 

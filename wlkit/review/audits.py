@@ -11,7 +11,7 @@ import pandas as pd
 
 from wlkit import metrics
 from wlkit._checks import check_number
-from wlkit.datasets import limits
+from wlkit.datasets import reading
 from wlkit.datasets.cells import EMPTY
 from wlkit.datasets.sheets import as_string, fold, read_cells
 from wlkit.datasets.tags import SEPARATORS, split_tags, weak_labels
@@ -47,10 +47,10 @@ def draw_audit(
 
 
 def read_audit(
-    path: str | os.PathLike[str], labels: Iterable[str], tag_separators: str = SEPARATORS
+    path: str | os.PathLike[str], names: Iterable[str], tag_separators: str = SEPARATORS
 ) -> pd.DataFrame:
-    """The filled rows of that file as 0 and 1 for each of `labels`, indexed by position in `X`."""
-    path, names = limits.existing(path), list(labels)
+    """The filled rows of that file as 0 and 1 for each of `names`, indexed by position in `X`."""
+    path, names = reading.existing(path), list(names)
     try:
         cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
         done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]

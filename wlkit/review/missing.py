@@ -12,6 +12,7 @@ from wlkit._checks import (
     check_same_columns,
     check_same_order,
     column_names,
+    method_in,
 )
 from wlkit.labels import UNKNOWN, as_weak
 
@@ -25,9 +26,10 @@ def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
     check_same_order("X", X, "weak", weak)
     known, logits = as_weak(weak), model.decision_function(X)
     check_alike("weak", weak, known, "the scores of X", logits, logits)
-    names = column_names(weak) or model.label_names_
-    if model.label_names_ != list(range(len(names))):
-        check_same_columns("weak", names, model.label_names_)
+    learned = method_in(model).label_names_
+    names = column_names(weak) or learned
+    if learned != list(range(len(names))):
+        check_same_columns("weak", names, learned)
     scores = np.where(known == UNKNOWN, logits, -np.inf).ravel()
     top = min(top, int(np.sum(known == UNKNOWN)))
     best = np.sort(np.argpartition(-scores, top - 1)[:top])

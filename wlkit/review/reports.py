@@ -17,7 +17,7 @@ GIVES_AWAY = 0.9  # on a scale from 0, for chance, to 1
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Print it to read it.
+    """What `report` found in weak labels and their features. Print it to read it.
 
     Attributes
     ----------
@@ -26,6 +26,7 @@ class Report:
     contradictions : pairs of a row and a label that it, or a row with the same features, has as
         both present and absent.
     giveaways : the columns from which the tags can be read off.
+    gaps : the number of empty cells in each column that has any.
     """
 
     rows: int
@@ -34,6 +35,7 @@ class Report:
     never_tagged: list[Any]
     contradictions: list[tuple[Any, Any]]
     giveaways: list[Any]
+    gaps: dict[Any, int]
 
     def __repr__(self) -> str:
         total = self.counts.sum(axis=1)
@@ -46,6 +48,7 @@ class Report:
                 self.giveaways,
                 "The tags can be read off: {}. Ignore any that was filled in from them.",
             ),
+            (list(self.gaps.items()), "Gaps (column, cells): {}. AutoLearner fills them in."),
         ]
         return "\n".join(
             [
@@ -58,7 +61,7 @@ class Report:
 
 
 def report(X: Any, weak: Any) -> Report:
-    """Count the tags, and look for contradictions and for columns that give the tags away.
+    """Count the tags, and look for contradictions, gaps, and columns that give the tags away.
 
     The columns are examined if `X` is a DataFrame or an array.
     """
@@ -73,13 +76,14 @@ def report(X: Any, weak: Any) -> Report:
         {KIND_NAMES[k]: (known == k).sum(0) for k in (PRESENT, ABSENT)}, weak.columns
     )
     contradictions = [pair for pair in notes.get("contradictions", []) if pair[0] in weak.index]
-    giveaways = []
+    giveaways, gaps = [], {}
     if isinstance(X, pd.DataFrame | np.ndarray):
         table = pd.DataFrame(X)
         contradictions += _twins_that_disagree(table, known, weak)
         giveaways = _giveaways(table, known, weak.columns)
+        gaps = {name: count for name, count in table.isna().sum().items() if count}
     never, untagged = counts.index[counts.sum(axis=1) == 0].tolist(), np.sum(~known.any(axis=1))
-    return Report(len(known), int(untagged), counts, never, contradictions, giveaways)
+    return Report(len(known), int(untagged), counts, never, contradictions, giveaways, gaps)
 
 
 def _twins_that_disagree(X: pd.DataFrame, known: np.ndarray, weak: pd.DataFrame) -> list[Any]:

@@ -3,7 +3,7 @@
 Both papers use ξ, for different things: here MIME's is `unreliability` and NMCB's is `stability`.
 """
 
-from wlkit.theory.classes import CLASSES, hypothesis_class
+from wlkit.theory.classes import hypothesis_class
 from wlkit.theory.conditions import (
     choice_chances,
     observed_error_rate,
@@ -30,7 +30,6 @@ from wlkit.theory.stability import loss_bound, stability_bound
 from wlkit.theory.thresholds import observed_sample_complexity, threshold_erm, threshold_risks
 
 __all__ = [
-    "CLASSES",
     "Witness",
     "choice_chances",
     "entropy",

@@ -29,6 +29,14 @@ def choose_device(name: str | torch.device, photos: bool = False) -> torch.devic
         ) from None
 
 
+def is_available(name: str | torch.device) -> bool:
+    try:
+        choose_device(name)
+    except ValueError:
+        return False
+    return True
+
+
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
     """On CUDA "auto" is bfloat16, or float16 on cards as old as Colab's T4. Elsewhere float32."""
     if name == "auto" and device.type == "cuda":

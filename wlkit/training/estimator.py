@@ -15,7 +15,14 @@ from sklearn.exceptions import NotFittedError
 from torch import Tensor, nn
 
 from wlkit import metrics
-from wlkit._checks import check_number, check_same_columns, check_same_order, column_names, some
+from wlkit._checks import (
+    as_matrix,
+    check_number,
+    check_same_columns,
+    check_same_order,
+    column_names,
+    some,
+)
 from wlkit.images import ImageSet
 from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
 from wlkit.training import decisions
@@ -24,6 +31,16 @@ from wlkit.training.features import Features
 
 CLASSES: dict[str, type["Estimator"]] = {}
 """Every subclass defined so far, by `stored_name`. Loading a file imports nothing else."""
+
+RECODED = (
+    "If this is cross_val_predict(method='decision_function'), it has recoded the labels: "
+    "use cross_validate(return_estimator=True, return_indices=True) instead."
+)
+
+
+def _looks_recoded(weak: np.ndarray) -> bool:
+    """scikit-learn renumbers each column from 0, which turns -1 into 0 and 0 into 1."""
+    return weak.min() >= 0 and np.count_nonzero(weak) > weak.size / 2
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -44,7 +61,7 @@ class _Settings(BaseEstimator, ABC):
 
 
 class Estimator(_Settings):
-    """A scikit-learn estimator that learns from weak labels.
+    """What every method is: a scikit-learn estimator. To write one, subclass `Learner`.
 
     Parameters
     ----------
@@ -94,9 +111,9 @@ class Estimator(_Settings):
         """1 or 0 for each row and label: `decide(decision_function(X))`."""
         return self.decide(self.decision_function(X))
 
-    def decide(self, logits: np.ndarray) -> np.ndarray:
+    def decide(self, logits: Any) -> np.ndarray:
         """Answer by `decision_threshold`, else by `cardinality`, else by `default_rule`."""
-        self._check_decision_settings(logits.shape[1])
+        logits = self._checked_logits(logits)
         if self.decision_threshold is not None:
             chosen = decisions.above_probability(logits, self.decision_threshold)
         elif self.cardinality is not None:
@@ -138,6 +155,7 @@ class Estimator(_Settings):
     def setup(self, X: Features, weak: np.ndarray) -> None:
         """Create what the method will learn, as modules or tensors whose names end in `_`.
 
+        `X.shape` is (rows, features), and `X[positions]` gives those rows as a tensor.
         Attributes named so are trained, kept with the best epoch, and saved. `wlkit.load` calls
         this with zeros of the original shapes, and then fills in the saved values.
         """
@@ -152,6 +170,8 @@ class Estimator(_Settings):
         for kind in (PRESENT, ABSENT):
             if kind not in self.learns_from and (weak == kind).any():
                 raise ValueError(self._wrong_kind(kind, weak))
+        if ABSENT in self.learns_from and _looks_recoded(weak):
+            warnings.warn(f"Most entries of weak are present (1). {RECODED}", stacklevel=4)
 
     @classmethod
     def stored_name(cls) -> str:
@@ -181,12 +201,7 @@ class Estimator(_Settings):
             f"{opening}these are all {given} ({kind}). "
             f"Use labels.from_tags({wanted}=...), or one of the methods {able}."
         )
-        if np.mean(weak == PRESENT) > 0.5:
-            message += (
-                " If this is cross_val_predict(method='decision_function'), it has recoded the "
-                "labels: use cross_validate(return_estimator=True, return_indices=True) instead."
-            )
-        return message
+        return f"{message} {RECODED}" if _looks_recoded(weak) else message
 
     def _check_input(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
         known = as_weak(weak)
@@ -215,6 +230,11 @@ class Estimator(_Settings):
 
     def _features(self, X: Any) -> Features:
         return Features(extract_features(X), "photos") if isinstance(X, ImageSet) else Features(X)
+
+    def _checked_logits(self, logits: Any) -> np.ndarray:
+        values = as_matrix("logits", logits, "Give what decision_function returns.")
+        self._check_decision_settings(values.shape[1])
+        return values
 
     def _check_decision_settings(self, n_labels: int) -> None:
         if self.decision_threshold is not None:

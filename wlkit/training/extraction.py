@@ -17,7 +17,7 @@ from tqdm import tqdm
 from wlkit._checks import check_number
 from wlkit._files import cache_folder, replacing
 from wlkit.images import ImageSet
-from wlkit.networks import Backbone
+from wlkit.networks.backbones import Backbone, Pretrained
 from wlkit.training.devices import choose_device, memory_advice, memory_format
 from wlkit.training.photos import Photos, Size
 from wlkit.training.randomness import seeded_torch
@@ -31,7 +31,7 @@ def extract_features(
     backbone: str = "resnet50",
     *,
     image_size: Size = 224,
-    pretrained: bool | str = True,
+    pretrained: Pretrained = True,
     batch_size: int = 8,
     device: str = "auto",
     cache: bool | str | os.PathLike[str] = True,

@@ -13,7 +13,7 @@ from wlkit.images import ImageSet
 from wlkit.networks import Backbone, LabelAttention
 from wlkit.networks.backbones import FREEZES, check_backbone
 from wlkit.networks.photos import PhotoNetwork
-from wlkit.training.devices import PRECISIONS, choose_precision, memory_format
+from wlkit.training.devices import PRECISIONS, choose_precision, is_available, memory_format
 from wlkit.training.extraction import extract_features
 from wlkit.training.features import Features
 from wlkit.training.photos import Photos, height_and_width
@@ -49,7 +49,9 @@ def features_for(model: "Learner", X: Any) -> Features:
     if not photos:
         return Features(X)
     shared = {name: getattr(model, name) for name in ("image_size", "pretrained", "progress")}
-    return Features(extract_features(X, device=model.device, **shared), "photos")
+    elsewhere = model.__sklearn_is_fitted__() and not is_available(model.device)
+    device = "auto" if elsewhere else model.device  # a model from a GPU must predict on a laptop
+    return Features(extract_features(X, device=device, **shared), "photos")
 
 
 def photo_network(model: "Learner", X: Photos, n_labels: int) -> PhotoNetwork:

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from wlkit import networks
 from wlkit._checks import check_choice, check_number
 from wlkit.images import ImageSet
+from wlkit.networks.backbones import Pretrained
 from wlkit.training import fine_tuning
 from wlkit.training.batches import Batch
 from wlkit.training.checkpoints import Checkpoint
@@ -100,7 +101,7 @@ class Learner(Estimator):
     micro_batch: int | None = None
     image_size: Size = 224
     attention: bool = False
-    pretrained: bool | str = True
+    pretrained: Pretrained = True
     freeze: str = "early"
     backbone_rate: float = 0.1
     flip: bool = True

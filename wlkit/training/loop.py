@@ -42,6 +42,7 @@ def train_epoch(
     loss: Callable[[Batch], Terms],
     optimizer: Optimizer,
     batches: Iterable[Batch],
+    *,
     micro_batch: int | None = None,
     scaler: GradScaler | None = None,
     means: Means | None = None,
@@ -49,7 +50,8 @@ def train_epoch(
     """Take one step for each batch, and return the mean of each term of the loss.
 
     A batch too large for memory is taken `micro_batch` rows at a time, and the gradients add up.
-    `scaler` keeps float16 gradients from underflowing; by default it does nothing.
+    `scaler` keeps float16 gradients from underflowing; by default it does nothing. `means` is for
+    wlkit's own use, to resume in the middle of an epoch.
     """
     scaler, means = scaler or GradScaler("cpu", enabled=False), means or Means()
     for batch in batches:

@@ -100,7 +100,12 @@ class Run:
             model._set_training(True)
             steps = self._steps(epoch)
             terms = train_epoch(
-                self._loss, self.optimizer, steps, model.micro_batch, self.scaler, self.means
+                self._loss,
+                self.optimizer,
+                steps,
+                micro_batch=model.micro_batch,
+                scaler=self.scaler,
+                means=self.means,
             )
             model._set_training(False)
             if problem := divergence(terms, self.first_loss or 0, model.parameters()):

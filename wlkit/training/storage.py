@@ -42,6 +42,11 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         "settings": settings,
         "changed_since_fit": {k: v for k, v in now.items() if v != settings[k]},
         "learned": {name: plain(name, value) for name, value in learned.items()},
+        "arrays": {
+            name: value.dtype.name
+            for name, value in learned.items()
+            if isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+        },
         "history": plain("history_", model._history),
     }
     tensors = {name: portable(tensor) for name, tensor in model._state().items()}
@@ -129,6 +134,8 @@ def _fill(model: Estimator, header: dict[str, Any], tensors: dict[str, Tensor], 
     for name in ("label_names_", "feature_names_in_"):
         if name in learned:
             learned[name] = [_tuples(column) for column in learned[name]]
+    for name, dtype in header.get("arrays", {}).items():
+        learned[name] = np.array(learned[name], dtype)
     if "feature_names_in_" in learned:
         learned["feature_names_in_"] = np.fromiter(learned["feature_names_in_"], dtype=object)
     model.__dict__.update(learned)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from wlkit import datasets, labels
-from wlkit.experiments import code_study
+from wlkit.experiments.codes import code_study
 from wlkit.experiments.gradients import single_positive_gradients
 from wlkit.plots import mechanisms as plots
 from wlkit.plots.style import Figure
