@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from wlkit.datasets import read_table
+from wlkit.datasets.reading import existing
 from wlkit.images import ImageSet
 from wlkit.methods import AutoLearner, load
 from wlkit.review import missing_tags, report, write_csv
@@ -45,7 +46,7 @@ def predict(model: str, table: str, out: str, missing: str | None, **reading: An
     _check_outputs(outputs, [model, table])
     fitted = load(model)
     first = getattr(fitted, "read_with_", {})
-    if reading.existing(table).is_dir() != (fitted.input_ != "table"):
+    if existing(table).is_dir() != (fitted.input_ != "table"):
         wanted = "a spreadsheet" if fitted.input_ == "table" else "a folder of photos"
         raise ValueError(f"{model} was fitted on {wanted}. Give it one.")
     if missing and fitted.input_ == "table":

@@ -40,7 +40,7 @@ RECODED = (
 
 def _looks_recoded(weak: np.ndarray) -> bool:
     """scikit-learn renumbers each column from 0, which turns -1 into 0 and 0 into 1."""
-    return weak.min() >= 0 and np.count_nonzero(weak) > weak.size / 2
+    return bool(weak.min() >= 0 and np.count_nonzero(weak) > weak.size / 2)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
