@@ -61,7 +61,7 @@ def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
         expect(code).to_contain_text("noise=0.5")
         pictures.add(picture.screenshot())
         playground.get_by_text("A failure").click()
-        expect(code).to_contain_text("failure")
+        expect(code).to_contain_text("points=50")
         pictures.add(picture.screenshot())
         playground.locator(".widget-play button").first.click()
         expect(code).to_contain_text("epoch=")

@@ -7,7 +7,8 @@ from lab import open_lab, run_and_save
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_wlkit_lab_serves_the_course_from_an_empty_environment(route, tmp_path, chromium):
-    source = build_wheel(tmp_path).as_uri() if route == "wheel" else f"git+{ROOT.as_uri()}"
+    git = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 insists on a host
+    source = build_wheel(tmp_path).as_uri() if route == "wheel" else git
     with empty_environment() as programs:
         run(programs / "pip", "install", f"wlkit[lab] @ {source}")
         report = run(programs / "wlkit", "doctor", cwd=tmp_path)
