@@ -82,6 +82,19 @@ def test_an_audit_from_the_sheet_to_its_estimates(sheet, tmp_path):
     assert estimates.to_dict() == pytest.approx({"cardinality": Y.sum(axis=1).mean(), **expected})
 
 
+@pytest.mark.parametrize("written", ["316", "316.0", "316,0"])
+def test_an_audit_position_may_be_resaved_as_a_decimal(written, tmp_path):
+    (path := tmp_path / "audit.csv").write_text(f"audit position;all true labels\n{written};a\n5;b")
+    assert review.read_audit(path, ["a", "b"]).index.tolist() == [316, 5]
+
+
+@pytest.mark.parametrize("written", ["1.000", "3.5", "-1", "5", "5.0"])
+def test_an_audit_position_that_is_ambiguous_or_repeated_is_refused(written, tmp_path):
+    (path := tmp_path / "audit.csv").write_text(f"audit position;all true labels\n5;b\n{written};a")
+    with pytest.raises(ValueError, match="row 3 has been changed"):
+        review.read_audit(path, ["a", "b"])
+
+
 def test_the_audits_intervals_cover_the_truth(easy):
     samples = (easy.Y.sample(100, replace=True, random_state=seed) for seed in range(100))
     found = pd.concat(review.audit(sample, level=0.8) for sample in samples)

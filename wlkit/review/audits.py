@@ -56,7 +56,7 @@ def read_audit(
         done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
         if done.empty:
             raise ValueError(f"No row is labelled yet. Fill the column {ANSWER!r}.")
-        positions = done[POSITION].map(as_string)
+        positions = done[POSITION].map(as_string).str.replace("[.,]0$", "", regex=True)
         if (bad := ~positions.str.fullmatch("[0-9]{1,9}") | positions.duplicated()).any():
             raise ValueError(f"The {POSITION} of row {bad.idxmax()} has been changed. Restore it.")
         known = set(map(fold, names))
