@@ -14,7 +14,8 @@
 # | Time | 10 minutes |
 #
 # Choose **Run ▸ Run All Cells** now (on Colab, **Runtime ▸ Run all**). Until then the sliders are
-# still pictures. The first cell does nothing if wlkit is installed.
+# still pictures. Do the same whenever you come back to a saved lesson, where a slider may say
+# "model not found". The first cell does nothing if wlkit is installed.
 
 # %% tags=["setup"]
 try:
@@ -138,7 +139,8 @@ def known_share(weak):
 # 2. **The demo alone:** go straight to lesson 04.
 # 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 04 and 10, then VOC and COCO in lesson 13. Each opens by naming the lessons that it draws on, should you need to look back.
 #
-# The two papers use some letters differently. The page `docs/notation.md` sets them side by side.
+# The two papers use some letters differently. The lessons say so as each comes up, and
+# `docs/notation.md` in wlkit's repository sets them side by side.
 #
 # ## Summary
 #
