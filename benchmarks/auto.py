@@ -13,7 +13,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import protocols, records, trials
+from wlkit import _trials
+from wlkit.experiments.comparisons import evaluate
+from wlkit.reproduction import protocols, records
 
 PATH = records.DATA / "results" / "auto.csv"
 TARGETS = {
@@ -36,10 +38,10 @@ def one_run(paper: str, name: str, split: int, told: str) -> dict:
     warnings.simplefilter("ignore", UserWarning)  # of rcv1's known faults
     data = protocols.prepared(paper, name, False, "frozen" if name == "voc2007" else "")
     train, _, test = protocols.split(paper, data, split)
-    weak = trials.simulate_quietly(train.Y, protocols.KINDS[paper], split)
+    weak = _trials.simulate_quietly(train.Y, protocols.KINDS[paper], split)
     factor, start = TOLD[told], time.process_time()
     model = wlkit.AutoLearner(cardinality=factor and factor * train.cardinality, random_state=split)
-    figures = trials.evaluate(model.fit(train.X, weak), test)
+    figures = evaluate(model.fit(train.X, weak), test)
     about = dict(zip(KEY, (paper, name, split, told), strict=True))
     no_label = {"hamming_loss_of_no_label": test.Y.to_numpy().mean()}
     return about | figures | no_label | {"cpu_seconds": round(time.process_time() - start, 1)}

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 from joblib import Parallel, delayed
 
-from wlkit.experiments import boundary_study, records, summary
-from wlkit.experiments.boundaries import PRESETS
+from wlkit.experiments import boundary_study, summary
+from wlkit.playground.settings import PRESETS
+from wlkit.reproduction import records
 
 # Each changes one thing in the memorisation preset.
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -9,7 +9,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import compare, records
+from wlkit.experiments import compare
+from wlkit.reproduction import records
 
 TARGETS = {("tmc2007", "NMCB"): 0.64, ("scene", "MIME"): 0.83}
 

@@ -17,8 +17,8 @@ import torch
 from folds import gigabytes
 
 import wlkit
-from wlkit.experiments import records
-from wlkit.training.photos import Photos
+from wlkit.reproduction import records
+from wlkit.vision.pixels import Pixels
 
 COUNT, SHARE, SLACK_MEGABYTES = 128, 0.9, 30
 
@@ -46,7 +46,7 @@ def memory() -> bool:
 
 def speed() -> bool:
     images = wlkit.datasets.load("voc2007").X[: COUNT + 1]
-    photos = Photos(images[:COUNT], 224, chunk=8)
+    photos = Pixels(images[:COUNT], 224, chunk_rows=8)
     ready = list(photos.chunks())
     network = wlkit.networks.Backbone("resnet50").eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

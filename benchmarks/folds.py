@@ -19,7 +19,7 @@ from scipy import sparse
 from torch.utils.data import DataLoader, TensorDataset
 
 import wlkit
-from wlkit.experiments import protocols, records
+from wlkit.reproduction import protocols, records
 
 EPOCHS = 40
 SPEED_UP, MOST_GIGABYTES = 3, 2

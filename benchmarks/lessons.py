@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 
-from wlkit.experiments import records
+from wlkit.reproduction import records
 
 MOST_SECONDS, MOST_GIGABYTES = 120, 2
 PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)"

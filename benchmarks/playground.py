@@ -11,7 +11,7 @@ import time
 from typing import Any
 
 import wlkit
-from wlkit.experiments import records
+from wlkit.reproduction import records
 
 TARGETS = {"first new picture": 0.3, "three methods finished": 3.0, "scrub step": 0.1}
 

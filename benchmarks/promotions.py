@@ -10,7 +10,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import promotion_study, records, summary
+from wlkit.experiments import promotion_study, summary
+from wlkit.reproduction import records
 
 
 def main() -> int:

@@ -10,8 +10,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import records, stability_study, summary
-from wlkit.experiments.boundaries import PRESETS
+from wlkit.experiments import stability_study, summary
+from wlkit.playground.settings import PRESETS
+from wlkit.reproduction import records
 
 SIZES = (100, 200, 400, 800)
 

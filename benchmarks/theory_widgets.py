@@ -8,7 +8,7 @@ import sys
 import time
 
 from wlkit import widgets
-from wlkit.experiments import records
+from wlkit.reproduction import records
 
 TARGET = 0.5
 

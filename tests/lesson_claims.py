@@ -3,8 +3,8 @@
 import numpy as np
 
 import wlkit
-from wlkit.experiments.boundaries import PRESETS
 from wlkit.experiments.codes import code_study
+from wlkit.playground.settings import PRESETS
 
 
 def means(results, measure="average_precision"):

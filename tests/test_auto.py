@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import wlkit
 from wlkit import labels, losses, metrics
-from wlkit.auto import linear, search, views
+from wlkit.auto import linear, representations, search
 from wlkit.auto.columns import Columns
 from wlkit.auto.encoder import terms
 
@@ -102,9 +102,9 @@ def test_the_blend_favours_the_better_model_and_holds_the_count(easy):
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 def test_a_folded_model_gives_its_views_logits(container, easy):
     X = container(easy.X)
-    axes = views.principal_axes(X, 0)
-    space = views.Space.of(X, axes)
-    for view in views.views_of(X, axes, space, *easy.Y.shape):
+    axes = representations.principal_axes(X, 0)
+    space = representations.Space.of(X, axes)
+    for view in representations.views_of(X, axes, space, *easy.Y.shape):
         table = view.of(X, space)
         weights = np.random.default_rng(0).normal(size=(table.shape[1] + 1, 5)).astype("f")
         on_base, bias = view.folded(weights)

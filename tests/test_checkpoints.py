@@ -21,17 +21,17 @@ class Stop(Exception):
 
 def assert_same(resumed, unbroken):
     assert resumed.history_.equals(unbroken.history_) and resumed.epoch_ == unbroken.epoch_
-    assert resumed._state().keys() == unbroken._state().keys()
-    for name, tensor in unbroken._state().items():
-        assert torch.equal(resumed._state()[name], tensor), name
+    assert resumed._state.tensors().keys() == unbroken._state.tensors().keys()
+    for name, tensor in unbroken._state.tensors().items():
+        assert torch.equal(resumed._state.tensors()[name], tensor), name
 
 
 def fit_in_pieces(make, X, weak, monkeypatch, saves=4):
     """Stop after every few saves, so within epochs and between them, and start a new model."""
     save, count = Checkpoint.save, iter(range(1, 1000))
 
-    def stopping(checkpoint, run):
-        save(checkpoint, run)
+    def stopping(checkpoint, state):
+        save(checkpoint, state)
         if next(count) % saves == 0:
             raise Stop
 
@@ -83,7 +83,7 @@ tiny("nmcb", **{settings | kept}).fit(data.X, weak_for("nmcb", data.Y))
     (tmp_path / f".state.{'0' * 32}").write_text("half of a checkpoint")
     resumed, weak = tiny("nmcb", **settings | kept), weak_for("nmcb", DATA.Y)
     epochs = resumed.fit_epochs(DATA.X, weak)
-    assert resumed._run.step == 2 and len(list(epochs)) == 1
+    assert resumed._state.run.step == 2 and len(list(epochs)) == 1
     assert_same(resumed, tiny("nmcb", **settings).fit(DATA.X, weak))
     assert [path.name for path in tmp_path.iterdir()] == ["state"]
 
@@ -119,7 +119,7 @@ def test_a_checkpoint_of_format_one_still_resumes(tmp_path):
     path = shutil.copy(HERE / "samples" / "checkpoint-v1.safetensors", tmp_path)
     model, X, weak = sample_fit(path)
     epochs = model.fit_epochs(X, weak)
-    assert (len(model.history_), model._run.step) == (1, 1)
+    assert (len(model.history_), model._state.run.step) == (1, 1)
     list(epochs)
     unbroken = sample_fit(None)[0].fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)

@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
-from wlkit import doctor
-from wlkit.cli import main
+from wlkit.cli import doctor, main
 from wlkit.course import lessons
 from wlkit.course.lessons import exercises_of, tagged, text_of
 from wlkit.course.marking import mark
@@ -158,5 +157,8 @@ def test_the_doctor_passes_a_sound_installation(monkeypatch, capsys):
 
 
 def test_help_imports_nothing_slow():
-    code = "import sys, wlkit.cli; wlkit.cli._parser(); assert 'numpy' not in sys.modules"
+    code = (
+        "import sys, wlkit.cli; wlkit.cli.parser_of_every_command()"
+    code += "; assert 'numpy' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from wlkit import datasets
-from wlkit.datasets import cache, catalogue
+from wlkit.datasets import catalogue, downloads, parsed_cache
 from wlkit.datasets.arff import read_mulan
-from wlkit.datasets.benchmarks import BENCHMARKS, Benchmark
-from wlkit.datasets.files import Source
+from wlkit.datasets.downloads import Source
+from wlkit.datasets.table_benchmarks import READERS
 
 FILES = {
     "toy.arff": b"""% a comment
@@ -28,6 +28,10 @@ FILES = {
 """,
     "toy.xml": b'<labels xmlns="urn:x">\n<label name="big"/><label name="it\'s red"/></labels>',
 }
+
+
+def checksum(content):
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
 @pytest.fixture
@@ -50,10 +54,11 @@ def server(monkeypatch, tmp_path):
     server.requests, server.fault = 0, None
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     sources = [
-        Source(f"http://127.0.0.1:{server.server_port}/{name}", hashlib.sha256(content).hexdigest())
+        Source(f"http://127.0.0.1:{server.server_port}/{name}", checksum(content))
         for name, content in FILES.items()
     ]
-    monkeypatch.setitem(BENCHMARKS, "toy", Benchmark(sources, read_mulan))
+    monkeypatch.setitem(READERS, "toy", read_mulan)
+    monkeypatch.setattr(downloads, "sources_of", lambda _: sources)
     monkeypatch.setattr(catalogue, "NAMES", (*catalogue.NAMES, "toy"))
     monkeypatch.setenv("WLKIT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("WLKIT_DATA", str(tmp_path / "data"))
@@ -125,7 +130,7 @@ def test_a_damaged_or_unwritable_cache_does_no_harm(server, tmp_path, monkeypatc
 
 
 def test_a_cache_of_format_one_still_opens():
-    X, Y = cache.read(Path(__file__).parent / "samples" / "parsed-v1.npz")
+    X, Y = parsed_cache.read(Path(__file__).parent / "samples" / "parsed-v1.npz")
     assert X.toarray().tolist() == [[2.5], [0], [-1]] and list(Y) == ["a", "b"]
 
 
@@ -135,10 +140,18 @@ def test_the_sets_we_have_not_seen_load_from_small_files_of_their_format(
 ):
     (tmp_path / "tabular").mkdir()
     sources = []
-    for source, content in zip(BENCHMARKS[name].sources, FILES.values(), strict=True):
+    for source, content in zip(downloads.sources_of(name), FILES.values(), strict=True):
         (tmp_path / "tabular" / source.name).write_bytes(content)
-        sources.append(replace(source, sha256=hashlib.sha256(content).hexdigest()))
-    monkeypatch.setitem(BENCHMARKS, name, replace(BENCHMARKS[name], sources=sources))
+        sources.append(replace(source, checksum=checksum(content)))
+    monkeypatch.setattr(downloads, "sources_of", lambda _: sources)
     monkeypatch.setenv("WLKIT_DATA", str(tmp_path))
     monkeypatch.setenv("WLKIT_CACHE", str(tmp_path))
     assert datasets.load(name).Y.to_numpy().tolist() == [[1, 0], [0, 0], [0, 1]]
+
+
+def test_every_benchmark_but_one_has_an_address_and_a_checksum():
+    for name in set(datasets.NAMES) - {*catalogue.MADE, "nuswide"}:
+        sources = downloads.sources_of(name)
+        assert sources and all(source.url.startswith("http") for source in sources), name
+        for algorithm, digest in (source.checksum.split(":") for source in sources):
+            assert len(digest) == 2 * hashlib.new(algorithm).digest_size

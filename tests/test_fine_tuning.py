@@ -10,11 +10,13 @@ from photos import body, coloured, tiny
 from torch import nn
 
 import wlkit
-from wlkit.experiments import tiers
 from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
-from wlkit.training import Batch, devices, estimator, fine_tuning, train_epoch
-from wlkit.training.batches import grouped
+from wlkit.pretrained import frozen
+from wlkit.reproduction import tiers
+from wlkit.training import Batch, loop, train_epoch
+from wlkit.training.batches import TableInput, batches, grouped
+from wlkit.vision import devices
 
 DATA = coloured()
 CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -35,8 +37,7 @@ def test_every_gradient_method_trains_on_pixels_and_is_saved(key, attend, tmp_pa
 @pytest.mark.parametrize("key", EVERY)
 def test_without_a_backbone_every_method_takes_frozen_features(key, monkeypatch):
     table = np.stack(list(DATA.X)).mean((1, 2)) / 255
-    for module in (estimator, fine_tuning):
-        monkeypatch.setattr(module, "extract_features", lambda *_, **__: table)
+    monkeypatch.setattr(frozen, "extract_features", lambda *_, **__: table)
     weak = weak_for(key, DATA.Y)
     ours = small(key).fit(DATA.X, weak).decision_function(DATA.X)
     assert np.array_equal(ours, small(key).fit(table, weak).decision_function(table))
@@ -107,7 +108,8 @@ def test_lagcs_second_stage_starts_afresh_from_the_best_weights(monkeypatch):
 
     epochs = model.fit_epochs(DATA.X, weak_for("lagc", DATA.Y))
     monkeypatch.setattr(model, "begin_step", spy)
-    monkeypatch.setattr(model._run, "_validate", iter([0.9, 0.1, 0.1, 0.1]).__next__)
+    scores = iter([0.9, 0.1, 0.1, 0.1])
+    monkeypatch.setattr(loop, "weak_score", lambda *_: next(scores))
     list(epochs)
     assert starts[2][:2] == starts[0][:2] == (0, pytest.approx(model.lr / 25))
     assert torch.equal(starts[2][2], starts[1][2])
@@ -130,7 +132,7 @@ def test_what_is_frozen_stays_and_the_backbone_learns_slowly(freeze):
     model = tiny("an", network="resnet18", freeze=freeze, epochs=1, image_size=32)
     epochs = model.fit_epochs(DATA.X[:8], weak_for("an", DATA.Y[:8]))
     before = {k: v.clone() for k, v in model.network_.body.model.state_dict().items()}
-    rates = [group["lr"] for group in model._run.optimizer.param_groups]
+    rates = [group["lr"] for group in model._state.run.optimizer.param_groups]
     assert rates == pytest.approx([0.001] if freeze == "all" else [0.001, 0.0001])
     list(epochs)
     after = model.network_.body.model.state_dict()
@@ -162,10 +164,11 @@ def test_a_step_touches_nothing_but_its_device(key, monkeypatch):
     """Mixing a CPU tensor with one on the meta device is an error, as it is on a GPU."""
     model = tiny(key, attention=True)
     model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
-    model.to("meta")._set_training(True)
-    assert {tensor.device.type for tensor in model._state().values()} == {"meta"}
-    monkeypatch.setattr(wlkit.training.loop.Means, "result", lambda means: means.sums)
-    served = model._run.batches(grouped(np.arange(16), 8), epoch=4)
+    model.to("meta")._state.set_training(True)
+    assert {tensor.device.type for tensor in model._state.tensors().values()} == {"meta"}
+    monkeypatch.setattr(loop.Means, "result", lambda means: means.sums)
+    run, model.epoch_ = model._state.run, 4
+    served = batches(run.X, run.weak, grouped(np.arange(16), 8), torch.device("meta"), model)
     sums = train_epoch(model.loss, model.make_optimizer(), served, micro_batch=4)
     assert {total.device.type for total in sums.values()} == {"meta"}
 
@@ -176,7 +179,7 @@ def test_mixed_precision_narrows_the_network_and_nothing_else(key, precision):
     model, kinds = tiny(key, attention=key != "nmcb", precision=precision, epochs=2), set()
     epochs = model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
     model.network_.body[0].register_forward_hook(lambda *given: kinds.add(given[2].dtype))
-    assert model._run.scaler.is_enabled() == (precision == "float16")
+    assert model._state.run.scaler.is_enabled() == (precision == "float16")
     list(epochs)
     assert kinds == {getattr(torch, precision)}
     assert {weight.dtype for weight in model.parameters()} == {torch.float32}
@@ -189,7 +192,7 @@ def test_auto_prefers_cuda_then_mps_but_only_for_photos(monkeypatch):
     for cuda, mps, expected in ((True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")):
         monkeypatch.setattr(torch.cuda, "is_available", lambda cuda=cuda: cuda)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda mps=mps: mps)
-        assert [devices.choose_device("auto", photos) for photos in (1, 0)] == [expected, "cpu"]
+        assert (devices.choose_device("auto"), TableInput().best_device()) == (expected, "cpu")
     for capability, expected in (((7, 5), torch.float16), ((8, 0), torch.bfloat16)):
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, c=capability: c)
         assert devices.choose_precision("auto", torch.device("cuda")) == expected
@@ -209,11 +212,11 @@ def test_running_out_of_memory_gives_advice(monkeypatch):
 )
 def test_the_full_tier_leaves_room_on_a_15_gb_card(paper, key):
     """Count what a step on COCO keeps for the backward pass, in float32: an upper bound."""
-    (settings,) = tiers.candidates(paper, "full", "coco2014", key, False)
+    (settings,) = tiers.settings_to_try(paper, "full", "coco2014", key, False)
     weak = np.eye(2, 80, dtype=np.int8) * (1 if paper == "mime" else -1)
     model = wlkit.METHODS[key](**settings | {"pretrained": False, "image_size": 32})
     model.fit_epochs(DATA.X[:2], weak)
-    model.to("meta")._set_training(True)
+    model.to("meta")._state.set_training(True)
     rows, kept = settings["micro_batch"], {}
     x, mask = torch.empty(rows, 3, 448, 448, device="meta"), torch.empty(rows, 80, device="meta")
     batch = Batch(x, (x, x), mask, mask, mask[:, 0].long(), 40)
@@ -253,7 +256,7 @@ def test_on_cuda_every_method_trains_resumes_and_loads_on_the_cpu(key, precision
     weak = weak_for(key, DATA.Y)
     next(tiny(key, **settings).fit_epochs(DATA.X, weak))
     model = tiny(key, **settings).fit(DATA.X, weak)
-    assert {tensor.device.type for tensor in model._state().values()} == {"cuda"}
+    assert {tensor.device.type for tensor in model._state.tensors().values()} == {"cuda"}
     model.save(tmp_path / "model")
     loaded = wlkit.load(tmp_path / "model", network=body()).set_params(precision="auto").to("cpu")
     assert np.allclose(loaded.decision_function(DATA.X), model.decision_function(DATA.X), atol=0.2)

@@ -16,7 +16,8 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from wlkit.datasets import limits, read
+from wlkit import _limits
+from wlkit.datasets import read
 
 ARFF = """% a comment
 @RELATION 'pets: -C -2'
@@ -161,7 +162,7 @@ def test_damage_that_would_crash_scipy_is_survived(X, tmp_path):
 
 
 def test_the_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "BYTES", 1000)
+    monkeypatch.setattr(_limits, "BYTES", 1000)
     (tmp_path / "a.arff.bz2").write_bytes(bz2.compress(b"%" * 10_000))
     with pytest.raises(ValueError, match="more than 1,000 bytes"):
         read(tmp_path / "a.arff.bz2")

@@ -19,10 +19,11 @@ from photos import coloured
 
 import wlkit
 from wlkit import cli, datasets
-from wlkit.datasets import DataUnavailableError, large_files
-from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.datasets.large_files import Archive
-from wlkit.experiments import grid, job, protocols, reproduce, results_table, tiers
+from wlkit.datasets import DataUnavailableError, downloads
+from wlkit.datasets.downloads import Source
+from wlkit.experiments import reproduce, results_table
+from wlkit.reproduction import grid, job, protocols, tiers
+from wlkit.training.batches import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore:This copy of")
 
@@ -39,14 +40,15 @@ def write(root, files):
 
 def make_official(monkeypatch, name, *paths, address="http://127.0.0.1:1"):
     archives = tuple(
-        Archive(
+        Source(
             f"{address}/{path.name}",
-            path.stat().st_size,
             f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}",
+            path.stat().st_size,
         )
         for path in paths
     )
-    monkeypatch.setitem(IMAGE_BENCHMARKS, name, replace(IMAGE_BENCHMARKS[name], archives=archives))
+    others = downloads.sources_of
+    monkeypatch.setattr(downloads, "sources_of", lambda n: archives if n == name else others(n))
 
 
 @pytest.fixture
@@ -190,7 +192,7 @@ def test_a_download_is_refused_offline_without_room_or_with_a_wrong_checksum(
     with pytest.raises(DataUnavailableError, match="wrong checksum"):
         datasets.load("cub")
     assert not list((tmp_path / "cache").iterdir())
-    monkeypatch.setattr(large_files.shutil, "disk_usage", lambda _: type("Disk", (), {"free": 9}))
+    monkeypatch.setattr(downloads.shutil, "disk_usage", lambda _: type("Disk", (), {"free": 9}))
     with pytest.raises(DataUnavailableError, match="larger disk"):
         datasets.load("cub")
     monkeypatch.setenv("WLKIT_OFFLINE", "1")
@@ -217,12 +219,13 @@ def test_brief_fine_tuning_on_a_sample_beats_the_floor(real_data, name):
 @pytest.mark.parametrize(("paper", "key"), [("mime", "mime"), ("mime", "lagc"), ("nmcb", "nmcb")])
 def test_one_step_of_each_full_architecture(real_data, paper, key):
     data = datasets.load("voc2012").take([0, 1])
-    (settings,) = tiers.candidates(paper, "full", "voc2012", key, False)
+    (settings,) = tiers.settings_to_try(paper, "full", "voc2012", key, False)
     model = wlkit.METHODS[key](**settings | {"batch_size": 2, "validation_fraction": 0})
     model.fit_epochs(data.X, weak_for(key, data.Y))
-    run, watched = model._run, model.network_.body.model.layer2[0].conv1.weight
-    before, (batch,) = watched.clone(), run.batches([np.arange(2)], epoch=model.epochs)
-    model._set_training(True)
+    run, watched = model._state.run, model.network_.body.model.layer2[0].conv1.weight
+    before, model.epoch_ = watched.clone(), model.epochs
+    (batch,) = batches(run.X, run.weak, [np.arange(2)], model._state.device, model)
+    model._state.set_training(True)
     terms = wlkit.training.train_epoch(model.loss, run.optimizer, [batch])
     assert batch.x.shape == (2, 3, 448, 448) and not torch.equal(watched, before)
     assert np.isfinite(list(terms.values())).all() and len(terms) == (3 if key == "lagc" else 2)
@@ -232,7 +235,7 @@ def test_one_step_of_each_full_architecture(real_data, paper, key):
 @pytest.fixture
 def squares(monkeypatch):
     """Made photos in place of every image benchmark, and a cheap backbone at every tier."""
-    data, candidates = replace(coloured(40), in_test=np.arange(40) >= 30), tiers.candidates
+    data, candidates = replace(coloured(40), in_test=np.arange(40) >= 30), tiers.settings_to_try
     cheap = {"network": "test_resnet", "pretrained": False, "image_size": 32, "batch_size": 8}
 
     def cheaply(paper, tier, *rest):
@@ -243,7 +246,7 @@ def squares(monkeypatch):
     monkeypatch.setattr(
         protocols, "extract_features", lambda X: np.stack(list(X)).mean((1, 2)) / 99
     )
-    monkeypatch.setattr(tiers, "candidates", cheaply)
+    monkeypatch.setattr(tiers, "settings_to_try", cheaply)
     protocols.prepared.cache_clear()
     yield
     protocols.prepared.cache_clear()
@@ -283,6 +286,8 @@ def test_a_long_run_estimates_its_time_and_resumes_within_a_run(
     steps = []
 
     def stop_once(model, optimizer, done):
+        if model.checkpoint is None:  # the trial that estimates the time
+            return
         steps.append(done)
         if done == 1 and steps.count(1) == 1:
             raise KeyboardInterrupt

@@ -15,10 +15,10 @@ from PIL import Image
 
 import wlkit
 from wlkit.datasets import ImageSet
-from wlkit.images import archives, views
 from wlkit.networks import Backbone
-from wlkit.training import extraction
-from wlkit.training.photos import Augmentation, Photos
+from wlkit.pretrained import extraction
+from wlkit.vision import archives, augmentations
+from wlkit.vision.pixels import Augmentation, Pixels
 
 CHEAP = {"backbone": "resnet10t", "pretrained": False, "image_size": 32}
 
@@ -110,7 +110,7 @@ def test_archives_are_read_in_place_and_write_nothing(files, tmp_path):
 
 
 def test_views_depend_on_the_seed_the_epoch_and_the_row_alone():
-    photos, cpu = Photos(coloured(12).X, 16), torch.device("cpu")
+    photos, cpu = Pixels(coloured(12).X, 16), torch.device("cpu")
 
     def served(rows, epoch=1, flip=True):
         how = Augmentation(("weak", "strong"), flip, 0, epoch)
@@ -122,7 +122,7 @@ def test_views_depend_on_the_seed_the_epoch_and_the_row_alone():
     mirrored = (everything[0] == plain.flip(3)).flatten(1).all(1)
     assert 0 < mirrored.sum() < 12 and torch.equal(everything[0][~mirrored], plain[~mirrored])
     assert torch.equal(served(range(12), flip=False)[0], plain)
-    assert all(step(photos.images[0], -0.3).size == (16, 16) for step in views.OPERATIONS)
+    assert all(step(photos.images[0], -0.3).size == (16, 16) for step in augmentations.OPERATIONS)
 
 
 def test_features_are_timms_own(files):

@@ -6,8 +6,9 @@ import pytest
 from matplotlib.image import imread
 
 import wlkit
-from wlkit.experiments import regions
-from wlkit.experiments.boundaries import PRESETS, BoundaryRun, Settings, Trace, make_problem
+from wlkit.playground import regions
+from wlkit.playground.engine import BoundaryRun, Trace, make_problem
+from wlkit.playground.settings import PRESETS, Settings
 from wlkit.widgets import boundary_playground
 
 QUICK = {"epochs": 20, "width": 16, "points": 100}
@@ -93,7 +94,7 @@ def test_every_control_changes_the_picture_and_the_code_repeats_it(playground):
 
 
 def test_the_picture_updates_while_training(playground, monkeypatch):
-    monkeypatch.setattr("wlkit.widgets.playground.REDRAW_SECONDS", 0)
+    monkeypatch.setattr("wlkit.playground.view.REDRAW_SECONDS", 0)
     statuses = []
     playground.picture.observe(lambda _: statuses.append(playground.status.value), "value")
     playground.controls["seed"].value = 1

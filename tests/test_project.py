@@ -1,55 +1,69 @@
-"""The project as a whole: its layers, its public names and its recorded results."""
+"""The project as a whole: the path of a fit, its public names and its recorded results."""
 
 import ast
 import doctest
+import re
 import subprocess
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
 import wlkit
-from wlkit.experiments import records
+from wlkit.reproduction import records
 
 ROOT = Path(__file__).parents[1]
-MATHEMATICS = {"labels", "losses", "mixup", "bottleneck", "pseudo", "networks", "metrics", "theory"}
-LAYERS = [
-    {"_checks", "_files", "images"},
-    MATHEMATICS,
-    {"training", "auto"},
-    {"methods"},
-    {"datasets"},
-    {"experiments", "review"},
-    {"plots"},
-    {"widgets"},
-    {"course", "cli", "commands", "doctor", "__main__"},
-]
-NO_TORCH = {"theory", "labels", "metrics", *LAYERS[0]}
-LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{name.name}".split(".") for name in node.names)
-        elif isinstance(node, ast.Import):
-            yield from (name.name.split(".") for name in node.names)
+def trace(function):
+    """The files of ours that `function` enters, and our calls above each function in them."""
+    files, above = set(), {}
+
+    def is_ours(frame):
+        return Path(frame.f_code.co_filename).is_relative_to(ROOT / "wlkit")
+
+    def note(frame, event, _):
+        if event == "call" and is_ours(frame):
+            files.add(Path(frame.f_code.co_filename))
+            callers = [
+                caller for caller, _ in traceback.walk_stack(frame.f_back) if is_ours(caller)
+            ]
+            above.setdefault(frame.f_code.co_qualname, [c.f_code.co_name for c in callers])
+
+    sys.setprofile(note)
+    try:
+        function()
+    finally:
+        sys.setprofile(None)
+    return files, above
 
 
-def test_imports_point_one_way():
-    for path in set((ROOT / "wlkit").rglob("*.py")) - {ROOT / "wlkit" / "__init__.py"}:
-        part = path.relative_to(ROOT / "wlkit").parts[0].removesuffix(".py")
-        for package, *inner in imports(path):
-            assert package != "ipywidgets" or part == "widgets", path
-            assert package != "timm" or path.name == "backbones.py", path
-            if package == "wlkit" and inner[0] != "__version__":
-                assert LEVEL[inner[0]] <= LEVEL[part], (path, inner)
-                assert part != "datasets" or inner[0] in {"datasets", "labels", *LAYERS[0]}, path
-                assert part != "theory" or inner[0] in {
-                    "theory",
-                    "labels",
-                    "metrics",
-                    *LAYERS[0],
-                }, path
+def test_the_path_of_a_fit_stays_short_and_the_architecture_page_lists_it(easy):
+    model, weak = wlkit.MIME(epochs=3), wlkit.labels.single_positive(easy.Y, random_state=0)
+    files, above = trace(lambda: model.fit(easy.X, weak))
+    assert above["MIME.loss"] == ["step", "train", "fit"]
+    assert len(files) <= 14
+    assert sum(len(path.read_bytes().splitlines()) for path in files) <= 1700
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    for path in files:
+        assert f"`{path.relative_to(ROOT / 'wlkit').as_posix()}`" in page
+
+
+def test_no_object_reaches_into_anothers_private_attributes():
+    for path in (ROOT / "wlkit").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Attribute) and re.fullmatch(
+                r"_[a-z].*[^_]|__dict__", node.attr
+            ):
+                assert ast.unparse(node.value) in ("self", "super()"), (path, node.lineno)
+
+
+def test_released_programs_may_import_from_the_packages_that_listed_a_name():
+    from wlkit.images import ImageSet
+    from wlkit.methods import METHODS, MIME, AutoLearner, load
+
+    assert ImageSet is wlkit.datasets.ImageSet and load is wlkit.load
+    assert (METHODS["mime"], METHODS["auto"]) == (MIME, AutoLearner)
 
 
 def test_importing_is_quiet_and_data_needs_no_torch():

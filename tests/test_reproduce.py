@@ -11,7 +11,9 @@ from scipy import stats
 
 import wlkit
 from wlkit import cli
-from wlkit.experiments import grid, job, protocols, published, reproduce, results_table, tables
+from wlkit._trials import seeded
+from wlkit.experiments import published, reproduce, results_table
+from wlkit.reproduction import grid, job, protocols, result_tables
 
 QUICK = {"quick": True, "jobs": 1}
 
@@ -65,9 +67,9 @@ def test_the_three_choices_are_what_following_a_fit_gives():
 def test_methods_share_weak_labels_and_only_the_ceiling_sees_clean_ones(monkeypatch):
     given, check = {}, wlkit.training.Estimator._check_input
 
-    def spy(model, X, weak):
+    def spy(model, X, n_rows, weak, known):
         given.setdefault(type(model).__name__, (X, weak))
-        return check(model, X, weak)
+        return check(model, X, n_rows, weak, known)
 
     monkeypatch.setattr(wlkit.training.Estimator, "_check_input", spy)
     reproduce("nmcb", methods=["fpml", "gdf", "supervised"], **QUICK)
@@ -87,7 +89,9 @@ def test_each_choice_picks_settings_by_its_own_criterion(tmp_path):
         own = [run for run in runs if run["split"] == row.split]
         best = max(own, key=lambda run, choice=row.choice: run[choice]["criterion"])
         assert row.settings == f"lr={best['settings']['lr']}"
-    full = protocols.candidates("mime", protocols.TABLES["mime"]["2"], "scene", wlkit.MIME(), True)
+    full = protocols.settings_to_try(
+        "mime", protocols.TABLES["mime"]["2"], "scene", wlkit.MIME(), True
+    )
     assert len(full) == 3 * 2 * 3 * 3
 
 
@@ -181,7 +185,7 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
 @pytest.mark.parametrize("paper", protocols.TABLES)
 def test_every_table_runs_and_is_exported(paper, tmp_path, monkeypatch):
     def brief(one):
-        model = wlkit.experiments.trials.seeded(wlkit.METHODS[one.method](**one.settings), 0)
+        model = seeded(wlkit.METHODS[one.method](**one.settings), 0)
         return (
             model.set_params(epochs=2, batch_size=512)
             if isinstance(model, wlkit.Learner)
@@ -213,11 +217,11 @@ def test_marks_agree_with_scipy(test):
         chance = (stats.ttest_rel if test == "t" else stats.wilcoxon)(own, other).pvalue
         expected = "" if chance >= 0.05 else "•" if own.mean() > other.mean() else "◦"
         assert (
-            tables.mark(own, other, test, True)
-            == tables.mark(-own, -other, test, False)
+            result_tables.mark(own, other, test, True)
+            == result_tables.mark(-own, -other, test, False)
             == expected
         )
-    assert tables.mark(own, own, test, True) == ""
+    assert result_tables.mark(own, own, test, True) == ""
 
 
 def test_every_published_figure_belongs_to_a_table_and_they_agree_with_each_other():

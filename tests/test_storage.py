@@ -31,7 +31,9 @@ def test_a_model_comes_back_whole(key, easy, path):
     assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
     assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
     assert loaded.history_.equals(model.history_) and loaded.label_names_ == list("abcde")
-    assert all(torch.equal(t, loaded._state()[name]) for name, t in model._state().items())
+    assert all(
+        torch.equal(t, loaded._state.tensors()[name]) for name, t in model._state.tensors().items()
+    )
     with pytest.raises(ValueError, match=r"lacks.*'é0'"):
         loaded.predict(X.iloc[:, 1:])
 

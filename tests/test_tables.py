@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from wlkit.datasets import limits, read_table
+from wlkit import _limits
+from wlkit.datasets import read_table
 
 ROWS = [
     ["id", "price", "note", "tag", "not"],
@@ -222,14 +223,14 @@ def test_a_merged_tag_belongs_to_each_of_its_rows(read):
 
 @pytest.mark.parametrize("limit", ["BYTES", "ROWS", "LABELS", "CELLS"])
 def test_limits(limit, read, monkeypatch):
-    monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(_limits, limit, 2)
     with pytest.raises(ValueError, match=r"more than 2 .*limit"):
         read(FORMS["plain"], **COLUMNS)
 
 
 def test_a_workbook_past_the_limit_is_not_called_damaged(read, monkeypatch):
     pd.DataFrame({"x": [1, 2], "tag": ["a", "b"]}).to_excel(stream := io.BytesIO(), index=False)
-    monkeypatch.setattr("wlkit.datasets.sheets.MOST_CELLS", 2)
+    monkeypatch.setattr("wlkit.spreadsheets.sheets.MOST_CELLS", 2)
     with pytest.raises(ValueError, match="more than 2 cells") as caught:
         read(stream.getvalue(), present="tag")
     assert "damaged" not in str(caught.value)

@@ -126,10 +126,11 @@ def test_observed_sample_complexities_live_and_recorded(condition, labels, expec
 
 
 def test_no_recorded_need_is_above_our_bound():
-    from wlkit.experiments.needs import bounds
+    from wlkit.experiments.needs import size_bounds
 
     for row in experiments.recorded("needs").itertuples():
-        ours = bounds(row.condition, row.value, row.labels, row.labels, row.epsilon, row.delta)[1]
+        setting = row.labels, row.labels, row.epsilon, row.delta
+        ours = size_bounds(row.condition, row.value, *setting)[1]
         assert row.need <= ours
 
 

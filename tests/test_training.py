@@ -192,15 +192,3 @@ def test_a_subclass_may_schedule_share_and_grow(easy):
     assert model.rates[:3] == [0.1, 0.05, 0.025]
     assert len(model.used.param_groups[0]["params"]) == 5
     assert len(model.log_) == model.epoch_ < 6
-
-
-@pytest.mark.parametrize(
-    ("name", "part"), [("head", nn.Linear(1, 1)), ("heads_", [nn.Linear(1, 1)])]
-)
-def test_a_module_that_would_not_be_trained_is_refused(name, part, easy):
-    class Careless(wlkit.AN):
-        def setup(self, X, weak):
-            setattr(self, name, part)
-
-    with pytest.raises(TypeError, match=f"self.{name} would never be trained"):
-        Careless().fit(easy.X, weak_for("an", easy.Y))

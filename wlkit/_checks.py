@@ -1,6 +1,10 @@
 """Checks of arguments, shared by the whole library so that its errors read alike."""
 
+import inspect
+import itertools
 import math
+import traceback
+import warnings
 from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -33,9 +37,9 @@ def check_number(
     )
     if not fits:
         limits = {"at least": at_least, "above": above, "at most": at_most, "below": below}
-        wanted = " and ".join(f"{word} {x:g}" for word, x in limits.items() if x is not None)
-        kind = "a whole number (an int)" if whole else "a number"
-        raise ValueError(f"{name} must be {kind}{', ' * bool(wanted)}{wanted}; got {value!r}.")
+        wanted = ["a whole number (an int)" if whole else "a number"]
+        wanted += [f"{word} {limit:g}" for word, limit in limits.items() if limit is not None]
+        raise ValueError(f"{name} must be {', '.join(wanted)}; got {value!r}.")
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -43,18 +47,20 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
-def some(items: Sequence[Any], most: int = 5) -> str:
+def warn(message: str) -> None:
+    """Give a warning that points at the user's own line, however deep in wlkit it arises."""
+    modules = (
+        frame.f_globals.get("__name__", "")
+        for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    ours = itertools.takewhile(lambda name: name.startswith(("wlkit.", "contextlib")), modules)
+    warnings.warn(message, stacklevel=len(list(ours)) + 1)
+
+
+def first_few(items: Sequence[Any], most: int = 5) -> str:
     """The first few items, for a message."""
     shown = ", ".join(repr(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
-
-
-def method_in(model: Any) -> Any:
-    """The method itself, if `model` is a scikit-learn pipeline or search around one."""
-    if hasattr(model, "steps"):
-        return method_in(model.steps[-1][1])
-    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
-    return model if inner is None else method_in(inner)
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -108,14 +114,15 @@ def check_same_columns(name: str, given: Sequence[Any], expected: Sequence[Any])
     """Refuse columns that are missing, new or in another order."""
     if list(given) == list(expected):
         return
-    have, want = set(given), set(expected)
-    missing = [column for column in expected if column not in have]
-    new = [column for column in given if column not in want]
-    faults = [f"lacks {some(missing)}"] * bool(missing) + [f"adds {some(new)}"] * bool(new)
+    have, want, faults = set(given), set(expected), []
+    if missing := [column for column in expected if column not in have]:
+        faults.append(f"lacks {first_few(missing)}")
+    if new := [column for column in given if column not in want]:
+        faults.append(f"adds {first_few(new)}")
     raise ValueError(
         f"{name} has other columns than expected: it "
         f"{' and '.join(faults) or 'has them in another order'}. "
-        f"Give these columns, in this order: {some(expected)}."
+        f"Give these columns, in this order: {first_few(expected)}."
     )
 
 
@@ -144,3 +151,27 @@ def check_alike(
     check_same_order(name, table, other_name, other)
     if (expected := column_names(table)) and (given := column_names(other)):
         check_same_columns(other_name, given, expected)
+
+
+def as_features(X: Any) -> Any:
+    """Finite float32 values, as an array or, if they came sparse, as a CSR matrix."""
+    remedy = "Give a row of numbers for each example; wlkit.TableEncoder encodes text."
+    values = X
+    with np.errstate(over="ignore"):  # what overflows becomes infinite, and is reported below
+        if isinstance(X, pd.DataFrame) and any(isinstance(t, pd.SparseDtype) for t in X.dtypes):
+            columns = (as_matrix("X", X.iloc[:, [j]], remedy) for j in range(X.shape[1]))
+            values = sparse.hstack([sparse.csc_matrix(c, dtype=np.float32) for c in columns])
+        if not sparse.issparse(values):  # row by row in memory, which slices several times faster
+            values = np.ascontiguousarray(as_matrix("X", X, remedy), dtype=np.float32)
+        elif values.ndim != 2 or 0 in values.shape:
+            raise ValueError(f"X must have rows and columns; got shape {values.shape}.")
+        else:
+            values = sparse.csr_matrix(values, dtype=np.float32)
+    if np.isfinite(values.data if sparse.issparse(values) else values).all():
+        return values
+    entries = sparse.coo_matrix(values)
+    first = np.argmin(np.isfinite(entries.data))
+    where = place(X, entries.row[first], entries.col[first])
+    if np.isnan(entries.data[first]):
+        raise ValueError(f"X has NaN at {where}. Fill the gaps, as wlkit.TableEncoder does.")
+    raise ValueError(f"X is infinite, or too large for float32, at {where}. Rescale that column.")

@@ -1,22 +1,26 @@
 """Where wlkit keeps files, and writing one whole or not at all."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import platformdirs
+
 
 def cache_folder() -> Path:
-    import pooch  # slow to import
-
-    return Path(os.environ.get("WLKIT_CACHE") or pooch.os_cache("wlkit")).expanduser()
+    return Path(os.environ.get("WLKIT_CACHE") or platformdirs.user_cache_dir("wlkit")).expanduser()
 
 
 def shipped(in_wheel: str, in_checkout: str) -> Path:
     """A folder that a wheel carries inside the package, and a checkout beside it."""
     package = Path(__file__).resolve().parent
     return package / in_wheel if (package / in_wheel).is_dir() else package.parent / in_checkout
+
+
+DATA = shipped("_data", "data")
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -32,6 +36,15 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())  # so that a power cut cannot leave the name on an empty file
         os.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def clear_scratch(path: Path) -> None:
+    """Delete the scratch files that `replacing` left when its process was killed."""
+    pattern = f".{glob.escape(path.stem[:64])}.{'[0-9a-f]' * 32}{glob.escape(path.suffix)}"
+    for scratch in path.parent.glob(pattern):
+        scratch.unlink()

@@ -73,11 +73,11 @@ class InformationBottleneck(nn.Module):
 
     def forward(self, features: Tensor) -> Encoding:
         encoded = self.encoder(features)
-        if encoded.ndim == 3:
+        if encoded.ndim == 3:  # per label: (batch, labels, 2 × code_size)
             mean, log_variance = encoded.chunk(2, dim=2)
-        else:
+        else:  # shared features: (batch, 2 × labels × code_size)
             mean, log_variance = encoded.unflatten(1, (2, *self.weight.shape)).unbind(1)
-        std = (log_variance / 2).clamp(-6, 6).exp()
+        std = (log_variance / 2).clamp(-6, 6).exp()  # the limits keep std and its logarithm finite
         code = mean
         if self.training:
             code = mean + std * torch.randn_like(std) / math.sqrt(self.draws)

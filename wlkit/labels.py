@@ -1,22 +1,19 @@
-"""Weak labels: the encoding, building it from tags, and simulating it from true labels.
+"""Weak labels: building them from tags, and simulating them from true labels.
 
 Weak labels are a table of int8 with a row for each example and a column for each label:
 1 is known to be present, -1 is known to be absent, and 0 is unknown.
 """
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import as_matrix, check_number, check_same_order, column_names, place, some
+from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
+from wlkit._encoding import ABSENT, KIND_NAMES, PRESENT, UNKNOWN, as_truth
 
 __all__ = ["ABSENT", "PRESENT", "UNKNOWN", "complementary", "from_tags", "full", "single_positive"]
-
-PRESENT, UNKNOWN, ABSENT = 1, 0, -1
-KIND_NAMES = {PRESENT: "present", ABSENT: "absent"}
 
 Weights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
 Seed = int | np.random.Generator | None
@@ -98,35 +95,6 @@ def from_tags(
     return pd.DataFrame(weak, index=index, columns=list(position))
 
 
-def as_weak(weak: Any) -> np.ndarray:
-    """Weak labels as an array of int8, or an error that says what is wrong with them."""
-    remedy = "Give one column for each label; labels.from_tags builds that from tags."
-    values = as_matrix("weak", weak, remedy)
-    _check_values(
-        "weak", weak, values, (PRESENT, UNKNOWN, ABSENT), "1 (present), -1 (absent) and 0 (unknown)"
-    )
-    return values.astype(np.int8, order="C")
-
-
-def as_truth(Y: Any, name: str = "Y") -> np.ndarray:
-    """True labels as an array of booleans, or an error that says what is wrong with them."""
-    values = as_matrix(name, Y, "Give one column of 0 and 1 for each label.")
-    _check_values(name, Y, values, (0, 1), "1 (present) and 0 (absent); weak labels will not do")
-    return values.astype(bool)
-
-
-def _check_values(
-    name: str, table: Any, values: np.ndarray, allowed: tuple[int, ...], meaning: str
-) -> None:
-    if values.dtype.kind in "biu" and min(allowed) <= values.min() <= values.max() <= max(allowed):
-        return  # without a copy, which matters for a million rows of a thousand labels
-    outside = ~np.isin(values, allowed)
-    if outside.any():
-        row, column = np.argwhere(outside)[0]
-        value = "NaN" if np.isnan(values[row, column]) else f"{values[row, column]:g}"
-        raise ValueError(f"{name} has {value} at {place(table, row, column)}. Use only {meaning}.")
-
-
 def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: Seed) -> Any:
     check_number("per_row", per_row, at_least=1, whole=True)
     eligible = as_truth(Y) == (kind == PRESENT)
@@ -141,17 +109,13 @@ def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: See
     np.put_along_axis(first, np.argsort(waits, axis=1)[:, :per_row], True, axis=1)
 
     available = eligible.sum(axis=1)
-    none, few = np.sum(available == 0), np.sum((available > 0) & (available < per_row))
-    notes = [
-        f"{count:,} of {len(eligible):,} rows have {problem}."
-        for count, problem in (
-            (none, f"no {KIND_NAMES[kind]} label to give, and stay all 0 (unknown)"),
-            (few, f"fewer than {per_row} {KIND_NAMES[kind]} labels, and give all they have"),
-        )
-        if count
-    ]
+    notes, of_all, name = [], f"of {len(eligible):,} rows have", KIND_NAMES[kind]
+    if none := np.sum(available == 0):
+        notes.append(f"{none:,} {of_all} no {name} label to give, and stay all 0 (unknown).")
+    if few := np.sum((available > 0) & (available < per_row)):
+        notes.append(f"{few:,} {of_all} fewer than {per_row} {name} labels, and give them all.")
     if notes:
-        warnings.warn(" ".join(notes), stacklevel=3)
+        warn(" ".join(notes))
     return _like(Y, kind * (first & eligible))
 
 
@@ -163,7 +127,9 @@ def weight_vector(weights: Weights, Y: Any, n_labels: int) -> np.ndarray:
     if isinstance(weights, Mapping | pd.Series):
         by_name = dict(weights.items())
         if strangers := [name for name in by_name if name not in names]:
-            raise ValueError(f"weights names {some(strangers)}, but the labels are {some(names)}.")
+            raise ValueError(
+                f"weights names {first_few(strangers)}, but the labels are {first_few(names)}."
+            )
         weights = [by_name.get(name, 1.0) for name in names]
     vector = np.asarray(weights, dtype=float)
     if vector.shape != (len(names),):
@@ -211,7 +177,7 @@ def _label_names(names: Iterable[Any] | None, seen: set[Any]) -> list[Any]:
         raise ValueError(f"names lists {twice!r} twice. List each label once.")
     if strangers := seen.difference(listed):
         raise ValueError(
-            f"These tags are not in names: {some([t for t in in_order if t in strangers])}. "
+            f"These tags are not in names: {first_few([t for t in in_order if t in strangers])}. "
             "Add them to names, or correct their spelling."
         )
     return listed

@@ -5,6 +5,8 @@
 Random draws come from PyTorch's generator on the CPU, so `torch.manual_seed` repeats them.
 """
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor
 
@@ -16,8 +18,13 @@ __all__ = ["draw_weight", "mix", "ramp"]
 def draw_weight(alpha: float) -> float:
     """Draw λ from Beta(alpha, alpha). A small alpha puts it near 0 or 1, a large one near ½."""
     check_number("alpha", alpha, above=0)
+    return float(_beta(alpha).sample())
+
+
+@lru_cache(maxsize=8)  # making the distribution takes longer than drawing from it
+def _beta(alpha: float) -> torch.distributions.Beta:
     concentration = torch.tensor(alpha, dtype=torch.float64, device="cpu")
-    return float(torch.distributions.Beta(concentration, concentration, False).sample())
+    return torch.distributions.Beta(concentration, concentration)
 
 
 def mix(

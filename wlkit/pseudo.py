@@ -8,12 +8,11 @@ updater.update(logits_of_every_row)
 import math
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wlkit._checks import check_choice, check_number
-from wlkit.labels import as_truth
+from wlkit._encoding import as_truth
 
 __all__ = ["PseudoLabelUpdater"]
 
@@ -51,9 +50,7 @@ class PseudoLabelUpdater(nn.Module):
         check_promotion(threshold, rule)
         self.threshold, self.rule = threshold, rule
         device = present.device if isinstance(present, Tensor) else None
-        observed = torch.as_tensor(
-            np.ascontiguousarray(as_truth(present, "present")), device=device
-        )
+        observed = torch.tensor(as_truth(present, "present").copy(order="C"), device=device)
         self.register_buffer("observed", observed)
         self.register_buffer("labels", observed.clone())
 

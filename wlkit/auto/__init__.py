@@ -1,1 +1,1 @@
-"""The parts of `AutoLearner`. Nothing here is public."""
+"""`AutoLearner`, and the parts that it is made of."""

@@ -10,13 +10,13 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 MOST_COLUMNS = 100_000  # beyond this, those that are most often 0 are left out
 FEWEST_COUNTS = 20  # fewer such columns are no bag of words
-CROWD = 50  # beside counts, a measurement weighs at most as one of this many
+FEWEST_MEASURES = 50  # beside counts, measurements are scaled as if there were at least this many
 OUTLIER = 6.0  # in standard deviations
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Counts are weighted as words are, and measurements are standardised.
+    """Counts are weighted by tf-idf, and measurements are standardised.
 
     A count is replaced by its square root times its inverse document frequency, and each row's
     counts are scaled to length 1. The measurements together get the same mean square length.
@@ -53,8 +53,8 @@ class Columns:
             counts.data = roots * self.rarity[counts.indices]
             counts = normalize(counts).astype(np.float32)
         standard = (X[:, self.measures].toarray() - self.mean) / self.deviation
-        crowd = max(len(self.measures), CROWD if len(self.counts) else 1)
-        measures = standard.clip(-OUTLIER, OUTLIER) / crowd**0.5
+        n_measures = max(len(self.measures), FEWEST_MEASURES if len(self.counts) else 1)
+        measures = standard.clip(-OUTLIER, OUTLIER) / n_measures**0.5
         if counts.nnz + measures.size < 0.2 * X.shape[0] * self.width:
             return sparse.hstack([counts, sparse.csr_matrix(measures)], "csr", np.float32)
         return np.hstack([counts.toarray(), measures], dtype=np.float32)
@@ -64,8 +64,8 @@ def _hold_counts(zeros: np.ndarray, signed: np.ndarray, most: np.ndarray) -> np.
     """The columns that are mostly 0, given each one's share of zeros and its largest value.
 
     If nearly all the unsigned columns are often 0, those that are sometimes 0 count too. A
-    network's activations are far fuller than words, and some never rest. Those count if they are
-    on the others' scale: standardised, a handful would outweigh hundreds.
+    network's activations are 0 less often than word counts, and a few never are. Those few count
+    if they are on the others' scale, because standardised they would outweigh hundreds.
     """
     is_count = zeros > 0.5
     if np.sum(~signed & (zeros > 0.1)) >= 0.9 * np.sum(~signed) > 0:

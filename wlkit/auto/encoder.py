@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from typing import Any, Self
 
@@ -14,8 +13,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from wlkit._checks import place, some
-from wlkit.training.extraction import extract_features
+from wlkit._checks import first_few, place, warn
+from wlkit.pretrained.extraction import extract_features
 
 MOST_TERMS = 50_000  # of one column
 MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # vowel signs and such
@@ -91,7 +90,9 @@ def encode(columns: list[dict[str, Any]], X: pd.DataFrame) -> Any:
     _check_table(X)
     names = [tuple(c["name"]) if isinstance(c["name"], list) else c["name"] for c in columns]
     if lacking := [name for name in names if name not in X.columns]:
-        raise ValueError(f"X lacks the columns {some(lacking)}. Give those that were given to fit.")
+        raise ValueError(
+            f"X lacks the columns {first_few(lacking)}. Give those that were given to fit."
+        )
     blocks = [_block(about, X[name]) for about, name in zip(columns, names, strict=True)]
     matrix = sparse.hstack(list(map(sparse.csc_matrix, blocks)), "csr", np.float32)
     if not matrix.shape[1]:
@@ -113,10 +114,9 @@ def _block(about: dict[str, Any], column: pd.Series) -> Any:
         counts = counter.transform(column.astype(object).where(column.notna(), ""))
         blank = column.index[counts.getnnz(axis=1) == 0].tolist()
         if about.get("usually_known") and len(blank) > 0.01 * len(column):
-            warnings.warn(
+            warn(
                 f"These rows have no known word in column {column.name!r}, unlike the training "
-                f"rows, so distrust their scores: {some(blank)}.",
-                stacklevel=5,
+                f"rows, so distrust their scores: {first_few(blank)}."
             )
         return counts
     values = _numbers(column)
@@ -140,5 +140,5 @@ def _check_table(X: Any) -> None:
     if not isinstance(X, pd.DataFrame) or X.empty:
         raise ValueError("X must be a DataFrame with rows and columns, as read_table gives.")
     if X.columns.has_duplicates:
-        twice = some(X.columns[X.columns.duplicated()].tolist())
+        twice = first_few(X.columns[X.columns.duplicated()].tolist())
         raise ValueError(f"X has more than one column named {twice}. Rename them.")

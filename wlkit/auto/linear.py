@@ -14,8 +14,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-COUNT_WEIGHT, TINY = 0.1, 1e-12
-# The bias shrinks with the weights. Left free, its noise would decide a timid model's ranking.
+from wlkit.methods.likelihood import COUNT_WEIGHT, prior_logit
+
+TINY = 1e-12
+# The bias has a prior too. Under a strong penalty the weights are near 0, and a free bias would
+# then rank the labels by the noise in their counts.
 BIAS_SPREAD = 0.25  # as a share of the weights' spread
 CHUNK_CELLS = 2**22  # the most logits that are held at once
 FEWEST_CALLS = 8  # of the objective, however late it is
@@ -59,11 +62,6 @@ def logits_of(X: Any, weights: Tensor) -> Tensor:
     return product.T.contiguous().add_(weights[-1])
 
 
-def prior_logit(n_labels: int, cardinality: float) -> float:
-    """The logit that gives a row `cardinality` labels on average, if every label has it."""
-    return math.log(cardinality / max(n_labels - cardinality, 0.01))
-
-
 def prior_mean(n_features: int, n_labels: int, cardinality: float) -> Tensor:
     weights = torch.zeros(n_features + 1, n_labels)
     weights[-1] = prior_logit(n_labels, cardinality)
@@ -87,19 +85,23 @@ def fit_linear(
         (X if n <= size else X[i : i + size], torch.from_numpy(weak[i : i + size]))
         for i in range(0, n, size)
     ]
-    # Steps are taken in units of each weight's rough uncertainty, so that few are needed.
+    # A diagonal preconditioner: L-BFGS works on weights that are scaled by the square root of
+    # their estimated curvature, and so needs far fewer steps.
     share = annotator.cardinality / n_labels
-    telling = np.mean(weak == 1) + np.mean(weak == -1) * share**2
+    information = np.mean(weak == 1) + np.mean(weak == -1) * share**2  # in one entry of `weak`
     squares = X.power(2).sum(axis=0) if sparse.issparse(X) else np.einsum("ij,ij->j", X, X)
-    curvature = torch.tensor([*np.ravel(squares), n], dtype=torch.float32)[:, None] * telling / 2
+    curvature = (
+        torch.tensor([*np.ravel(squares), n], dtype=torch.float32)[:, None] * information / 2
+    )
     unit = (curvature + precision).rsqrt()
-    steps = ((centre if start is None else start) - centre) / unit
+    scaled = ((centre if start is None else start) - centre) / unit
 
     calls = itertools.count()
 
     def objective() -> Any:
-        offset = steps * unit
-        weights, gradient, pull = centre + offset, precision * offset, torch.zeros_like(centre)
+        offset = scaled * unit
+        weights, gradient = centre + offset, precision * offset  # the prior's share comes first
+        count_gradient = torch.zeros_like(centre)
         value, count = float((gradient * offset).sum()) / 2, 0.0
         for x, known in chunks:
             logits = logits_of(x, weights)
@@ -109,18 +111,22 @@ def fit_linear(
             if len(chunks) == 1:  # the count is known already, which saves a product
                 slope.addcmul_(p, 1 - p, value=2 * COUNT_WEIGHT * (count - annotator.cardinality))
             else:
-                pull += _back(x, p * (1 - p))
+                count_gradient += _back(x, p * (1 - p))
             gradient += _back(x, slope)
         excess = count - annotator.cardinality
-        steps.grad = (gradient + 2 * COUNT_WEIGHT * excess * pull) * unit
+        scaled.grad = (gradient + 2 * COUNT_WEIGHT * excess * count_gradient) * unit
         if next(calls) >= FEWEST_CALLS and time.monotonic() > deadline:
-            steps.grad.zero_()  # which stops the optimiser where it is
+            scaled.grad.zero_()  # which stops the optimiser where it is
         return value + n * COUNT_WEIGHT * excess**2
 
     torch.optim.LBFGS(
-        [steps], max_iter=100, tolerance_change=0.002, history_size=8, line_search_fn="strong_wolfe"
+        [scaled],
+        max_iter=100,
+        tolerance_change=0.002,
+        history_size=8,
+        line_search_fn="strong_wolfe",
     ).step(objective)
-    return centre + steps * unit
+    return centre + scaled * unit
 
 
 def _back(X: Any, slope: Tensor) -> Tensor:

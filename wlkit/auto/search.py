@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wlkit.auto.linear import COUNT_WEIGHT, Annotator, fit_linear, logits_of
-from wlkit.auto.views import View
+from wlkit.auto.linear import Annotator, fit_linear, logits_of
+from wlkit.auto.representations import View
+from wlkit.methods.likelihood import COUNT_WEIGHT
 
 SPREADS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 EVENNESS = 4.0  # the nats of likelihood that the shares give up for a nat of entropy
@@ -81,7 +82,7 @@ def blend(models: Sequence[Tensor], weak: np.ndarray, judges: Sequence[Annotator
     """The average of held-out logits that makes the weak labels most likely (stacking).
 
     Weak labels say little, so the shares are pulled towards being equal. The free scale keeps a
-    model that ranks well from losing for being too sure, or too timid.
+    model that ranks well from losing because its logits are too large or too small.
     """
     logits, known, count = torch.stack(list(models)), torch.from_numpy(weak), judges[0].cardinality
     middle, unit = logits.mean(), 10 / math.sqrt(len(weak))
@@ -110,8 +111,3 @@ def blend(models: Sequence[Tensor], weak: np.ndarray, judges: Sequence[Annotator
     ).step(objective)
     log_shares, scale, shift = (part.detach() for part in parts())
     return Blend(log_shares.exp().numpy(), float(scale), float(shift), objective())
-
-
-def working_cardinality(weak: np.ndarray) -> float:
-    """A middling value for ranking without the true one, and no less than the tags show."""
-    return max(math.sqrt(weak.shape[1] / 2), float(np.sum(weak == 1) / len(weak)))

@@ -58,10 +58,8 @@ def differentiates(*cases: tuple[Any, ...]) -> Probe:
                     "No gradient can flow through your result. Use PyTorch operations throughout, "
                     "with no .item(), .detach() or NumPy."
                 )
-            results += [
-                value,
-                *torch.autograd.grad(value.sum(), _leaves(case), materialize_grads=True),
-            ]
+            gradients = torch.autograd.grad(value.sum(), _leaves(case), materialize_grads=True)
+            results += [value, *gradients]
         return results
 
     return probe
@@ -82,15 +80,13 @@ def learned(values: Any) -> Tensor:
 
 def same(first: Any, second: Any, tolerance: float) -> bool:
     if isinstance(second, tuple):
-        pairs = zip(first, second, strict=False) if isinstance(first, tuple | list) else None
-        return bool(pairs and len(first) == len(second) and all(same(*p, tolerance) for p in pairs))
+        if not isinstance(first, tuple | list) or len(first) != len(second):
+            return False
+        return all(same(a, b, tolerance) for a, b in zip(first, second, strict=True))
     a, b = as_array(first), as_array(second)
-    return (
-        a is not None
-        and b is not None
-        and a.shape == b.shape
-        and np.allclose(a, b, tolerance, tolerance)
-    )
+    if a is None or b is None or a.shape != b.shape:
+        return False
+    return np.allclose(a, b, tolerance, tolerance)
 
 
 def as_array(value: Any) -> np.ndarray | None:

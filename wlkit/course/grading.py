@@ -17,7 +17,6 @@ from tqdm import tqdm
 from wlkit._checks import check_number
 from wlkit._files import visible_files
 from wlkit.course.lessons import CHECK, exercises_of, lessons, tagged, text_of
-from wlkit.datasets.reading import as_text
 
 MOST_BYTES = 100 * 2**20
 
@@ -40,7 +39,7 @@ def _grade_one(path: Path, course: dict[str, list[str]], time_limit: float) -> d
     try:
         if path.stat().st_size > MOST_BYTES:
             return {"marks": 0, "status": "not opened: over 100 MB; clear its outputs"}
-        cells = json.loads(as_text(path.read_bytes()))["cells"]
+        cells = json.loads(path.read_bytes())["cells"]
         code = [text_of(cell) for cell in cells if cell["cell_type"] == "code"]
         solved = any(tagged(cell, "solution") for cell in cells)
         lesson = _lesson_of("\n".join(map(text_of, cells)), path.name, course)
@@ -52,7 +51,8 @@ def _grade_one(path: Path, course: dict[str, list[str]], time_limit: float) -> d
     while code and not any(name in code[-1] for name in exercises):
         code.pop()  # nothing after the last exercise can earn a mark
     right, status = _run(code, exercises, time_limit)
-    status += "; it holds the lesson's own solutions" * solved
+    if solved:
+        status += "; it holds the lesson's own solutions"
     wrong = [name for name in exercises if name not in right]
     marks = {"marks": len(exercises) - len(wrong), "out of": len(exercises)}
     return {"lesson": lesson, **marks, "not right": " ".join(wrong), "status": status}

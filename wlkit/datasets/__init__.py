@@ -1,13 +1,13 @@
 """Data: made on the spot, a benchmark by name, or the user's own files."""
 
+from wlkit.datasets.benchmark_formats import read
 from wlkit.datasets.catalogue import NAMES, load
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
-from wlkit.datasets.files import DataUnavailableError
-from wlkit.datasets.formats import read
+from wlkit.datasets.downloads import DataUnavailableError
 from wlkit.datasets.planar import circles, discs
-from wlkit.datasets.tables import Table, read_table
 from wlkit.images import ImageSet
+from wlkit.spreadsheets.reader import Table, read_table
 
 __all__ = [
     "NAMES",

@@ -1,7 +1,6 @@
 """Reading Mulan's and MEKA's ARFF files, dense or sparse."""
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wlkit._checks import some
-from wlkit.datasets import limits, reading
+from wlkit import _limits, _reading
+from wlkit._checks import first_few, warn
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.I)
@@ -44,11 +43,11 @@ def read_mulan(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
 
 def read_arff(paths: Sequence[Path], labels: Path | int | None) -> tuple[Any, pd.DataFrame]:
     """`labels` is an XML file, or counts the first (if negative, the last) attributes."""
-    parts = [_parse(reading.as_text(reading.read_bytes(path))) for path in paths]
+    parts = [_parse(_reading.as_text(_reading.read_bytes(path))) for path in paths]
     (relation, attributes, _), blocks = parts[0], [part[2] for part in parts]
     table = sparse.vstack(blocks, "csc") if sparse.issparse(blocks[0]) else np.vstack(blocks)
     is_label = _find_labels([attribute.name for attribute in attributes], relation, labels)
-    limits.check_shape(table.shape[0], int(is_label.sum()))
+    _limits.check_shape(table.shape[0], int(is_label.sum()))
     Y = {attributes[j].name: _label(attributes[j], table[:, [j]]) for j in np.flatnonzero(is_label)}
     features = [attributes[j] for j in np.flatnonzero(~is_label)]
     return _features(features, table[:, ~is_label]), pd.DataFrame(Y)
@@ -88,7 +87,7 @@ def _attribute(line: str) -> Attribute | None:
 def _rows(lines: list[tuple[int, str]], attributes: list[Attribute]) -> Any:
     if not lines:
         raise ValueError("It has no rows under @data. Check that it is a whole ARFF file.")
-    limits.check_limit(len(lines), limits.ROWS, "rows")
+    _limits.check_limit(len(lines), _limits.ROWS, "rows")
     rows = [np.array(list(_entries(*line, attributes))).reshape(-1, 2) for line in lines]
     columns, values = np.concatenate(rows).T
     starts, shape = np.cumsum([0, *map(len, rows)]), (len(rows), len(attributes))
@@ -124,7 +123,7 @@ def _entries(number: int, line: str, attributes: list[Attribute]) -> Iterator[tu
 def _find_labels(names: list[str], relation: str, labels: Path | int | None) -> np.ndarray:
     if len(set(names)) < len(names):
         twice = pd.Index(names)[pd.Index(names).duplicated()].tolist()
-        raise ValueError(f"More than one attribute is named {some(twice)}. Rename them.")
+        raise ValueError(f"More than one attribute is named {first_few(twice)}. Rename them.")
     if isinstance(labels, Path):
         try:
             elements = ElementTree.parse(labels).iter()
@@ -133,7 +132,7 @@ def _find_labels(names: list[str], relation: str, labels: Path | int | None) -> 
         wanted = {_unescape(e.attrib["name"]) for e in elements if "name" in e.attrib}
         if strangers := sorted(wanted.difference(names)):
             raise ValueError(
-                f"{labels.name} names labels that are not attributes: {some(strangers)}. "
+                f"{labels.name} names labels that are not attributes: {first_few(strangers)}. "
                 "Give the right XML file as labels=."
             )
         is_label = np.array([name in wanted for name in names], bool)
@@ -163,7 +162,7 @@ def _label(attribute: Attribute, column: Any) -> np.ndarray:
     allowed = list(attribute.values or (f"{value:g}" for value in np.unique(values)))
     if not attribute.usable or any(value.lower() not in YES_OR_NO for value in allowed):
         raise ValueError(
-            f"The target {attribute.name!r} takes the values {some(allowed)}, so the data is "
+            f"The target {attribute.name!r} takes the values {first_few(allowed)}, so the data is "
             "multi-target, not multi-label. Recode each target as 0 or 1, or check labels=."
         )
     if attribute.values is None:
@@ -174,7 +173,7 @@ def _label(attribute: Attribute, column: Any) -> np.ndarray:
 def _features(attributes: list[Attribute], table: Any) -> Any:
     """A nominal attribute with more than two values becomes a column for each, in its place."""
     if unusable := [attribute.name for attribute in attributes if not attribute.usable]:
-        warnings.warn(f"Strings and dates are left out: {some(unusable)}.", stacklevel=4)
+        warn(f"Strings and dates are left out: {first_few(unusable)}.")
     if len(unusable) == len(attributes):
         raise ValueError("It has no numeric or nominal features. Save it as CSV for read_table.")
     if unusable or any(len(attribute.values or ()) > 2 for attribute in attributes):

@@ -2,22 +2,22 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from wlkit._checks import check_choice
-from wlkit.datasets import cache, files
-from wlkit.datasets.benchmarks import BENCHMARKS
+from wlkit._checks import check_choice, warn
+from wlkit._files import cache_folder
+from wlkit.datasets import downloads, parsed_cache
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS, load_images
 from wlkit.datasets.planar import circles, discs
+from wlkit.datasets.table_benchmarks import FAULTS, READERS
 
 MADE: dict[str, Callable[[], Dataset]] = {"circles": circles, "discs": discs, "digits": digits}
-NAMES = (*MADE, *BENCHMARKS, *IMAGE_BENCHMARKS)
+NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS)
 
 
 def load(
@@ -39,7 +39,7 @@ def load(
         if name in IMAGE_BENCHMARKS:
             return load_images(name, None if folder is None else Path(folder).expanduser())
         data = _load_benchmark(name)
-    except files.DataUnavailableError:
+    except downloads.DataUnavailableError:
         if fallback is None:
             raise
         print(
@@ -47,22 +47,21 @@ def load(
             f"wlkit.datasets.load({name!r}) says how to get it."
         )
         return load(fallback)
-    if fault := BENCHMARKS[name].fault:
-        warnings.warn(
+    if fault := FAULTS.get(name):
+        warn(
             f"The widely used copy of {name} is faulty: {fault}. It is loaded as it is, "
-            "so that results compare with published ones.",
-            stacklevel=2,
+            "so that results compare with published ones."
         )
     return data
 
 
 def _load_benchmark(name: str) -> Dataset:
-    benchmark = BENCHMARKS[name]
-    checksums = "".join(source.sha256 for source in benchmark.sources)
+    sources = downloads.sources_of(name)
+    checksums = "".join(source.checksum.removeprefix("sha256:") for source in sources)
     fingerprint = hashlib.sha256(checksums.encode()).hexdigest()[:12]
-    path = files.cache_folder() / "parsed" / f"{name}-{fingerprint}.npz"
-    if (parsed := cache.read(path)) is None:
-        X, Y = benchmark.read(files.find(benchmark.sources))
+    path = cache_folder() / "parsed" / f"{name}-{fingerprint}.npz"
+    if (parsed := parsed_cache.read(path)) is None:
+        X, Y = READERS[name](downloads.find_tables(sources))
         parsed = X.astype(np.float32), Y.astype(np.int8)
-        cache.write(path, *parsed)
+        parsed_cache.write(path, *parsed)
     return Dataset(*parsed, name)

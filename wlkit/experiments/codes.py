@@ -7,11 +7,11 @@ import pandas as pd
 import torch
 
 from wlkit import labels, metrics
+from wlkit._trials import seeded
 from wlkit.bottleneck import gaussian_kl
 from wlkit.datasets import Dataset
-from wlkit.experiments.trials import seeded
-from wlkit.methods import MIME
-from wlkit.training.features import Features
+from wlkit.methods.mime import MIME
+from wlkit.training import Features
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ GRID: dict[str, tuple[Any, ...]] = {
 CONDITIONS = ("unreliability", "sampling_floor")
 
 
-def bounds(
+def size_bounds(
     condition: str, value: float, labels: int, dimension: int, epsilon: float, delta: float
 ) -> tuple[float, float]:
     """The paper's n0, and our bound for the threshold class with this many labels."""

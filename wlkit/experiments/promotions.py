@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from wlkit import labels, metrics, theory
+from wlkit._trials import seeded
 from wlkit.datasets import Dataset
-from wlkit.experiments.trials import seeded
-from wlkit.methods import MIME
+from wlkit.methods.mime import MIME
 
 
 def promotion_study(

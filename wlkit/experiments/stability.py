@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from wlkit import labels
 from wlkit._checks import check_number
+from wlkit._trials import seeded
 from wlkit.datasets import Dataset
-from wlkit.experiments.trials import seeded
 from wlkit.theory.stability import CLIP
 from wlkit.training import Learner
 
@@ -49,12 +49,8 @@ def stability_study(
                     neighbour = np.where(np.arange(n) == i, unseen[i], sample)
                     changes.append(np.abs(_losses(model, data, weak, neighbour) - loss).max())
                 own = loss[np.arange(len(weak)), weak.argmin(axis=1)]
-                figures = {
-                    "stability": max(changes),
-                    "gap": own[unseen].mean() - own[sample].mean(),
-                }
-                rows.append({"method": name, "seed": seed, "n": n, **figures})
-    return pd.DataFrame(rows)
+                rows.append((name, seed, n, max(changes), own[unseen].mean() - own[sample].mean()))
+    return pd.DataFrame(rows, columns=["method", "seed", "n", "stability", "gap"])
 
 
 def _losses(model: Learner, data: Dataset, weak: np.ndarray, sample: np.ndarray) -> np.ndarray:

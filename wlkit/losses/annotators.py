@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit._checks import check_number
-from wlkit.losses._masks import as_mask
+from wlkit._encoding import as_mask
 
 
 def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit._checks import check_choice
-from wlkit.losses._masks import as_mask
+from wlkit._encoding import as_mask
 
 DIVERGENCES = ("mse", "mae", "kl")
 
@@ -68,7 +68,6 @@ def consistency(logits: Tensor, target: Tensor, divergence: str = "mse") -> Tens
     else:
         tiny = torch.finfo(target.dtype).eps  # keeps the logarithms and their slopes finite
         t = target.clamp(tiny, 1 - tiny)
-        gap = t * (t.log() - F.logsigmoid(logits)) + (1 - t) * (
-            (-t).log1p() - F.logsigmoid(-logits)
-        )
+        log_p, log_not_p = F.logsigmoid(logits), F.logsigmoid(-logits)
+        gap = t * (t.log() - log_p) + (1 - t) * ((-t).log1p() - log_not_p)
     return gap.sum(1).mean()

@@ -10,8 +10,7 @@ from wlkit import losses
 from wlkit._checks import check_number
 from wlkit.labels import PRESENT
 from wlkit.methods.families import SinglePositiveLearner
-from wlkit.training import Batch, Terms, decisions
-from wlkit.training.features import Features
+from wlkit.training import Batch, Features, Terms, decisions
 
 
 class EM(SinglePositiveLearner):
@@ -73,8 +72,10 @@ class EMAPL(EM):
         start = max(1, math.floor(self.warmup * self.epochs))
         if start <= self.epoch_ < self.epochs:
             logits, unknown = self.training_logits(), ~(self.observed_ | self.negative_)
-            quota = 9 * (~self.observed_).sum(0) // (10 * (self.epochs - start))
-            rank = logits.masked_fill(~unknown, math.inf).argsort(dim=0, stable=True).argsort(dim=0)
+            unobserved, rounds = (~self.observed_).sum(0), self.epochs - start
+            quota = (9 * unobserved) // (10 * rounds)  # nine tenths in all, in whole numbers
+            lowest_first = logits.masked_fill(~unknown, math.inf).argsort(dim=0, stable=True)
+            rank = lowest_first.argsort(dim=0)  # each row's place in its label's order
             new = unknown & (rank < quota)
             self.target_[new] = logits[new].sigmoid()
             self.negative_ |= new

@@ -10,8 +10,7 @@ from torch.optim import Optimizer
 from wlkit import losses
 from wlkit.labels import PRESENT
 from wlkit.methods.families import SinglePositiveLearner
-from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
+from wlkit.training import Batch, Features, Terms
 
 
 class EPR(SinglePositiveLearner):
@@ -62,9 +61,11 @@ class ROLE(EPR):
 
     def loss(self, batch: Batch) -> Terms:
         logits, estimates = self.network_(batch.x), self.table_[batch.index]
-        first, second = (
-            self._terms(own, batch.present)
-            | {"cross": losses.assume_negative(own, other.detach().sigmoid())}
-            for own, other in ((logits, estimates), (estimates, logits))
-        )
-        return {name: (first[name] + second[name]) / 2 for name in first}
+        classifier = self._taught_by(estimates, logits, batch.present)
+        table = self._taught_by(logits, estimates, batch.present)
+        return {name: (classifier[name] + table[name]) / 2 for name in classifier}
+
+    def _taught_by(self, teacher: Tensor, logits: Tensor, present: Tensor) -> Terms:
+        """EPR's terms, and a cross-entropy whose targets are the other side's probabilities."""
+        cross = losses.assume_negative(logits, teacher.detach().sigmoid())
+        return self._terms(logits, present) | {"cross": cross}

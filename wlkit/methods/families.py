@@ -6,23 +6,10 @@ import numpy as np
 from torch import nn
 
 from wlkit.labels import ABSENT, PRESENT
-from wlkit.training import Estimator, Learner, decisions
+from wlkit.training import Learner, decisions
 
 
-class ComplementaryEstimator(Estimator):
-    """Learns from labels known to be absent."""
-
-    learns_from = (ABSENT,)
-
-    def default_rule(self, logits: np.ndarray) -> np.ndarray:
-        """Keep the labels in the top fifth of their row's range, as GDF's released code does.
-
-        These methods push nearly every probability above 0.5, so that threshold would keep all.
-        """
-        return decisions.high_in_row(logits, 0.8)
-
-
-class ComplementaryLearner(ComplementaryEstimator, Learner):
+class ComplementaryLearner(Learner):
     """Learns from labels known to be absent, by gradients, with the NMCB paper's recipe."""
 
     network: str | nn.Module = "linear"
@@ -32,6 +19,12 @@ class ComplementaryLearner(ComplementaryEstimator, Learner):
     batch_size: int = 256
     weight_decay: float = 0.001
     lr_drops: Sequence[float] = (0.5, 0.75)
+
+    learns_from = (ABSENT,)
+
+    def default_rule(self, logits: np.ndarray) -> np.ndarray:
+        """Keep the labels in the top fifth of their row's range of probabilities."""
+        return decisions.top_fifth(logits)
 
 
 class SinglePositiveLearner(Learner):

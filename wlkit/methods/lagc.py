@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,8 +11,9 @@ from torch.optim import Optimizer
 from wlkit import losses, networks
 from wlkit._checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
+from wlkit.networks.dense import output_shape
 from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
+from wlkit.training.loop import epoch_after
 
 EMBEDDING, TABLE_WIDTH, TABLE_DROPOUT = 128, 64, 0.1
 
@@ -44,12 +44,11 @@ class LAGC(SinglePositiveLearner):
     views = ("weak", "strong")
     wants_features = True
 
-    def setup(self, X: Features, weak: np.ndarray) -> None:
-        with torch.no_grad():
-            shape = self.network_.eval()(X[np.arange(1)]).shape
-        width, n_labels = shape[-1], weak.shape[1]
-        self.spread_: nn.Module = nn.Identity()
-        if len(shape) == 2:
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
+        shape = output_shape(self.network_, row)  # (width,), or with attention (labels, width)
+        self.spread_: nn.Module = nn.Identity()  # from shared features to each label's own
+        width = shape[-1]
+        if len(shape) == 1:
             self.spread_ = networks.hidden_layers(width, [n_labels * TABLE_WIDTH])
             self.spread_.append(nn.Unflatten(1, (n_labels, TABLE_WIDTH)))
             width = TABLE_WIDTH
@@ -60,28 +59,34 @@ class LAGC(SinglePositiveLearner):
 
     def loss(self, batch: Batch) -> Terms:
         strong_x = batch.views[1] if len(batch.views) > 1 else F.dropout(batch.x, TABLE_DROPOUT)
-        h = [self.spread_(self.network_(x)) for x in (batch.x, strong_x)]
-        weak, strong = map(self.classifier_, h)
+        features = [self.spread_(self.network_(x)) for x in (batch.x, strong_x)]
+        logits, strong_logits = map(self.classifier_, features)
 
-        second = batch.epoch >= self.stage_starts()[0]
-        delta, belief = self.thresholds[second], weak.detach().sigmoid() + batch.present
+        # Where the weak view is sure, its answer is the strong view's target.
+        in_second_stage = batch.epoch >= self.stage_starts()[0]
+        delta = self.thresholds[1] if in_second_stage else self.thresholds[0]
+        belief = logits.detach().sigmoid() + batch.present
         positive = belief >= delta
         sure = (positive | (belief < 1 - delta)).float()
-        gap = F.binary_cross_entropy_with_logits(strong, positive.float(), sure, reduction="sum")
+        gap = F.binary_cross_entropy_with_logits(
+            strong_logits, positive.float(), sure, reduction="sum"
+        )
         terms = {
-            "prediction": losses.assume_negative(weak, batch.present),
+            "prediction": losses.assume_negative(logits, batch.present),
             "consistency": gap / sure.sum().clamp(min=1),
         }
-        if second:
-            terms["contrastive"] = self._contrast(torch.stack(h, dim=2), positive)
+        if in_second_stage:
+            terms["contrastive"] = self._contrast(torch.stack(features, dim=2), positive)
         return terms
 
-    def _contrast(self, h: Tensor, positive: Tensor) -> Tensor:
+    def _contrast(self, features: Tensor, positive: Tensor) -> Tensor:
         """Put this batch's positives at the front of the queue, and contrast all that it holds."""
-        tags = torch.where(positive, torch.arange(positive.shape[1], device=h.device), -1).flatten()
-        pairs = F.normalize(self.embedder_(h.flatten(0, 1)), dim=2)
-        pairs, tags = torch.cat([pairs, self.queue_]), torch.cat([tags, self.tags_])
-        kept = (tags < 0).int().argsort(stable=True)[: self.queue_size]
+        labels = torch.arange(positive.shape[1], device=features.device)
+        tags = torch.cat([torch.where(positive, labels, -1).flatten(), self.tags_])
+        pairs = torch.cat([F.normalize(self.embedder_(features.flatten(0, 1)), dim=2), self.queue_])
+        # Sorting moves the empty slots to the back. A mask would make a GPU wait for the count.
+        is_empty = (tags < 0).int()
+        kept = is_empty.argsort(stable=True)[: self.queue_size]
         pairs, tags = pairs[kept], tags[kept]
         self.queue_, self.tags_ = pairs.detach(), tags
         return losses.contrastive(pairs.flatten(0, 1), tags.repeat_interleave(2))
@@ -90,7 +95,7 @@ class LAGC(SinglePositiveLearner):
         return self.classifier_(self.spread_(self.network_(x)))
 
     def stage_starts(self) -> Sequence[int]:
-        return (math.ceil(round(self.first_stage * self.epochs, 9)) + 1,)
+        return (epoch_after(self.first_stage, self.epochs),)
 
     def begin_step(self, optimizer: Optimizer, epochs_done: float) -> None:
         border = self.stage_starts()[0] - 1

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,12 +13,11 @@ from sklearn.metrics import euclidean_distances
 
 from wlkit._checks import check_number
 from wlkit.labels import ABSENT
-from wlkit.methods.families import ComplementaryEstimator
-from wlkit.training.features import Features
+from wlkit.training import Estimator, Features, decisions
 from wlkit.training.randomness import choose_seed
 
 
-class LIFT(ComplementaryEstimator):
+class LIFT(Estimator):
     """For each label, describe an example by its distances to clusters of rows with and without it.
 
     Every candidate counts as present. Logistic regression on the distances stands in for the
@@ -40,28 +39,27 @@ class LIFT(ComplementaryEstimator):
     iterations: int = 10
     random_state: int | None = None
 
-    def fit(self, X: Any, weak: Any) -> Self:
-        features, known = self._check_input(X, weak)
-        seed, labelled = choose_seed(self.random_state), known.any(axis=1)
-        rows, candidates = features.as_sparse()[labelled], known[labelled] != ABSENT
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            parts = [self._fit_label(rows, column, seed) for column in candidates.T]
-        centres, weights, biases = zip(*parts, strict=True)
+    learns_from = (ABSENT,)
 
-        self._begin(features, weak)
+    def learn(self, X: Features, weak: np.ndarray) -> None:
+        self.seed_, labelled = choose_seed(self.random_state), weak.any(axis=1)
+        rows, candidates = X.as_sparse()[labelled], weak[labelled] != ABSENT
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            parts = [self._fit_label(rows, column) for column in candidates.T]
+        centres, weights, biases = zip(*parts, strict=True)
         self.centres_ = torch.tensor(np.vstack(centres), dtype=torch.float32)
         self.owner_ = torch.tensor([j for j, weight in enumerate(weights) for _ in weight]).long()
         self.weight_ = torch.tensor(np.concatenate(weights), dtype=torch.float64)
         self.bias_ = torch.tensor(biases, dtype=torch.float64)
-        self.seed_, self._fitted = seed, True
-        return self
 
-    def _fit_label(self, X: Any, positive: np.ndarray, seed: int) -> tuple[Any, Any, float]:
+    def _fit_label(self, X: Any, positive: np.ndarray) -> tuple[Any, Any, float]:
         count = math.ceil(self.ratio * min(positive.sum(), (~positive).sum()))
         if count == 0:  # one side is empty, so the label gets a constant score
             odds = (positive.sum() + 0.5) / ((~positive).sum() + 0.5)
             return np.empty((0, X.shape[1])), np.empty(0), math.log(odds)
-        kmeans = KMeans(count, init="random", n_init=1, max_iter=self.iterations, random_state=seed)
+        kmeans = KMeans(
+            count, init="random", n_init=1, max_iter=self.iterations, random_state=self.seed_
+        )
         centres = np.vstack(
             [kmeans.fit(X[side]).cluster_centers_ for side in (positive, ~positive)]
         )
@@ -70,12 +68,15 @@ class LIFT(ComplementaryEstimator):
         fitted = LogisticRegression().fit(distances - middle, positive)
         return centres, fitted.coef_[0], float(fitted.intercept_[0] - middle @ fitted.coef_[0])
 
-    def _scores(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
+    def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
         centres, scores = self.centres_.double(), []
         for x in X.chunks(rows):
             votes = torch.cdist(x.double(), centres) * self.weight_
             scores.append(self.bias_.repeat(len(x), 1).index_add(1, self.owner_, votes))
         return torch.cat(scores).numpy()
+
+    def default_rule(self, logits: np.ndarray) -> np.ndarray:
+        return decisions.top_fifth(logits)
 
     def check_settings(self) -> None:
         check_number("ratio", self.ratio, above=0, at_most=1)

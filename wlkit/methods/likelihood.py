@@ -1,5 +1,6 @@
 """Likelihood: make the weak labels probable, under a model of how they were chosen."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,28 @@ from torch import Tensor, nn
 
 from wlkit import losses
 from wlkit._checks import check_number
-from wlkit.auto.linear import COUNT_WEIGHT, prior_logit
-from wlkit.auto.search import working_cardinality
-from wlkit.training import Batch, Estimator, Learner, Terms, decisions
-from wlkit.training.features import Features
+from wlkit.training import Batch, Estimator, Features, Learner, Terms, decisions
+
+COUNT_WEIGHT = 0.1
 
 
-class ModelsTheAnnotator(Estimator):
+def prior_logit(n_labels: int, cardinality: float) -> float:
+    """The logit that gives a row `cardinality` labels on average, if every label has it."""
+    return math.log(cardinality / max(n_labels - cardinality, 0.01))
+
+
+def working_cardinality(weak: np.ndarray) -> float:
+    """A middling value for ranking without the true one, and no less than the tags show."""
+    return max(math.sqrt(weak.shape[1] / 2), float(np.sum(weak == 1) / len(weak)))
+
+
+class AnnotatorModel(Estimator):
     """Its logits estimate the labels' probabilities, if the cardinality is right."""
 
     def decide(self, logits: Any) -> np.ndarray:
         """Answer as `assumption()` says."""
         logits = self._checked_logits(logits)
-        if self.decision_threshold is None and self._fitted_with["cardinality"] is not None:
+        if self.decision_threshold is None and self._state.settings["cardinality"] is not None:
             return decisions.above_probability(logits, 0.5).astype(np.int8)
         return super().decide(logits)
 
@@ -30,7 +40,7 @@ class ModelsTheAnnotator(Estimator):
     def assumption(self) -> str:
         """What the answers of `predict` rest on."""
         self._check_fitted()
-        told = self._fitted_with["cardinality"]
+        told = self._state.settings["cardinality"]
         if told is not None:
             return (
                 f"Yes means a probability above {self.decision_threshold or 0.5:g}, which assumes "
@@ -48,7 +58,7 @@ class ModelsTheAnnotator(Estimator):
         )
 
 
-class Likelihood(ModelsTheAnnotator, Learner):
+class Likelihood(AnnotatorModel, Learner):
     """An annotator names a present label in proportion to p, and an absent one to 1 - p.
 
     It takes present labels, absent labels, both, and several in a row. The likelihood fixes only

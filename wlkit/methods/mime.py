@@ -1,20 +1,18 @@
 """MIME: Liu, Xu, Lv and Geng, ICML 2023."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._checks import check_number, warn
 from wlkit.bottleneck import InformationBottleneck
 from wlkit.labels import PRESENT
 from wlkit.methods.families import SinglePositiveLearner
+from wlkit.networks.dense import output_shape
 from wlkit.pseudo import PseudoLabelUpdater, check_promotion
-from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
+from wlkit.training import Batch, Features, Terms
 
 
 class MIME(SinglePositiveLearner):
@@ -48,26 +46,30 @@ class MIME(SinglePositiveLearner):
 
     wants_features = True
 
-    def setup(self, X: Features, weak: np.ndarray) -> None:
-        with torch.no_grad():
-            shape = self.network_.eval()(X[np.arange(1)]).shape
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
+        shape = output_shape(self.network_, row)  # (width,), or with attention (labels, width)
         self.bottleneck_ = InformationBottleneck(
-            shape[-1], weak.shape[1], self.code_size, self.draws, per_label=len(shape) == 3
+            shape[-1], n_labels, self.code_size, self.draws, per_label=len(shape) == 2
         )
-        self.updater_ = PseudoLabelUpdater(
-            weak == PRESENT, self.promotion_threshold, self.promotion_rule
-        )
+        no_labels = np.zeros((self.n_rows_, n_labels), bool)
+        self.updater_ = PseudoLabelUpdater(no_labels, self.promotion_threshold, self.promotion_rule)
+
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        """The pseudo-labels start as the observed labels (Algorithm 1, line 1)."""
+        super().setup(X, weak)
+        self.updater_.observed[:] = self.updater_.labels[:] = torch.from_numpy(weak == PRESENT)
 
     def loss(self, batch: Batch) -> Terms:
+        """Eq. 20: predict the pseudo-labels from noisy codes, and keep the codes near the prior."""
         encoding = self.bottleneck_(self.network_(batch.x))
+        pseudo_labels = self.updater_.labels[batch.index]
         return {
-            "prediction": losses.assume_negative(
-                encoding.logits, self.updater_.labels[batch.index]
-            ),
-            "kl": self.beta * encoding.kl,
+            "prediction": losses.assume_negative(encoding.logits, pseudo_labels),
+            "kl": self.beta * encoding.kl,  # Eq. 21
         }
 
     def end_epoch(self) -> dict[str, float]:
+        """After the warm-up, promote the confident predictions (Algorithm 1, lines 8 to 16)."""
         new = 0
         if self.promotion_threshold is not None and self.epoch_ >= self.warmup_epochs:
             new = self.updater_.update(self.training_logits())
@@ -79,14 +81,12 @@ class MIME(SinglePositiveLearner):
     @property
     def pseudo_labels_(self) -> pd.DataFrame:
         labels = self.updater_.labels.cpu().numpy().astype(np.int8)
-        return pd.DataFrame(labels, self._row_names, self.label_names_)
+        return pd.DataFrame(labels, self._state.row_names, self.label_names_)
 
     def check_settings(self) -> None:
         super().check_settings()
         check_number("beta", self.beta, at_least=0)
         check_number("warmup_epochs", self.warmup_epochs, at_least=0, whole=True)
         if self.promotion_threshold is not None and self.warmup_epochs > self.epochs:
-            warnings.warn(
-                "warmup_epochs is above epochs, so nothing will be promoted.", stacklevel=5
-            )
+            warn("warmup_epochs is above epochs, so nothing will be promoted.")
         check_promotion(self.promotion_threshold, self.promotion_rule)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from torch import Tensor, nn
 
 from wlkit import losses, mixup
@@ -11,7 +10,6 @@ from wlkit.losses.complementary import DIVERGENCES
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks import LabelCorrelation
 from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
 
 BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "gdf": losses.gdf,
@@ -51,29 +49,34 @@ class NMCB(ComplementaryLearner):
     consistency: str = "mse"
     consistency_reduction: str = "sum"
 
-    def setup(self, X: Features, weak: np.ndarray) -> None:
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
         self.correlation_: nn.Module = nn.Identity()
         if self.correlation:
-            self.correlation_ = LabelCorrelation(weak.shape[1], self.correlation_depth)
+            self.correlation_ = LabelCorrelation(n_labels, self.correlation_depth)
 
     def loss(self, batch: Batch) -> Terms:
+        """Eq. 7: the base loss on the batch, plus ψ times the consistency on its mix."""
         logits, candidates = self.network_(batch.x), 1 - batch.absent
-        base = BASE_LOSSES[self.base_loss](logits, batch.absent)
+        base = BASE_LOSSES[self.base_loss](logits, batch.absent)  # Eq. 2
 
         lam = mixup.draw_weight(self.alpha)
-        if self.network == "linear":  # mixing its logits is the same, and saves a second pass
-            mixed_logits, mixed_candidates = mixup.mix(logits, candidates, lam)
-        else:
-            mixed_x, mixed_candidates = mixup.mix(batch.x, candidates, lam)
-            mixed_logits = self.network_(mixed_x)
-        gap = losses.consistency(
-            mixed_logits, self.correlation_(mixed_candidates), self.consistency
-        )
+        mixed_logits, mixed_candidates = self._on_the_mix(batch.x, logits, candidates, lam)  # Eq. 3
+        target = self.correlation_(mixed_candidates)  # Eq. 4
+        gap = losses.consistency(mixed_logits, target, self.consistency)  # Eq. 5
 
-        psi = mixup.ramp(batch.epoch, self.ramp * self.epochs, self.beta)
+        psi = mixup.ramp(batch.epoch, self.ramp * self.epochs, self.beta)  # Eq. 8
         if self.consistency_reduction == "mean":
             psi /= candidates.shape[1]
         return {self.base_loss: base, "consistency": psi * gap}
+
+    def _on_the_mix(
+        self, x: Tensor, logits: Tensor, candidates: Tensor, lam: float
+    ) -> tuple[Tensor, Tensor]:
+        """The logits of the mixed examples, and their mixed candidates."""
+        if self.network == "linear":  # the logits of a mix are the mix of the logits: one pass less
+            return mixup.mix(logits, candidates, lam)
+        mixed_x, mixed_candidates = mixup.mix(x, candidates, lam)
+        return self.network_(mixed_x), mixed_candidates
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -11,7 +10,6 @@ from wlkit import losses, networks
 from wlkit._checks import check_number
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
 
 
 class PARD(ComplementaryLearner):
@@ -40,8 +38,8 @@ class PARD(ComplementaryLearner):
     batch_size: int = 128
     weight_decay: float = 0.0001
 
-    def setup(self, X: Features, weak: np.ndarray) -> None:
-        n_features, n_labels = _flat(X[np.arange(1)]).shape[1], weak.shape[1]
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
+        n_features = _flat(row).shape[1]
         self.inference_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
         self.decoder_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
 

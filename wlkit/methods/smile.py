@@ -10,8 +10,7 @@ from wlkit import networks
 from wlkit._checks import check_choice, check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.networks.graph import GraphEnhancer, listening_weights
-from wlkit.training import Batch, Terms
-from wlkit.training.features import Features
+from wlkit.training import Batch, Features, Terms
 
 NEIGHBOURS = 3
 REBUILD_WEIGHT = 0.001
@@ -38,13 +37,16 @@ class SMILE(SinglePositiveLearner):
     unknown_target: float = 0.01
     unknown_weight: float = 1.0
 
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
+        if self._uses_graph():
+            n_features = row.shape[1]
+            self.enhancer_ = GraphEnhancer(n_features, n_labels)
+            self.summary_ = networks.mlp(n_features + n_labels, [n_labels], n_labels)
+            self.decoder_ = networks.mlp(2 * n_labels, [n_features], n_features)
+
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        if not self._uses_graph():
-            return
-        d, c = X.shape[1], weak.shape[1]
-        self.enhancer_ = GraphEnhancer(d, c)
-        self.summary_, self.decoder_ = networks.mlp(d + c, [c], c), networks.mlp(2 * c, [d], d)
-        if weak.any():  # else the model is being loaded, and its neighbours come from the file
+        super().setup(X, weak)
+        if self._uses_graph():
             search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(X.as_sparse())
             neighbours = search.kneighbors(return_distance=False)
             self.neighbours_, self._graph = torch.tensor(neighbours), listening_weights(neighbours)
@@ -63,22 +65,25 @@ class SMILE(SinglePositiveLearner):
         return self.version == "graph" and self.input_ != "pixels"
 
     def _enhancer_terms(self, estimate: Tensor, batch: Batch) -> Terms:
-        g = estimate.sigmoid()
-        x = self.decoder_(torch.cat([g, self.summary_(torch.cat([batch.x, g], 1))], 1))
-        h = g.cpu() if g.is_mps else g  # Apple's MPS cannot draw from a Beta distribution
-        y = torch.distributions.Beta(h + 1e-5, 1 - h + 1e-5, validate_args=False).rsample().to(g)
+        """A variational bound: the soft labels must rebuild x, the weak labels and the graph."""
+        soft = estimate.sigmoid()
+        summary = self.summary_(torch.cat([batch.x, soft], 1))
+        rebuilt_x = self.decoder_(torch.cat([soft, summary], 1))
+        mean = soft.cpu() if soft.is_mps else soft  # Apple's MPS cannot draw from a Beta
+        posterior = torch.distributions.Beta(mean + 1e-5, 1 - mean + 1e-5, validate_args=False)
+        drawn = posterior.rsample().to(soft)
         linked = (self.neighbours_[batch.index][:, :, None] == batch.index).any(1).float()
         rebuild = (
-            F.mse_loss(x, batch.x)
-            + F.binary_cross_entropy_with_logits(y.logit(eps=1e-6), batch.present)
-            + F.mse_loss(y @ y.T, linked)
+            F.mse_loss(rebuilt_x, batch.x)
+            + F.binary_cross_entropy_with_logits(drawn.logit(eps=1e-6), batch.present)
+            + F.mse_loss(drawn @ drawn.T, linked)
         )
-        # The released code's stand-in for a KL from the uniform distribution. It pulls g to ½.
-        a = torch.stack([g, 1 - g]) + 1e-6
+        # The released code's stand-in for a KL from the uniform. It pulls the soft labels to ½.
+        shapes = torch.stack([soft, 1 - soft]) + 1e-6
         return {
             "enhancer": F.binary_cross_entropy_with_logits(estimate, batch.present),
             "rebuild": REBUILD_WEIGHT * rebuild,
-            "prior": (a.lgamma() + (a - 1) * a.digamma()).sum(0).mean(),
+            "prior": (shapes.lgamma() + (shapes - 1) * shapes.digamma()).sum(0).mean(),
         }
 
     def check_settings(self) -> None:

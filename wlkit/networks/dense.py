@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 
 def hidden_layers(in_features: int, widths: Sequence[int]) -> nn.Sequential:
@@ -18,3 +19,13 @@ def mlp(in_features: int, widths: Sequence[int], out_features: int) -> nn.Sequen
     """Hidden layers, then a linear output. With no widths it is a linear model."""
     last = [in_features, *widths][-1]
     return hidden_layers(in_features, widths).append(nn.Linear(last, out_features))
+
+
+@torch.no_grad()
+def output_shape(network: nn.Module, row: Tensor) -> torch.Size:
+    """The shape that `network` gives each example, found by trying a batch of one."""
+    try:
+        return network.eval()(row).shape[1:]
+    except RuntimeError as error:
+        problem = f"The network cannot take float32 rows of shape {tuple(row.shape[1:])} ({error})."
+        raise ValueError(f"{problem} Check its first layer.") from error

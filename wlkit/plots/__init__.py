@@ -1,7 +1,7 @@
 """Figures: data in, a Matplotlib `Figure` out. A notebook shows it as the value of a cell."""
 
-from wlkit.plots.examples import bars, label_statistics, label_tables, matrices, strips
-from wlkit.plots.photos import attention, gallery
+from wlkit.plots.galleries import attention, gallery, strips
+from wlkit.plots.labelled_data import bars, label_statistics, label_tables, matrices
 from wlkit.plots.proofs import concentration, two_samples, union_bound
 from wlkit.plots.results import comparison, curves
 from wlkit.plots.shattering import labellings

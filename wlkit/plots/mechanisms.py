@@ -1,20 +1,20 @@
 """Figures of how the methods work: mixup, gradients, codes and promotions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 from scipy import special, stats
 
 from wlkit import mixup
-from wlkit.experiments.codes import Codes
 from wlkit.plots import style
-from wlkit.plots.examples import strip
-from wlkit.plots.results import band
+from wlkit.plots.galleries import as_strip, show
 
 
 def mixing(X: np.ndarray, weak: pd.DataFrame, weight: float, alpha: float) -> style.Figure:
@@ -28,7 +28,7 @@ def mixing(X: np.ndarray, weak: pd.DataFrame, weight: float, alpha: float) -> st
         ("its partner", x[1], candidates[1]),
     ]
     for top, bottom, (title, pixels, target) in zip(axes, axes[4:], shown, strict=False):
-        strip(top, pixels)
+        show(top, as_strip(pixels))
         top.set_title(title, fontsize=11)
         bottom.bar(weak.columns, target.numpy(), color=np.where(target < 1, style.RED, style.SKY))
         bottom.set(ylim=(0, 1.05), xlabel="label")
@@ -76,7 +76,7 @@ def gradients(slopes: pd.DataFrame, chance: float) -> style.Figure:
     return figure
 
 
-def codes(current: Codes, label: str, every: Sequence[Codes]) -> style.Figure:
+def codes(current: Any, label: str, every: Sequence[Any]) -> style.Figure:
     """One label's two-dimensional code, and what it costs and buys at each β in `every`."""
     figure, (plane, cost, gain) = style.canvas(3, size=(10.5, 3.8), width_ratios=[1.35, 1, 1])
     j = current.truth.columns.get_loc(label)
@@ -101,15 +101,10 @@ def codes(current: Codes, label: str, every: Sequence[Codes]) -> style.Figure:
     betas, green = [c.beta for c in every], style.LOOKS["MIME"].colour
     cost.plot(betas, [c.nats for c in every], "D-", color=green, ms=4)
     cost.set(ylabel="KL of a label's code, in nats", ylim=(0, None))
-    gain.plot(betas, [c.mean_precision for c in every], "D-", color=green, ms=4)
-    gain.plot(betas, [c.noisy_precision for c in every], "o--", color=style.INK, ms=4)
-    gain.legend(
-        gain.lines,
-        ["from the code's mean", "from a drawn code"],
-        frameon=False,
-        fontsize=9,
-        loc="lower left",
-    )
+    from_mean, from_draw = [c.mean_precision for c in every], [c.noisy_precision for c in every]
+    gain.plot(betas, from_mean, "D-", color=green, ms=4, label="from the code's mean")
+    gain.plot(betas, from_draw, "o--", color=style.INK, ms=4, label="from a drawn code")
+    gain.legend(frameon=False, fontsize=9, loc="lower left")
     gain.set(ylabel="test average precision", ylim=(0, 1))
     for ax in (cost, gain):
         ax.axvline(current.beta, color=style.GREY, lw=4, alpha=0.3)
@@ -130,12 +125,11 @@ def promotions(study: pd.DataFrame, threshold: str) -> style.Figure:
     count.axhline(mean["hidden"].iloc[0], color=style.INK, ls=":", label="all hidden labels")
     count.set(ylabel="labels promoted so far", ylim=(0, 1.4 * study["promoted"].max() + 1))
 
-    band(wrong, off, "epoch", "mislabelled", style.LOOKS["AN"], "promotion off")
+    _band(wrong, off, "epoch", "mislabelled", style.LOOKS["AN"], "promotion off")
     if threshold != "off":
-        band(wrong, rows, "epoch", "mislabelled", style.LOOKS["MIME"], f"threshold {threshold}")
-    wrong.set(
-        ylabel="share of pseudo-labels that are wrong", ylim=(0, 1.3 * study["mislabelled"].max())
-    )
+        _band(wrong, rows, "epoch", "mislabelled", style.LOOKS["MIME"], f"threshold {threshold}")
+    wrong.set_ylabel("share of pseudo-labels that are wrong")
+    wrong.set_ylim(0, 1.3 * study["mislabelled"].max())
     for ax in (count, wrong):
         ax.set_xlabel("epoch")
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -143,17 +137,23 @@ def promotions(study: pd.DataFrame, threshold: str) -> style.Figure:
     names = list(study["threshold"].unique())
     last = study[study["epoch"] == study["epoch"].max()]
     last = last.assign(place=last["threshold"].map(names.index))
-    for i, (measure, words) in enumerate(
-        [
-            ("average_precision", "test average precision"),
-            ("test_recall", "test recall at 0.5"),
-            ("precision", "promotions that are true"),
-        ]
-    ):
-        band(final, last, "place", measure, style.look_of(words, i), words)
+    measures = {
+        "average_precision": "test average precision",
+        "test_recall": "test recall at 0.5",
+        "precision": "promotions that are true",
+    }
+    for i, (measure, words) in enumerate(measures.items()):
+        _band(final, last, "place", measure, style.look_of(words, i), words)
     final.axvline(names.index(threshold), color=style.GREY, lw=4, alpha=0.3)
     final.set_xticks(range(len(names)), names)
     final.set(xlabel="promotion threshold", ylabel="at the last epoch", ylim=(0, 1.02))
     for ax, corner in ((count, "upper left"), (wrong, "upper left"), (final, "lower right")):
         ax.legend(loc=corner, frameon=False, fontsize=9)
     return figure
+
+
+def _band(ax: Axes, rows: pd.DataFrame, x: str, y: str, look: style.Look, label: str) -> None:
+    """The mean of `y` at each `x`, over the seeds' range. seaborn is too slow for a slider."""
+    values = rows.groupby(x)[y].agg(["mean", "min", "max"])
+    ax.plot(values["mean"], c=look.colour, ls=look.line, marker=look.marker, ms=4, label=label)
+    ax.fill_between(values.index, values["min"], values["max"], color=look.colour, alpha=0.15, lw=0)

@@ -1,10 +1,14 @@
 """Pictures of the steps of the proofs."""
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from wlkit.plots import style
+
+BARS = {"color": style.SKY, "alpha": 1, "linewidth": 0}
+LIMIT = "McDiarmid's limit, if no example moves it by more than 1/n"
 
 
 def two_samples(
@@ -52,14 +56,9 @@ def concentration(samples: dict[str, np.ndarray], margin: float) -> style.Figure
     figure, axes = style.canvas(len(samples), size=(9, 3), sharex=True)
     for ax, (title, values) in zip(axes, samples.items(), strict=True):
         deviations = values - values.mean()
-        weights = np.full(len(values), 1 / len(values))
-        ax.hist(deviations, np.linspace(-0.5, 0.5, 51), weights=weights, color=style.SKY)
-        ax.axvline(
-            margin,
-            color=style.RED,
-            ls="--",
-            label="McDiarmid's limit, if no example moves it by more than 1/n",
-        )
+        shares = np.full(len(values), 1 / len(values))  # of all samples, even those off the axis
+        sns.histplot(x=deviations, weights=shares, bins=50, binrange=(-0.5, 0.5), ax=ax, **BARS)
+        ax.axvline(margin, color=style.RED, ls="--", label=LIMIT)
         ax.set(xlabel="distance from its expected value", ylabel="share of samples")
         ax.set_title(f"{title}: {np.mean(deviations > margin):.1%} beyond the limit", fontsize=10)
     figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE)

@@ -1,14 +1,15 @@
 """Figures of results over several seeds, from the tables of `wlkit.experiments`."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from wlkit.plots import style
+
+SEEDS_RANGE = {"errorbar": ("pi", 100), "err_kws": {"alpha": 0.15, "lw": 0}, "legend": False}
 
 
 def comparison(
@@ -24,15 +25,16 @@ def comparison(
     height = 1.35 + 0.36 * len(names)
     size = (7.5 if len(measures) == 1 else 10.5, height)
     figure, axes = style.canvas(len(measures), size=size, sharey=True)
+    looks = [style.look_of(name, row) for row, name in enumerate(names)]
+    shown = results[results["method"].isin(names)].reset_index(drop=True)
+    shared = {"y": "method", "hue": "method", "palette": [look.colour for look in looks]}
+    means = {"markers": [look.marker for look in looks], "ms": 8, "mec": "white", "mew": 0.8}
     for ax, measure in zip(axes, measures, strict=True):
-        for row, name in enumerate(names):
-            values, look = results.loc[results["method"] == name, measure], style.look_of(name, row)
-            cues: dict[str, Any] = {"ls": "", "marker": look.marker, "color": look.colour}
-            ax.plot(values, row + np.linspace(-0.2, 0.2, len(values)), ms=3.5, alpha=0.5, **cues)
-            ax.plot(values.mean(), row, ms=9, mec="white", **cues)
+        sns.swarmplot(shown, x=measure, size=4, alpha=0.5, warn_thresh=1, ax=ax, **shared)
+        sns.pointplot(shown, x=measure, errorbar=None, zorder=4, ax=ax, **shared, **means)
         _references(ax, results, measure, vertical=True)
-        ax.set(xlabel=style.in_words(measure), ylim=(len(names) - 0.5, -0.5))
-        ax.set_yticks(range(len(names)), [style.title_of(name) for name in names], fontsize=10)
+        ax.set(xlabel=style.in_words(measure), ylabel="")
+        ax.set_yticks(range(len(names)), map(style.title_of, names), fontsize=10, parse_math=False)
         ax.xaxis.set_major_locator(MaxNLocator(5))
     rows = [row for row, name in enumerate(names) if name in (published or {})]
     if published and rows:
@@ -58,8 +60,11 @@ def curves(
     figure, axes = style.canvas(len(measures))
     for ax, measure in zip(axes, measures, strict=True):
         for position, (name, rows) in enumerate(results.groupby("method", sort=False)):
-            look = style.look_of(str(name), position)
-            band(ax, rows, x, measure, look, style.REFERENCES.get(str(name)) or str(name))
+            look, title = style.look_of(str(name), position), style.title_of(str(name))
+            marker = look.marker if rows[x].nunique() <= 10 else ""
+            cues = {"color": look.colour, "ls": look.line, "marker": marker, "ms": 5}
+            cues["label"] = style.REFERENCES.get(name, title)
+            sns.lineplot(rows.reset_index(), x=x, y=measure, ax=ax, **SEEDS_RANGE, **cues)
         if references is not None and measure in references:
             _references(ax, references, measure, vertical=False)
         ax.set(xlabel=style.in_words(x), ylabel=style.in_words(measure))
@@ -70,28 +75,9 @@ def curves(
                 ax.set_xticks([], minor=True)
         elif results[x].dtype.kind == "i":
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    entries = {
-        label: line
-        for ax in axes
-        for line, label in zip(*ax.get_legend_handles_labels(), strict=True)
-    }
+    entries = {line.get_label(): line for ax in axes for line in ax.get_legend_handles_labels()[0]}
     figure.legend(entries.values(), entries.keys(), **style.ABOVE)
     return figure
-
-
-def band(ax: Axes, rows: pd.DataFrame, x: str, y: str, look: style.Look, label: str) -> None:
-    """The mean of `y` at each `x`, over the range of the seeds."""
-    values = rows.groupby(x)[y].agg(["mean", "min", "max"])
-    marker = look.marker if len(values) <= 10 else ""
-    ax.plot(
-        values["mean"],
-        c=look.colour,
-        ls=look.line,
-        marker=marker,
-        ms=4,
-        label=style.title_of(label),
-    )
-    ax.fill_between(values.index, values["min"], values["max"], color=look.colour, alpha=0.15, lw=0)
 
 
 def _references(ax: Axes, results: pd.DataFrame, measure: str, vertical: bool) -> None:

@@ -1,5 +1,6 @@
 """Figures of hypothesis classes: their labellings, and how many there are."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ SHADES = ListedColormap(["white", "#E4E4E4", style.BLUE, "#F6E3D5", style.RED])
 
 def labellings(groups: dict[str, np.ndarray], across: int = 8) -> style.Figure:
     """Groups of hypotheses, each a tile with a column for a point and a row for a label."""
-    heights = [-(-len(group) // across) * (group.shape[2] + 1) + 1.5 for group in groups.values()]
+    heights = [math.ceil(len(g) / across) * (g.shape[2] + 1) + 1.5 for g in groups.values()]
     size = (9, 0.2 * sum(heights) + 0.2)
     figure, axes = style.canvas(1, len(groups), size=size, height_ratios=heights)
     width = across * (max(group.shape[1] for group in groups.values()) + 1)
@@ -37,13 +38,10 @@ def shattering(
         tiles.set_title("No two hypotheses differ at all of these" if points else "Tick a point")
     else:
         (_, f, g), realised = found
+        # Mixture number i follows g at point j if bit j of i is set, and otherwise follows f.
         follows_g = np.arange(len(realised))[:, None] >> np.arange(len(points)) & 1
-        _tiles(
-            tiles,
-            np.where(follows_g[:, :, None], g, f),
-            realised,
-            across=8 if len(points) > 3 else 4,
-        )
+        mixtures = np.where(follows_g[:, :, None], g, f)
+        _tiles(tiles, mixtures, realised, across=8 if len(points) > 3 else 4)
         verdict = "shattered" if realised.all() else "not shattered; the crossed ones are missing"
         tiles.set_title(
             f"The best pair, f (first tile) and g (last), has {realised.sum()} of {len(realised)} "
@@ -55,9 +53,7 @@ def shattering(
     lemma = [
         theory.natarajan_lemma(points=int(m), dimension=dimension, labels=labels) for m in sizes
     ]
-    counts.plot(
-        sizes, np.array(lemma, dtype=float), "^--", color=style.RED, label="Natarajan's lemma"
-    )
+    counts.plot(sizes, list(map(float, lemma)), "^--", color=style.RED, label="Natarajan's lemma")
     counts.plot(sizes, 2.0 ** (labels * sizes), ":", color=style.INK, label="all labellings")
     counts.plot(sizes, growth, "o-", color=style.BLUE, label="this class")
     style.log_axis(counts, "y", 1, 1e12)
@@ -70,7 +66,7 @@ def shattering(
 def _tiles(ax: Axes, tiles: np.ndarray, realised: np.ndarray, across: int) -> None:
     """Dark is on and pale is off. A tile that is not realised is orange, and crossed out."""
     _, points, labels = tiles.shape
-    sheet = np.zeros((-(-len(tiles) // across) * (labels + 1), across * (points + 1)))
+    sheet = np.zeros((math.ceil(len(tiles) / across) * (labels + 1), across * (points + 1)))
     for i, (tile, there) in enumerate(zip(tiles, realised, strict=True)):
         y, x = i // across * (labels + 1), i % across * (points + 1)
         sheet[y : y + labels, x : x + points] = tile.T + (1 if there else 3)

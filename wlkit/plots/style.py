@@ -10,8 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 
-from wlkit.methods import METHODS
-
 # Okabe and Ito's hues, which stay distinct under the common kinds of colour blindness.
 ORANGE, SKY, GREEN = "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY, INK = "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C", "#222222"
@@ -49,6 +47,10 @@ LOOKS = {
     "LabelFrequency": Look(GREY, ":", "_"),
     "Supervised": Look(INK, (0, (6, 2)), "*"),
     "Bayes": Look(INK, ":", "|"),
+}
+TITLES = {name.lower(): name for name in LOOKS} | {
+    "auto": "AutoLearner",
+    "frequency": "LabelFrequency",
 }
 REFERENCES = {"LabelFrequency": "floor: label frequency", "Supervised": "ceiling: clean labels"}
 ABOVE: dict[str, Any] = {"loc": "outside upper center", "ncols": 5, "frameon": False, "fontsize": 9}
@@ -109,10 +111,7 @@ def tidy(ax: Axes) -> None:
 
 def title_of(method: str) -> str:
     """The printed name of a key of `METHODS`. Any other name is returned as it is."""
-    if method not in METHODS:
-        return "Bayes" if method == "bayes" else method
-    name = METHODS[method].__name__
-    return method.upper() if name.isupper() else name
+    return TITLES.get(method, method)
 
 
 def look_of(name: str, position: int = 0) -> Look:

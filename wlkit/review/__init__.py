@@ -3,6 +3,6 @@
 from wlkit.review.audits import audit, draw_audit, read_audit
 from wlkit.review.missing import missing_tags
 from wlkit.review.reports import Report, report
-from wlkit.review.spreadsheets import write_csv
+from wlkit.spreadsheets.writer import write_csv
 
 __all__ = ["Report", "audit", "draw_audit", "missing_tags", "read_audit", "report", "write_csv"]

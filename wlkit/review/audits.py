@@ -1,7 +1,6 @@
 """An audit: a small random sample, labelled in full, says how good a model is."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit import metrics
-from wlkit._checks import check_number
-from wlkit.datasets import reading
-from wlkit.datasets.cells import EMPTY
-from wlkit.datasets.sheets import as_string, fold, read_cells
-from wlkit.datasets.tags import SEPARATORS, split_tags, weak_labels
+from wlkit import _reading, metrics
+from wlkit._checks import check_number, warn
+from wlkit._encoding import as_truth
 from wlkit.images import ImageSet
-from wlkit.labels import PRESENT, Seed, as_truth
-from wlkit.review.spreadsheets import write_csv
+from wlkit.labels import PRESENT, Seed
+from wlkit.spreadsheets.cells import EMPTY
+from wlkit.spreadsheets.sheets import as_string, fold, read_cells
+from wlkit.spreadsheets.tags import SEPARATORS, split_tags, weak_labels
+from wlkit.spreadsheets.writer import write_csv
 
 POSITION, ANSWER, NO_LABEL = "audit position", "all true labels", "none"
 RESAMPLES = 2000
@@ -50,7 +49,7 @@ def read_audit(
     path: str | os.PathLike[str], names: Iterable[str], tag_separators: str = SEPARATORS
 ) -> pd.DataFrame:
     """The filled rows of that file as 0 and 1 for each of `names`, indexed by position in `X`."""
-    path, names = reading.existing(path), list(names)
+    path, names = _reading.existing(path), list(names)
     try:
         cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
         done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
@@ -70,10 +69,9 @@ def read_audit(
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     if blank := len(cells) - len(done):
-        warnings.warn(
+        warn(
             f"{blank} of {len(cells)} rows are blank, and are left out. Skipping hard rows biases "
-            f"the audit; write {NO_LABEL!r} for a row with no label.",
-            stacklevel=2,
+            f"the audit; write {NO_LABEL!r} for a row with no label."
         )
     return Y
 

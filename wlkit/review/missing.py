@@ -12,9 +12,10 @@ from wlkit._checks import (
     check_same_columns,
     check_same_order,
     column_names,
-    method_in,
 )
-from wlkit.labels import UNKNOWN, as_weak
+from wlkit._encoding import as_weak
+from wlkit._trials import method_in
+from wlkit.labels import UNKNOWN
 
 
 def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
@@ -36,7 +37,6 @@ def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
     best = best[np.argsort(-scores[best], kind="stable")]
     rows, labels = np.divmod(best, known.shape[1])
     index = weak.index if isinstance(weak, pd.DataFrame) else pd.RangeIndex(len(known))
-    return pd.DataFrame(
-        {"label": [names[j] for j in labels], "score": expit(scores[best].astype(float))},
-        index[rows] if any(index.names) else index[rows].to_flat_index().rename("row"),
-    )
+    index = index if any(index.names) else index.to_flat_index().rename("row")
+    columns = {"label": [names[j] for j in labels], "score": expit(scores[best].astype(float))}
+    return pd.DataFrame(columns, index[rows])

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_same_order, some
-from wlkit.datasets.sheets import fold
-from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
+from wlkit._checks import check_same_order, first_few
+from wlkit._encoding import KIND_NAMES, as_weak
+from wlkit.labels import ABSENT, PRESENT
+from wlkit.spreadsheets.sheets import fold
 
 FEW_TAGS, SAMPLE_ROWS, SHOWN_LABELS = 5, 5000, 30
 GIVES_AWAY = 0.9  # on a scale from 0, for chance, to 1
@@ -55,7 +56,7 @@ class Report:
                 f"{self.rows:,} rows, {self.untagged_rows:,} of them without a tag, and "
                 f"{len(self.counts):,} labels.",
                 self.counts.to_string(max_rows=SHOWN_LABELS),
-                *(text.format(some(items)) for items, text in findings if items),
+                *(text.format(first_few(items)) for items, text in findings if items),
             ]
         )
 

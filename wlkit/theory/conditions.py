@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from wlkit._checks import as_matrix, check_alike
-from wlkit.labels import Weights, as_truth, weight_vector
+from wlkit._encoding import as_truth
+from wlkit.labels import Weights, weight_vector
 from wlkit.metrics import hamming_loss
 
 

@@ -1,7 +1,7 @@
 """MIME's Theorems 4.1 and 4.2 (Liu et al. 2023): how many examples are enough.
 
-Our copy of the paper lost symbols, so n0 is rebuilt from the proof in its Appendix A.1. That proof
-is about hypotheses that match every pseudo-label; see `corrected` for what holds for ERM.
+n0 is our reading: it is rebuilt from the proof in the paper's Appendix A.1. That proof is
+about hypotheses that match every pseudo-label; see `corrected` for what holds for ERM.
 
 `labels` is c, `dimension` the Natarajan dimension d, `epsilon` the risk that counts as failure, and
 `delta` the chance of failure allowed. Give either `unreliability` (ξ) or `sampling_floor` (τ).

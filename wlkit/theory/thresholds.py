@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from wlkit._checks import check_choice, check_number
-from wlkit.labels import Seed, as_truth
+from wlkit._encoding import as_truth
+from wlkit.labels import Seed
 from wlkit.theory._arguments import check, check_one_condition
 
 VALUES = 50

@@ -1,21 +1,30 @@
-"""Dividing the rows: into training and held-out ones, and into batches."""
+"""From the examples given to `fit` to the batches given to a loss."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy import sparse
+from torch import Tensor, nn
 
-from wlkit.labels import ABSENT, PRESENT
+from wlkit._checks import as_features, column_names
+from wlkit._encoding import ABSENT, PRESENT
+from wlkit.networks.dense import output_shape
+
+CHUNK_ROWS, CHUNK_CELLS = 1024, 2**24  # the most that is made dense at once
+
+Terms = dict[str, Tensor]
+"""A loss, as named terms. The loop minimises their sum and records each."""
 
 
 @dataclass
 class Batch:
     """What a loss is given at each step."""
 
-    x: Tensor  # (batch, features), or for photos (batch, 3, height, width)
+    x: Tensor  # the examples, one along each row
     views: tuple[Tensor, ...]  # versions of the same examples, x first; a table has only x
     present: Tensor  # (batch, labels): 1.0 where a label is known to be present
     absent: Tensor  # (batch, labels): 1.0 where it is known to be absent
@@ -34,6 +43,80 @@ class Batch:
         pieces = (tensor.tensor_split(math.ceil(len(self) / most)) for tensor in tensors)
         for present, absent, index, *views in zip(*pieces, strict=True):
             yield Batch(views[0], tuple(views), present, absent, index, self.epoch)
+
+
+class Features:
+    """The examples of a fit. `shape` is (rows, features), and `[positions]` gives a tensor."""
+
+    def __init__(self, X: Any) -> None:
+        self.names, self._values = column_names(X), as_features(X)
+        self.shape: tuple[int, int] = self._values.shape
+        self.chunk_rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // self.shape[1]))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: np.ndarray) -> Tensor:
+        chosen = self._values[rows]
+        return torch.from_numpy(chosen.toarray() if sparse.issparse(chosen) else chosen)
+
+    def as_sparse(self) -> Any:
+        """All the rows as one CSR matrix, the same whichever container they came in."""
+        matrix = sparse.csr_matrix(self._values, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
+    def chunks(self, rows: np.ndarray | None = None, device: Any = "cpu") -> Iterator[Tensor]:
+        """These rows, by default all, as many at a time as are safe to hold."""
+        rows = np.arange(len(self)) if rows is None else rows
+        for start in range(0, len(rows), self.chunk_rows):
+            yield self[rows[start : start + self.chunk_rows]].to(device)
+
+    def views(self, groups: list[np.ndarray], device: Any, model: Any) -> Iterator[tuple]:
+        """The one view of each group of rows. Fetching several groups at once is quicker."""
+        at_once = max(1, self.chunk_rows // len(groups[0])) if groups else 1
+        for start in range(0, len(groups), at_once):
+            several = groups[start : start + at_once]
+            for x in self[np.concatenate(several)].to(device).split([len(g) for g in several]):
+                yield (x,)
+
+
+class TableInput:
+    """How a model takes a table. Another kind of input overrides what it does differently."""
+
+    name, description, has_fixed_width = "table", "a table of features", True
+    digest: str | None = None  # of the examples, if that is known without reading them
+
+    def accepts(self, X: Any) -> bool:
+        return not hasattr(type(X), "input_kind")
+
+    def read(self, X: Any, model: Any) -> Features:
+        return Features(X)
+
+    def blank(self, model: Any) -> Features:
+        """Zeros, in the shape of the examples that `model` was fitted on."""
+        return Features(sparse.csr_matrix((model.n_rows_, model.n_features_in_)))
+
+    def make_network(self, model: Any, X: Features, loading: bool) -> nn.Module:
+        known = isinstance(model.network, nn.Module) or model.network in ("linear", "mlp")
+        if model.attention or not known:
+            raise ValueError(
+                "X is a table, so network must be 'linear', 'mlp' or a module, without attention; "
+                f"got {model.network!r}. A backbone, or attention, needs a datasets.ImageSet."
+            )
+        network = model.make_network(X.shape[1], len(model.label_names_)).cpu()
+        output_shape(network, X[np.arange(1)])  # which refuses a network that cannot take a row
+        return network
+
+    def best_device(self) -> str:
+        return "cpu"  # a table's steps are too small to repay the transfers
+
+    def adapt_network(self, model: Any, device: torch.device) -> None:
+        """Called when the network has moved to `device`."""
+
+    def group(self, model: Any, parameters: Iterable[Any]) -> Iterable[Any]:
+        return parameters
 
 
 def hold_out(
@@ -59,16 +142,16 @@ def grouped(rows: np.ndarray, size: int) -> list[np.ndarray]:
 
 
 def batches(
-    groups: list[np.ndarray], served: Iterable[tuple[Tensor, ...]], weak: np.ndarray, epoch: int
+    X: Features, weak: np.ndarray, groups: list[np.ndarray], device: torch.device, model: Any
 ) -> Iterator[Batch]:
     """Join the views of each group of rows to its weak labels."""
-    for index, views in zip(groups, served, strict=True):
-        known, device = weak[index], views[0].device
+    for rows, views in zip(groups, X.views(groups, device, model), strict=True):
+        known = weak[rows]
         yield Batch(
             x=views[0],
             views=views,
             present=torch.from_numpy(known == PRESENT).to(device, torch.float32),
             absent=torch.from_numpy(known == ABSENT).to(device, torch.float32),
-            index=torch.from_numpy(index).to(device),
-            epoch=epoch,
+            index=torch.from_numpy(rows).to(device),
+            epoch=model.epoch_,
         )

@@ -17,6 +17,11 @@ def top(logits: np.ndarray, count: float) -> np.ndarray:
     return chosen
 
 
+def top_fifth(logits: np.ndarray) -> np.ndarray:
+    """The rule of GDF's released code. From absent labels nearly every probability is above 0.5."""
+    return high_in_row(logits, 0.8)
+
+
 def high_in_row(logits: np.ndarray, level: float) -> np.ndarray:
     """Rescale each row's probabilities to run from 0 to 1, and keep those above `level`.
 

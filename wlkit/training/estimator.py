@@ -1,66 +1,35 @@
 """The interface that every method offers, whether or not it learns by gradients."""
 
-import dataclasses
-import inspect
 import os
-import warnings
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self, dataclass_transform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import torch
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from torch import Tensor, nn
 
-from wlkit import metrics
 from wlkit._checks import (
     as_matrix,
     check_number,
     check_same_columns,
     check_same_order,
     column_names,
-    some,
+    first_few,
+    warn,
 )
-from wlkit.images import ImageSet
-from wlkit.labels import ABSENT, KIND_NAMES, PRESENT, as_weak
-from wlkit.training import decisions
-from wlkit.training.extraction import extract_features
-from wlkit.training.features import Features
-
-CLASSES: dict[str, type["Estimator"]] = {}
-"""Every subclass defined so far, by `stored_name`. Loading a file imports nothing else."""
-
-RECODED = (
-    "If this is cross_val_predict(method='decision_function'), it has recoded the labels: "
-    "use cross_validate(return_estimator=True, return_indices=True) instead."
-)
+from wlkit._encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
+from wlkit._ranking import weak_score
+from wlkit.training import decisions, saving
+from wlkit.training.batches import Features, TableInput
+from wlkit.training.state import State
+from wlkit.training.subclassing import MethodBase
+from wlkit.training.wrong_labels import wrong_kind
 
 
-def _looks_recoded(weak: np.ndarray) -> bool:
-    """scikit-learn renumbers each column from 0, which turns -1 into 0 and 0 into 1."""
-    return bool(weak.min() >= 0 and np.count_nonzero(weak) > weak.size / 2)
-
-
-@dataclass_transform(kw_only_default=True, eq_default=False)
-class _Settings(BaseEstimator, ABC):
-    """Make each annotated class attribute a keyword-only argument of the constructor."""
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        annotated = inspect.get_annotations(cls)
-        for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
-            if field.name in vars(cls) and field.name not in annotated:
-                value = vars(cls)[field.name]
-                raise TypeError(
-                    f"{cls.__name__}.{field.name} has no annotation, so it would be ignored. "
-                    f"Write `{field.name}: {type(value).__name__} = {value!r}`."
-                )
-        dataclasses.dataclass(kw_only=True, eq=False, repr=False)(cls)
-
-
-class Estimator(_Settings):
+class Estimator(MethodBase):
     """What every method is: a scikit-learn estimator. To write one, subclass `Learner`.
 
     Parameters
@@ -81,31 +50,25 @@ class Estimator(_Settings):
 
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
     input_ = "table"
-    _row_names = None
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        CLASSES[cls.stored_name()] = cls
-
-    @abstractmethod
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown)."""
+        with self._starting_afresh(X, weak) as (features, known):
+            self.learn(features, known)
+            self._state.fitted = True
+        return self
+
+    def learn(self, X: Features, weak: np.ndarray) -> None:
+        """A method without gradients does its work here, and keeps it in names that end in _."""
+        raise NotImplementedError
+
+    def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
+        """The scores of these rows, by default all."""
+        raise NotImplementedError
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label, for ranking. They are not calibrated."""
-        self._check_fitted()
-        if isinstance(X, ImageSet) == (self.input_ == "table") and self.input_ != "photos":
-            wanted = "a table of features" if self.input_ == "table" else "an image set"
-            raise ValueError(f"This {type(self).__name__} was fitted on {wanted}. Give it one.")
-        features = self._features(X)
-        if features.names and hasattr(self, "feature_names_in_"):
-            check_same_columns("X", features.names, self.feature_names_in_.tolist())
-        if features.shape[1] != self.n_features_in_ and self.input_ != "pixels":
-            raise ValueError(
-                f"X has {features.shape[1]} columns, but {type(self).__name__} was fitted on "
-                f"{self.n_features_in_}. Give the same features as to fit."
-            )
-        return self._scores(features)
+        return self.score_rows(self._read_as_fitted(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """1 or 0 for each row and label: `decide(decision_function(X))`."""
@@ -133,19 +96,22 @@ class Estimator(_Settings):
         names = column_names(weak)
         if names and self.label_names_ != list(range(len(names))):
             check_same_columns("weak", names, self.label_names_)
-        return metrics.weak_score(weak, scores)
+        return weak_score(weak, scores)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `wlkit.load` opens."""
-        from wlkit.training.storage import save  # that module needs this one
-
         self._check_fitted()
-        save(self, path)
+        saving.save(self, self._state, Path(path).expanduser())
+
+    def adopt_state(self, state: State) -> None:
+        """For `wlkit.load`, which fills a state from a file."""
+        self._state = state
 
     @property
     def history_(self) -> pd.DataFrame:
         self._check_fitted()
-        return pd.DataFrame(self._history, pd.RangeIndex(1, len(self._history) + 1, name="epoch"))
+        history = self._state.history
+        return pd.DataFrame(history, pd.RangeIndex(1, len(history) + 1, name="epoch"))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -153,12 +119,7 @@ class Estimator(_Settings):
         return np.arange(len(self.label_names_))
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        """Create what the method will learn, as modules or tensors whose names end in `_`.
-
-        `X.shape` is (rows, features), and `X[positions]` gives those rows as a tensor.
-        Attributes named so are trained, kept with the best epoch, and saved. `wlkit.load` calls
-        this with zeros of the original shapes, and then fills in the saved values.
-        """
+        """A gradient method makes what it will learn here; see `Learner.setup`."""
 
     def check_settings(self) -> None:
         """Refuse settings that make no sense, before anything is changed."""
@@ -169,67 +130,69 @@ class Estimator(_Settings):
             raise ValueError("weak is all 0 (unknown), so there is nothing to learn from.")
         for kind in (PRESENT, ABSENT):
             if kind not in self.learns_from and (weak == kind).any():
-                raise ValueError(self._wrong_kind(kind, weak))
-        if ABSENT in self.learns_from and _looks_recoded(weak):
-            warnings.warn(f"Most entries of weak are present (1). {RECODED}", stacklevel=4)
+                raise wrong_kind(type(self).__name__, kind, weak)
+        if ABSENT in self.learns_from and looks_recoded(weak):
+            warn(f"Most entries of weak are present (1). {RECODED}")
 
-    @classmethod
-    def stored_name(cls) -> str:
-        ours = cls.__module__.startswith("wlkit.")
-        return f"{'wlkit' if ours else 'user'}.{cls.__name__}"
+    @contextmanager
+    def _starting_afresh(self, X: Any, weak: Any) -> Iterator[tuple[Features, np.ndarray]]:
+        """Check the input and begin a new state. If the block fails, the old state comes back."""
+        known, kind = as_weak(weak), TableInput()
+        if kind.accepts(X):
+            features = kind.read(X, self)
+            self._check_input(X, len(features), weak, known)
+        else:  # such input says how it is to be read, which is slow, so the checks come first
+            self._check_input(X, len(X), weak, known)
+            kind = X.input_kind(self)
+            features = kind.read(X, self)
 
-    @abstractmethod
-    def _scores(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray: ...
+        earlier, self._state = self._state, State(self.get_params(deep=False), kind)
+        self.n_rows_, self.n_features_in_ = features.shape
+        self.label_names_ = column_names(weak) or list(range(known.shape[1]))
+        self.input_ = kind.name
+        if features.names:
+            self.feature_names_in_ = np.fromiter(features.names, dtype=object)
+        if isinstance(weak, pd.DataFrame):
+            self._state.row_names = weak.index
+        try:
+            yield features, known
+        except BaseException:
+            self._state = earlier
+            raise
+        earlier.fitting = False
 
-    def _wrong_kind(self, kind: int, weak: np.ndarray) -> str:
-        wanted, given = KIND_NAMES[-kind], KIND_NAMES[kind]
-        able = ", ".join(
-            sorted(
-                cls.__name__
-                for name, cls in CLASSES.items()
-                if name.startswith("wlkit.") and cls.learns_from == (kind,)
-                if not inspect.isabstract(cls)
-            )
-        )
-        opening = f"{type(self).__name__} learns from {wanted} labels ({-kind}), but "
-        if (weak == -kind).any():
-            return (
-                f"{opening}{np.sum(weak == kind):,} of these are {given} ({kind}). Hide those "
-                f"with weak * (weak == {-kind}), or hide the others and use one of {able}."
-            )
-        message = (
-            f"{opening}these are all {given} ({kind}). "
-            f"Use labels.from_tags({wanted}=...), or one of the methods {able}."
-        )
-        return f"{message} {RECODED}" if _looks_recoded(weak) else message
-
-    def _check_input(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
-        known = as_weak(weak)
-        examples = X if isinstance(X, ImageSet) else self._features(X)  # photos are slow, so last
-        if len(examples) != len(known):
+    def _check_input(self, X: Any, n_rows: int, weak: Any, known: np.ndarray) -> None:
+        if n_rows != len(known):
             raise ValueError(
-                f"X has {len(examples):,} rows but weak has {len(known):,}. "
+                f"X has {n_rows:,} rows but weak has {len(known):,}. "
                 "Give a row of weak labels for each row of X, with 0 where nothing is known."
             )
         check_same_order("X", X, "weak", weak)
         if known.shape[1] < 2:
             raise ValueError("weak has only one column. Give a column for each possible label.")
         if isinstance(weak, pd.DataFrame) and weak.columns.has_duplicates:
-            twice = some(weak.columns[weak.columns.duplicated()].tolist())
+            twice = first_few(weak.columns[weak.columns.duplicated()].tolist())
             raise ValueError(f"weak has more than one column named {twice}. Merge or rename them.")
         self._check_decision_settings(known.shape[1])
         self.check_settings()
         self.check_labels(known)
         if unlabelled := np.sum(~known.any(axis=1)):
-            warnings.warn(
-                f"{unlabelled:,} of {len(known):,} rows have no weak label, "
-                "and are not trained on.",
-                stacklevel=3,
-            )
-        return (examples if isinstance(examples, Features) else self._features(X)), known
+            warn(f"{unlabelled:,} of {n_rows:,} rows have no weak label, and are not trained on.")
 
-    def _features(self, X: Any) -> Features:
-        return Features(extract_features(X), "photos") if isinstance(X, ImageSet) else Features(X)
+    def _read_as_fitted(self, X: Any) -> Features:
+        self._check_fitted()
+        kind, name = self._state.input, type(self).__name__
+        if not kind.accepts(X):
+            raise ValueError(f"This {name} was fitted on {kind.description}. Give it one.")
+        features = kind.read(X, self)
+        if features.names and hasattr(self, "feature_names_in_"):
+            check_same_columns("X", features.names, self.feature_names_in_.tolist())
+        if kind.has_fixed_width and features.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {features.shape[1]} columns, but {name} was fitted on "
+                f"{self.n_features_in_}. Give the same features as to fit."
+            )
+        return features
 
     def _checked_logits(self, logits: Any) -> np.ndarray:
         values = as_matrix("logits", logits, "Give what decision_function returns.")
@@ -243,55 +206,39 @@ class Estimator(_Settings):
             check_number("cardinality", self.cardinality, above=0, at_most=n_labels)
 
     def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
+        if not self._state.fitted:
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
 
-    def _begin(self, X: Features, weak: Any) -> None:
-        """Forget any earlier fit, and note what the data looks like."""
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-        self._history: list[dict[str, float]] = []
-        self._fitted = False
-        self._fitted_with = self.get_params(deep=False)
-        self.n_rows_, self.n_features_in_ = X.shape
-        self.label_names_ = column_names(weak) or list(range(np.shape(weak)[1]))
-        self._row_names = weak.index if isinstance(weak, pd.DataFrame) else None
-        self.input_ = X.kind
-        if X.names:
-            self.feature_names_in_ = np.fromiter(X.names, dtype=object)
+    @cached_property
+    def _state(self) -> State:
+        return State()
 
-    def _build(self, X: Features, weak: np.ndarray) -> None:
-        self.setup(X, weak)
+    def __setattr__(self, name: str, value: Any) -> None:
+        """As nn.Module collects its parameters, the state collects all that a fit assigns."""
+        if name == "_state" or name in self.__dataclass_fields__:  # the fields are the settings
+            super().__setattr__(name, value)
+        elif name.endswith("_") or self._state.fitting or name in self._state.attributes:
+            self._state.attributes[name] = value
+        else:
+            super().__setattr__(name, value)
 
-    def _parts(self) -> dict[str, nn.Module | Tensor]:
-        """The modules and tensors that the method has learned or remembers."""
-        return {
-            name: part
-            for name, part in vars(self).items()
-            if name.endswith("_") and isinstance(part, nn.Module | Tensor)
-        }
+    def __getattribute__(self, name: str) -> Any:
+        state = super().__getattribute__("__dict__").get("_state")
+        if state and name in state.attributes:
+            return state.attributes[name]
+        return super().__getattribute__(name)
 
-    def _state(self) -> dict[str, Tensor]:
-        """Every tensor in those parts, by name. These are the live tensors, not copies."""
-        state: dict[str, Tensor] = {}
-        for name, part in self._parts().items():
-            state |= (
-                {name: part} if isinstance(part, Tensor) else part.state_dict(prefix=f"{name}.")
-            )
-        return state
+    def __delattr__(self, name: str) -> None:
+        if name in self._state.attributes:
+            del self._state.attributes[name]
+        else:
+            super().__delattr__(name)
 
-    @torch.no_grad()
-    def _restore(self, state: dict[str, Tensor]) -> None:
-        """Go back to a copy of `_state`. A bare tensor may have changed shape since."""
-        live = self._state()
-        for name, tensor in state.items():
-            if "." in name or (name in live and live[name].shape == tensor.shape):
-                live[name].copy_(tensor)
-            else:
-                setattr(self, name, tensor.to(getattr(self, "_device", "cpu")))
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._state.attributes]
 
     def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_fitted", False)
+        return self._state.fitted
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

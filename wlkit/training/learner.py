@@ -2,7 +2,6 @@
 
 import copy
 import os
-import warnings
 from abc import abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
@@ -15,19 +14,14 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from wlkit import networks
-from wlkit._checks import check_choice, check_number
-from wlkit.images import ImageSet
-from wlkit.networks.backbones import Pretrained
-from wlkit.training import fine_tuning
-from wlkit.training.batches import Batch
+from wlkit._checks import check_choice, check_number, warn
+from wlkit.training import loop
+from wlkit.training.batches import Batch, Features, Terms, hold_out
 from wlkit.training.checkpoints import Checkpoint
-from wlkit.training.devices import choose_device
 from wlkit.training.estimator import Estimator
-from wlkit.training.features import Features
-from wlkit.training.loop import Terms
-from wlkit.training.photos import Photos, Size
-from wlkit.training.randomness import choose_seed, seeded_torch
-from wlkit.training.run import Run
+from wlkit.training.randomness import choose_seed, seeded_torch, stream
+from wlkit.training.state import Run, check_device
+from wlkit.training.untrained import Watch
 
 OPTIMIZERS: dict[str, Any] = {
     "sgd": partial(torch.optim.SGD, momentum=0.9),
@@ -40,8 +34,8 @@ OPTIMIZERS: dict[str, Any] = {
 class Learner(Estimator):
     """A network, trained on weak labels by the loss that a subclass gives.
 
-    A subclass writes `loss(batch)`, and may override `setup`, `make_optimizer` and `end_epoch`.
-    Its settings are annotated class attributes, which become keyword arguments::
+    A subclass writes `loss(batch)`. Its other hooks follow here, in the order of their calls. Its
+    settings are annotated class attributes, which become keyword arguments::
 
         class MyAN(Learner):
             lr: float = 0.01
@@ -51,8 +45,7 @@ class Learner(Estimator):
 
     Parameters
     ----------
-    network : "linear", "mlp", a backbone such as "resnet18", or your own module. That is copied,
-        and must return logits. On photos the first two are trained on frozen features.
+    network : "linear", "mlp", a backbone, or your own module, which is copied and returns logits.
     hidden : the widths of the "mlp" network's hidden layers.
     optimizer : "sgd" (with momentum 0.9), "adam", "adamw" or "adamax".
     epochs, lr, batch_size, weight_decay : as usual.
@@ -62,24 +55,13 @@ class Learner(Estimator):
     device : "auto", or a PyTorch device such as "cuda".
     progress : show a text bar if a fit takes more than two seconds.
     random_state : a seed. Global random state is left alone.
-    checkpoint : a file that is written after each epoch and every `checkpoint_minutes`. If it
-        exists, the fit carries on from it.
+    checkpoint : a file to resume from, written after each epoch and every `checkpoint_minutes`.
     micro_batch : the most rows in memory at once. A larger batch adds up its gradients.
-    decision_threshold, cardinality : see `decide`.
-
-    For photos only (see docs/images.md):
-
-    image_size : each photo is stretched to this square, or to (height, width).
-    attention : give each label features of its own, by `networks.LabelAttention`.
-    pretrained, freeze : see `networks.Backbone`.
-    backbone_rate : the backbone's learning rate, as a share of `lr`.
-    flip : whether training may mirror the photos.
-    precision : "auto" (mixed on CUDA), "float32", "bfloat16" or "float16".
+    image_size, attention, pretrained, freeze, backbone_rate, flip, precision : see `ImageSet`.
 
     Attributes
     ----------
-    network_ : the trained network.
-    epoch_ : the epoch that the weights come from.
+    network_, epoch_ : the trained network, and the epoch that its weights come from.
     seed_ : the seed that was used; as `random_state` it repeats the fit.
     history_ : for each epoch, the loss, each of its terms and the held-out `weak_score`.
     """
@@ -99,92 +81,17 @@ class Learner(Estimator):
     checkpoint: str | os.PathLike[str] | None = None
     checkpoint_minutes: float = 5.0
     micro_batch: int | None = None
-    image_size: Size = 224
+
+    # These are only carried here. The kind of input that needs them reads them.
+    image_size: int | Sequence[int] = 224
     attention: bool = False
-    pretrained: Pretrained = True
+    pretrained: bool | str | os.PathLike[str] = True
     freeze: str = "early"
     backbone_rate: float = 0.1
     flip: bool = True
     precision: str = "auto"
-
-    views: ClassVar[tuple[str, ...]] = ("weak",)  # of each photo in a batch: "weak" or "strong"
+    views: ClassVar[tuple[str, ...]] = ("weak",)  # the augmentations that fill `batch.views`
     wants_features: ClassVar[bool] = False  # whether `network_` should stop short of the logits
-    _device = torch.device("cpu")  # where a loaded model lives
-
-    @abstractmethod
-    def loss(self, batch: Batch) -> Terms:
-        """The terms of the loss on one batch, by name. Their sum is minimised."""
-
-    def make_network(self, n_features: int, n_labels: int) -> nn.Module:
-        if isinstance(self.network, nn.Module):
-            return copy.deepcopy(self.network)
-        widths = self.hidden if self.network == "mlp" else ()
-        if self.wants_features:
-            return networks.hidden_layers(n_features, widths)
-        return networks.mlp(n_features, widths, n_labels)
-
-    def make_optimizer(self) -> Optimizer:
-        return self.optimizer_over(self.parameters())
-
-    def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
-        """The optimiser that the settings describe, for these parameters or groups of them."""
-        if self._has_backbone():
-            parameters = fine_tuning.slow_backbone(self, parameters)
-        fusable = self.optimizer != "adamax" and self._device.type in ("cpu", "cuda")
-        fused = {"fused": True} if fusable else {}  # the same steps, faster
-        return OPTIMIZERS[self.optimizer](
-            parameters, lr=self.lr, weight_decay=self.weight_decay, **fused
-        )
-
-    def begin_step(self, optimizer: Optimizer, epochs_done: float) -> None:
-        """Called before each step, for a schedule that is finer than `lr_drops`."""
-
-    def stage_starts(self) -> Sequence[int]:
-        """The epochs that start from the best weights so far, with a fresh optimiser."""
-        return ()
-
-    def end_epoch(self) -> dict[str, float] | None:
-        """Called after each epoch's steps. Any figures that it returns join the history."""
-        return None
-
-    def logits(self, x: Tensor) -> Tensor:
-        """The logits by which a batch is ranked."""
-        return self.network_(x)
-
-    def attention_maps(self, images: ImageSet) -> np.ndarray:
-        """Where each label looks: shape (photos, labels, h, w), and each map sums to 1."""
-        self._check_fitted()
-        return fine_tuning.attention_maps(self, images)
-
-    def to(self, device: str | torch.device) -> Self:
-        """Move what has been learned, for instance a loaded model to "auto" or "cuda"."""
-        self._device = choose_device(device, photos=self.input_ == "pixels")
-        for name, part in self._parts().items():
-            if isinstance(part, nn.Module):
-                part.to(self._device)
-            else:
-                moved = part.detach().to(self._device).requires_grad_(part.requires_grad)
-                setattr(self, name, moved)
-        if self.input_ == "pixels":
-            fine_tuning.suit_device(self.network_, self._device, self.precision)
-        return self
-
-    def parameters(self) -> Iterator[Tensor]:
-        """Everything that the optimiser trains."""
-        tensors = [
-            tensor
-            for part in self._parts().values()
-            for tensor in (part.parameters() if isinstance(part, nn.Module) else [part])
-        ]
-        return (tensor for tensor in dict.fromkeys(tensors) if tensor.requires_grad)  # each once
-
-    def training_rows(self, rows: np.ndarray) -> Tensor:
-        """During a fit: the features of these rows, by position."""
-        return self._run.X[rows].to(self._device)
-
-    def training_logits(self) -> Tensor:
-        """During a fit: the logits of every row given to it, held-out ones too, without noise."""
-        return torch.from_numpy(self._scores(self._run.X)).to(self._device)
 
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown).
@@ -192,23 +99,20 @@ class Learner(Estimator):
         Interrupting it keeps the best model so far. Rows with no weak label are not trained on.
         """
         epochs = self.fit_epochs(X, weak)
+        history = self._state.history
         hide = {} if self.progress else {"disable": True}  # otherwise TQDM_DISABLE decides
-        bar = tqdm(epochs, type(self).__name__, self.epochs, False, unit="epoch", delay=2, **hide)
+        bar = tqdm(desc=type(self).__name__, total=self.epochs, leave=False, delay=2, **hide)
         try:
-            for _ in bar:
-                figures = {
-                    k: v for k, v in self._history[-1].items() if k in ("loss", "weak_score")
-                }
-                bar.set_postfix(figures, refresh=False)
+            for _ in epochs:
+                shown = {k: v for k, v in history[-1].items() if k in ("loss", "weak_score")}
+                bar.set_postfix(shown, refresh=False)
+                bar.update(len(history) - bar.n)
         except KeyboardInterrupt:
             epochs.close()
-            if not self._fitted:
+            if not history:
                 raise
-            warnings.warn(
-                f"Interrupted after {len(self._history)} of {self.epochs} epochs. "
-                f"The model is that of epoch {self.epoch_}.",
-                stacklevel=2,
-            )
+            done = f"{len(history)} of {self.epochs} epochs"
+            warn(f"Interrupted after {done}. The model is that of epoch {self.epoch_}.")
         finally:
             bar.close()
         return self
@@ -219,31 +123,37 @@ class Learner(Estimator):
         Between epochs the model can be used as it stands. Once the generator ends or is closed,
         the model is that of the best epoch. A resumed fit goes on from where its checkpoint was.
         """
-        features, known = self._check_input(X, weak)
-        before = dict(vars(self))
-        try:
-            self._begin(features, weak)
+        with self._starting_afresh(X, weak) as (features, known):
+            state = self._state
+            state.fitting = True
             self.seed_, self.epoch_ = choose_seed(self.random_state), 0
-            self._device = choose_device(self.device, photos=self.input_ == "pixels")
-            # Taking the digest of photos also names those that cannot be read.
-            digest = features.digest() if self.checkpoint or self.input_ == "pixels" else ""
-            checkpoint = Checkpoint(self, digest, known) if self.checkpoint else None
-            self._build(features, known)
-            self._run = Run(self, features, known, checkpoint)
-        except BaseException:
-            self.__dict__ = before  # a fit that cannot start costs no earlier model
-            raise
-        return self._run.epochs()
+            checkpoint = Checkpoint(self, state, features, known) if self.checkpoint else None
+
+            with seeded_torch(self.seed_, 0, self._device_called(self.device)):
+                self.network_: Any = state.input.make_network(self, features, loading=False)
+                self.setup(features, known)
+            self.to(self.device)
+            watch = None if self.is_built_in else Watch(self, state)
+            state.set_training(False)
+            self._check_output(features)
+
+            labelled = np.flatnonzero(known.any(axis=1))
+            split = hold_out(labelled, self.validation_fraction, stream(self.seed_, "hold out"))
+            in_float16 = getattr(self.network_, "precision", None) == torch.float16
+            scaler = torch.amp.GradScaler(state.device.type, enabled=in_float16)
+            state.run = Run(features, known, *split, self.make_optimizer(), scaler, watch)
+            if checkpoint:
+                checkpoint.resume(state)
+        return loop.train(self, state, checkpoint)
 
     def check_settings(self) -> None:
-        fine_tuning.check_settings(self)
         for name in ("hidden", "lr_drops"):
             if not isinstance(getattr(self, name), Sequence):
                 raise ValueError(f"{name} must be a tuple, such as ({getattr(self, name)!r},).")
         for width in self.hidden:
             check_number("Each width in hidden", width, at_least=1, whole=True)
         if self.network == "linear" and tuple(self.hidden) != tuple(type(self).hidden):
-            warnings.warn("A linear network ignores hidden. Add network='mlp'.", stacklevel=5)
+            warn("A linear network ignores hidden. Add network='mlp'.")
         for drop in self.lr_drops:
             check_number("Each fraction in lr_drops", drop, above=0, at_most=1)
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
@@ -252,62 +162,90 @@ class Learner(Estimator):
         check_number("lr", self.lr, above=0)
         check_number("weight_decay", self.weight_decay, at_least=0)
         check_number("validation_fraction", self.validation_fraction, at_least=0, below=1)
-        check_number("checkpoint_minutes", self.checkpoint_minutes, at_least=0)
-        if not isinstance(self.checkpoint, str | os.PathLike | None):
-            raise ValueError(f"checkpoint must be the path of a file; got {self.checkpoint!r}.")
         if self.micro_batch is not None:
             check_number("micro_batch", self.micro_batch, at_least=1, whole=True)
 
-    def _has_backbone(self) -> bool:
-        return not isinstance(self.network, nn.Module) and self.network not in ("linear", "mlp")
+    def make_network(self, n_features: int, n_labels: int) -> nn.Module:
+        if isinstance(self.network, nn.Module):
+            return copy.deepcopy(self.network)
+        widths = self.hidden if self.network == "mlp" else ()
+        if self.wants_features:
+            return networks.hidden_layers(n_features, widths)
+        return networks.mlp(n_features, widths, n_labels)
 
-    def _features(self, X: Any) -> Features:
-        return fine_tuning.features_for(self, X)
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        """Make what the method will learn, as modules or tensors whose names end in `_`."""
+        self.make_parts(X[np.arange(1)], weak.shape[1])
 
-    def _build(self, X: Features, weak: np.ndarray) -> None:
-        with seeded_torch(self.seed_, 0, self._device):
-            if isinstance(X, Photos):
-                self.network_: nn.Module = fine_tuning.photo_network(self, X, weak.shape[1])
-            else:
-                self.network_ = self.make_network(X.shape[1], weak.shape[1]).cpu()
-                self._try_network(X)
-            self.setup(X, weak)
-        self._refuse_hidden_parts()
-        self.to(self._device)._set_training(False)
-        shape = self._scores(X, np.arange(1)).shape[1:]
-        if shape != weak.shape[1:]:
+    def make_parts(self, row: Tensor, n_labels: int) -> None:
+        """The share of `setup` that needs only shapes. `row` is a batch of one example."""
+
+    def make_optimizer(self) -> Optimizer:
+        return self.optimizer_over(self.parameters())
+
+    def stage_starts(self) -> Sequence[int]:
+        """The epochs that start from the best weights so far, with a fresh optimiser."""
+        return ()
+
+    def begin_step(self, optimizer: Optimizer, epochs_done: float) -> None:
+        """Called before each step, for a schedule that is finer than `lr_drops`."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Terms:
+        """The terms of the loss on one batch, by name. Their sum is minimised."""
+
+    def end_epoch(self) -> dict[str, float] | None:
+        """Called after each epoch's steps. Any figures that it returns join the history."""
+        return None
+
+    def logits(self, x: Tensor) -> Tensor:
+        """The logits by which a batch is ranked."""
+        return self.network_(x)
+
+    def parameters(self) -> Iterator[Tensor]:
+        """Everything that the optimiser trains."""
+        return self._state.parameters()
+
+    def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
+        """The optimiser that the settings describe, for these parameters or groups of them."""
+        options: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
+        if self.optimizer != "adamax" and self._state.device.type in ("cpu", "cuda"):
+            options["fused"] = True  # the same steps, faster
+        return OPTIMIZERS[self.optimizer](self._state.input.group(self, parameters), **options)
+
+    def training_rows(self, rows: np.ndarray) -> Tensor:
+        """During a fit: the features of these rows, by position."""
+        return self._state.run.X[rows].to(self._state.device)
+
+    def training_logits(self) -> Tensor:
+        """During a fit: the logits of every row given to it, held-out ones too, without noise."""
+        return torch.from_numpy(self.score_rows(self._state.run.X)).to(self._state.device)
+
+    @torch.no_grad()
+    def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
+        return torch.cat([self.logits(x).cpu() for x in X.chunks(rows, self._state.device)]).numpy()
+
+    def attention_maps(self, images: Any) -> np.ndarray:
+        """Where each label looks: shape (photos, labels, h, w), and each map sums to 1."""
+        self._check_fitted()
+        if not self._state.settings["attention"]:
+            raise ValueError("This model has no attention. Fit it with attention=True.")
+        chunks = self._read_as_fitted(images).chunks(device=self._state.device)
+        return torch.cat([self.network_.attention_maps(x).cpu() for x in chunks]).numpy()
+
+    def to(self, device: str | torch.device) -> Self:
+        """Move what has been learned, for instance a loaded model to "auto" or "cuda"."""
+        self._state.move(self._device_called(device))
+        self._state.input.adapt_network(self, self._state.device)
+        return self
+
+    def _device_called(self, name: str | torch.device) -> torch.device:
+        return check_device(self._state.input.best_device() if name == "auto" else name)
+
+    def _check_output(self, X: Features) -> None:
+        shape, n_labels = self.score_rows(X, np.arange(1)).shape[1:], len(self.label_names_)
+        if shape != (n_labels,):
             raise ValueError(
-                f"The network returns shape {shape} for each row, but there are "
-                f"{weak.shape[1]} labels. It must return one logit for each."
+                f"The network returns shape {shape} for each row, but there are {n_labels} "
+                "labels. It must return one logit for each."
             )
-
-    def _refuse_hidden_parts(self) -> None:
-        known = self._parts().keys() | self.get_params(deep=False).keys()
-        for name, value in vars(self).items():
-            items = list(value.values()) if isinstance(value, dict) else value
-            items = items if isinstance(items, list | tuple) else [items]
-            hidden = any(isinstance(item, nn.Module | nn.Parameter) for item in items)
-            if hidden and name not in known and not name.startswith("_"):
-                raise TypeError(
-                    f"self.{name} would never be trained. Give it a name that ends in _, and "
-                    "put several modules in an nn.ModuleList or nn.ModuleDict."
-                )
-
-    @torch.no_grad()
-    def _try_network(self, X: Features) -> None:
-        try:
-            self.network_.eval()(X[np.arange(1)])
-        except RuntimeError as error:
-            raise ValueError(
-                f"The network cannot take float32 rows of {X.shape[1]} features ({error}). "
-                "Check its first layer."
-            ) from error
-
-    def _set_training(self, mode: bool) -> None:
-        for part in self._parts().values():
-            if isinstance(part, nn.Module):
-                part.train(mode)
-
-    @torch.no_grad()
-    def _scores(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        return torch.cat([self.logits(x).cpu() for x in X.chunks(rows, self._device)]).numpy()

@@ -1,41 +1,117 @@
-"""The one training loop. Every gradient method runs through `train_epoch`."""
+"""The one training loop. Every gradient method runs through `train`."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.amp import GradScaler
 from torch.optim import Optimizer
 
-from wlkit.training.batches import Batch
-
-Terms = dict[str, Tensor]
-"""A loss, as named terms. The loop minimises their sum and records each."""
+from wlkit._ranking import weak_score
+from wlkit.training.batches import Batch, Terms, batches, grouped
+from wlkit.training.checkpoints import Checkpoint
+from wlkit.training.randomness import seeded_torch, stream
+from wlkit.training.state import Means, Run, State
 
 GROWTH_LIMIT = 1e6  # a loss that grows by this factor will not come back
+LESS_MEMORY = (
+    "Halve micro_batch (by default it is batch_size), which keeps any checkpoint. Failing that, "
+    "use a smaller network or smaller examples. In a notebook, restart the kernel first."
+)
 
 
 class DivergenceError(FloatingPointError, ValueError):
     """Training blew up."""
 
 
-@dataclass
-class Means:
-    """The running mean of each term. Sums stay on the device, so that it need not wait for us."""
+def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
+    """Train a `Learner`, and yield it after each epoch. It ends as it was at its best epoch."""
+    run: Run = state.run
+    try:
+        if state.history and run.step == 0:
+            yield model  # resumed between epochs: the caller may not have seen the last one
+        for epoch in range(len(state.history) + 1, model.epochs + 1):
+            if not state.fitting:
+                raise RuntimeError("This model has been fitted again. Use a model for each run.")
+            model.epoch_ = epoch
 
-    sums: Terms = field(default_factory=dict)
-    rows: int = 0
+            # 1. Follow the schedule: a new stage starts afresh, and the learning rate may drop.
+            if run.step == 0:
+                if state.best and epoch in model.stage_starts():
+                    state.restore(state.best.tensors)
+                    run.optimizer = model.make_optimizer()
+                for fraction in model.lr_drops:
+                    if epoch == epoch_after(fraction, model.epochs):
+                        for group in run.optimizer.param_groups:
+                            group["lr"] /= 10
 
-    def add(self, terms: Terms, rows: int) -> None:
-        self.rows += rows
-        for name, term in terms.items():
-            self.sums[name] = self.sums.get(name, 0) + term.detach() * rows
+            # 2. Shuffle the training rows into batches.
+            order = stream(model.seed_, "order", epoch).permutation(run.train_rows)
+            groups = grouped(order, model.batch_size)
 
-    def result(self) -> dict[str, float]:
-        return {name: float(total) / self.rows for name, total in self.sums.items()}
+            with seeded_torch(model.seed_, epoch, state.device), memory_advice(LESS_MEMORY):
+                if checkpoint and run.step > 0:
+                    checkpoint.resume_random_numbers(state.device)
+
+                # 3. Take a step downhill on each batch.
+                state.set_training(True)
+                for batch in batches(run.X, run.weak, groups[run.step :], state.device, model):
+                    model.begin_step(run.optimizer, epoch - 1 + run.step / len(groups))
+                    step(model.loss, run.optimizer, batch, model.micro_batch, run.scaler, run.means)
+                    run.step += 1
+                    if run.first_loss is None:
+                        run.first_loss = sum(map(abs, run.means.result().values()))
+                    if checkpoint and checkpoint.is_due():
+                        checkpoint.save(state)
+                state.set_training(False)
+
+                # 4. Stop if it has blown up. Then the method may update its pseudo-labels.
+                terms = run.means.result()
+                check_health(model, state, run, terms)
+                figures = {"loss": sum(terms.values()), **terms, **(model.end_epoch() or {})}
+
+                # 5. Validate on the weak labels of the held-out rows.
+                if len(run.held_rows):
+                    scores = model.score_rows(run.X, run.held_rows)
+                    if not np.isfinite(scores).all():
+                        raise _diverged(model, state, "its scores are no longer finite")
+                    figures["weak_score"] = weak_score(run.weak[run.held_rows], scores)
+
+            # 6. Record the epoch, and keep a copy of the weights if it is the best so far.
+            state.keep_if_best(figures.get("weak_score", math.nan), epoch)
+            state.history.append(figures)
+            state.fitted, run.step, run.means = True, 0, Means()
+            if checkpoint:
+                checkpoint.save(state)
+            yield model
+    finally:  # the last epoch, an interruption and a divergence all end here
+        state.finish()
+
+
+def step(
+    loss: Callable[[Batch], Terms],
+    optimizer: Optimizer,
+    batch: Batch,
+    micro_batch: int | None,
+    scaler: GradScaler,
+    means: Means,
+) -> None:
+    """One step of gradient descent on the sum of the loss's terms."""
+    optimizer.zero_grad()
+    for part in batch.parts(micro_batch):  # usually there is one part, the whole batch
+        terms = _as_terms(loss(part))
+        total = reduce(torch.add, terms.values())
+        if part is not batch:
+            total = total * len(part) / len(batch)
+        scaler.scale(total).backward()  # the scaler does nothing, except in float16
+        means.add(terms, len(part))
+    scaler.step(optimizer)
+    scaler.update()
 
 
 def train_epoch(
@@ -50,29 +126,57 @@ def train_epoch(
     """Take one step for each batch, and return the mean of each term of the loss.
 
     A batch too large for memory is taken `micro_batch` rows at a time, and the gradients add up.
-    `scaler` keeps float16 gradients from underflowing; by default it does nothing. `means` is for
-    wlkit's own use, to resume in the middle of an epoch.
+    `scaler` keeps float16 gradients from underflowing. `means` is for wlkit's own use.
     """
     scaler, means = scaler or GradScaler("cpu", enabled=False), means or Means()
     for batch in batches:
-        optimizer.zero_grad()
-        for part in batch.parts(micro_batch):
-            terms = loss(part)
-            total = reduce(torch.add, terms.values())
-            scaler.scale(total if part is batch else total * len(part) / len(batch)).backward()
-            means.add(terms, len(part))
-        scaler.step(optimizer)
-        scaler.update()
+        step(loss, optimizer, batch, micro_batch, scaler, means)
     return means.result()
 
 
-def divergence(terms: dict[str, float], first: float, weights: Iterable[Tensor]) -> str | None:
-    """Say how training has blown up, if it has. `first` is the loss at the very first step."""
+def epoch_after(fraction: float, epochs: int) -> int:
+    """The first epoch to start once that fraction of the epochs is done."""
+    return math.ceil(round(fraction * epochs, 9)) + 1  # in floating point, 0.07 × 100 is above 7
+
+
+def check_health(model: Any, state: State, run: Run, terms: dict[str, float]) -> None:
+    if "loss" in terms and len(terms) > 1:
+        raise TypeError("The history keeps 'loss' for the total. Give that term another name.")
     for name, value in terms.items():
-        if not math.isfinite(value):
-            return f"the loss term {name!r} became {value}"
-        if abs(value) > GROWTH_LIMIT * max(1, abs(first)):
-            return f"the loss term {name!r} grew to {value:.2g}"
-    if not all(math.isfinite(weight.detach().sum()) for weight in weights):
-        return "its weights are no longer finite"
-    return None
+        if not math.isfinite(value) or abs(value) > GROWTH_LIMIT * max(1, run.first_loss or 0):
+            raise _diverged(model, state, f"the loss term {name!r} became {value:.2g}")
+    if not all(math.isfinite(weight.detach().sum()) for weight in state.parameters()):
+        raise _diverged(model, state, "its weights are no longer finite")
+    if run.watch:
+        run.watch.refuse_untrained(run.optimizer)
+
+
+@contextmanager
+def memory_advice(advice: str) -> Iterator[None]:
+    """Turn each device's way of running out of memory into one error that says what to do."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+            raise
+        raise MemoryError(f"The device ran out of memory. {advice}") from error
+
+
+def _as_terms(terms: Any) -> Terms:
+    terms = {"loss": terms} if isinstance(terms, Tensor) else terms
+    values = terms.values() if isinstance(terms, dict) else ()
+    if not values or not all(isinstance(term, Tensor) and term.numel() == 1 for term in values):
+        raise TypeError(
+            "loss must return a dict of tensors that each hold one number, such as "
+            "{'an': losses.assume_negative(logits, batch.present)}."
+        )
+    return terms
+
+
+def _diverged(model: Any, state: State, problem: str) -> DivergenceError:
+    kept = f" The model of epoch {state.best.epoch} is kept." if state.best else ""
+    return DivergenceError(
+        f"{type(model).__name__} diverged in epoch {model.epoch_}: {problem}. Lower the "
+        f"learning rate (lr={model.lr:g}), or scale the features, for instance with "
+        f"scikit-learn's StandardScaler.{kept}"
+    )

@@ -7,23 +7,14 @@ between epochs, and two methods with the same seed see the same rows in the same
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from wlkit._checks import check_number
 
-
-class Purpose(IntEnum):
-    HOLD_OUT = 1
-    ORDER = 2
-    TORCH = 3
-    AUGMENT = 4
-
-
+PURPOSES = {"hold out": 1, "order": 2, "torch": 3, "augment": 4}
 _TORCH_GENERATOR = threading.RLock()  # there is one for the whole process, so threads take turns
 
 
@@ -36,8 +27,8 @@ def choose_seed(random_state: Any) -> int:
     return int(random_state)
 
 
-def stream(seed: int, purpose: Purpose, epoch: int = 0, *row: int) -> np.random.Generator:
-    return np.random.default_rng([seed, purpose, epoch, *row])
+def stream(seed: int, purpose: str, epoch: int = 0, *row: int) -> np.random.Generator:
+    return np.random.default_rng([seed, PURPOSES[purpose], epoch, *row])
 
 
 @contextmanager
@@ -46,29 +37,11 @@ def seeded_torch(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
 
     Dropout and a student's `torch.randn` use the global generator, so a private one would not do.
     """
-    number = int(stream(seed, Purpose.TORCH, epoch).integers(2**63))
-    with _TORCH_GENERATOR:
-        before = torch_state(device)
-        try:
-            kinds = {name: device if name == device.type else "cpu" for name in before}
-            fresh = {
-                k: torch.Generator(d).manual_seed(number).get_state() for k, d in kinds.items()
-            }
-            set_torch_state(fresh, device)
-            yield
-        finally:
-            set_torch_state(before, device)
-
-
-def torch_state(device: torch.device) -> dict[str, Tensor]:
-    """The state of PyTorch's generators on the CPU and on `device`, by the kind of device."""
-    state = {"cpu": torch.get_rng_state()}
-    if device.type != "cpu":
-        state[device.type] = torch.get_device_module(device).get_rng_state(device)
-    return state
-
-
-def set_torch_state(state: dict[str, Tensor], device: torch.device) -> None:
-    torch.set_rng_state(state["cpu"])
-    if device.type != "cpu" and device.type in state:
-        torch.get_device_module(device).set_rng_state(state[device.type], device)
+    number = int(stream(seed, "torch", epoch).integers(2**63))
+    cards = [] if device.type == "cpu" else [device]
+    with _TORCH_GENERATOR, torch.random.fork_rng(cards, device_type=device.type):
+        torch.default_generator.manual_seed(number)
+        for card in cards:
+            seeded = torch.Generator(card).manual_seed(number).get_state()
+            torch.get_device_module(card).set_rng_state(seeded, card)
+        yield

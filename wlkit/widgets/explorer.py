@@ -1,45 +1,12 @@
-"""The frame that every widget shares: controls, a status line and one picture.
+"""A figure that is drawn again whenever one of its controls moves."""
 
-Only what ipywidgets 7.7 has is used, with no threads and no browser-side links, as Colab needs.
-"""
-
-import gc
-import html
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
-from IPython.display import display
 
+from wlkit._panel import ROW, Panel
 from wlkit.plots.style import Figure
-
-ROW = {"flex_flow": "row wrap", "align_items": "center"}
-LABEL = {"description_width": "95px"}
-
-
-class Panel(w.VBox):
-    """A box of widgets around a `picture`, which stands in for it where there is no kernel."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.picture = w.Image(
-            format="png", layout={"max_width": "100%", "align_self": "flex-start"}
-        )
-        self.status = w.HTML(layout={"min_height": "28px"})
-
-    def say(self, text: str, *, problem: bool = False) -> None:
-        colour = "#D55E00" if problem else "inherit"
-        self.status.value = f'<span style="color: {colour}">{html.escape(text)}</span>'
-
-    def _ipython_display_(self, **_: Any) -> None:
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        bundle = {
-            "application/vnd.jupyter.widget-view+json": view,
-            "image/png": bytes(self.picture.value),
-            "text/plain": "A still picture. Run this cell to get the sliders.",
-        }
-        display(bundle, raw=True)
 
 
 class Explorer(Panel):
@@ -55,8 +22,7 @@ class Explorer(Panel):
 
     def _redraw(self) -> None:
         values = {name: control.value for name, control in self.controls.items()}
-        with _no_collection():
-            self.picture.value = self._draw(**values)._repr_png_()
+        self.picture.value = self._draw(**values)._repr_png_()
 
     def _on_change(self, _: Any) -> None:
         self.say("Working…")
@@ -66,43 +32,3 @@ class Explorer(Panel):
             self.say(str(error), problem=True)
         else:
             self.say("")
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Pause the garbage collector, so that a figure is still young when it is thrown away.
-
-    Old garbage brings on full collections, which with PyTorch loaded take longer than a redraw.
-    """
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-def slider(
-    name: str, values: Iterable[float], value: float, words: Mapping[Any, str] | None = None
-) -> w.SelectionSlider:
-    """A slider that stops at `values`, and at `value` too. It answers when it is let go."""
-    stops = sorted({*values, value})
-    return w.SelectionSlider(
-        description=name,
-        options=[((words or {}).get(stop, f"{stop:g}"), stop) for stop in stops],
-        value=value,
-        continuous_update=False,
-        style=LABEL,
-        layout={"width": "300px"},
-    )
-
-
-def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.Dropdown:
-    return w.Dropdown(
-        description=name,
-        options=list(options),
-        value=value,
-        style=LABEL,
-        layout={"width": f"{width}px"},
-    )

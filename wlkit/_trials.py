@@ -1,0 +1,70 @@
+"""What every experiment shares: preparing one trial of a method, and summing trials up."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from wlkit import labels
+from wlkit._checks import check_choice
+
+SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
+
+
+def method_in(model: Any) -> Any:
+    """The method itself, if `model` is a scikit-learn pipeline or search around one."""
+    if hasattr(model, "steps"):
+        return method_in(model.steps[-1][1])
+    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    return model if inner is None else method_in(inner)
+
+
+def labels_for(model: Any, Y: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
+    """The weak labels, unless `model` is the ceiling."""
+    return labels.full(Y) if getattr(method_in(model), "is_the_ceiling", False) else weak
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """An unfitted copy that uses `seed`, and shows no progress bar of its own."""
+    copy = clone(model)
+    wanted = {"random_state": seed, "progress": False}
+    own_names = {name: name.rpartition("__")[2] for name in copy.get_params()}  # in a pipeline too
+    return copy.set_params(**{k: wanted[own] for k, own in own_names.items() if own in wanted})
+
+
+def epochs_of(model: Any, X: Any, weak: Any, otherwise: Iterable[int] = (1,)) -> Iterable[int]:
+    """Fit, and pause after each epoch. A method that has no epochs gives `otherwise`."""
+    if hasattr(model, "fit_epochs"):
+        return (model.epoch_ for _ in model.fit_epochs(X, weak))
+    model.fit(X, weak)
+    return otherwise
+
+
+def simulate_quietly(Y: pd.DataFrame, kind: str, seed: int, **simulator: Any) -> pd.DataFrame:
+    """Weak labels, for a caller that reports the rows without any in its own way."""
+    check_choice("kind", kind, SIMULATORS)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return SIMULATORS[kind](Y, random_state=seed, **simulator)
+
+
+def plus_minus(mean: float, deviation: float, places: int = 3) -> str:
+    if np.isnan(deviation):
+        return f"{mean:.{places}f}"
+    return f"{mean:.{places}f} ± {deviation:.{places}f}"
+
+
+def summary(results: pd.DataFrame, *columns: str, by: str | list[str] = "method") -> pd.DataFrame:
+    """Each of `columns` as "mean ± standard deviation" over the seeds, for reading."""
+
+    def in_words(values: pd.Series) -> str:
+        if values.isna().all():
+            return "-"
+        size = results[values.name].abs().max()  # one precision for the whole column
+        if size >= 100 or values.dtype.kind == "i":
+            return plus_minus(values.mean(), values.std(), 0)
+        return plus_minus(values.mean(), values.std(), 3 if size < 5 else 1)
+
+    return results.groupby(by, sort=False)[list(columns or ["average_precision"])].agg(in_words)

@@ -1,0 +1,48 @@
+"""The `wlkit` command."""
+
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+
+from wlkit.cli.parser import parser_of_every_command
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = parser_of_every_command()
+    known, others = parser.parse_known_args(arguments)
+    options = vars(known)
+    if options["command"] == "lab":
+        options["jupyter"] = others
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # some Windows consoles have no Greek
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"Note: {text}", file=sys.stderr)
+            return _function_of(options.pop("command"))(**options) or 0
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"wlkit: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. Finished runs and cached features are kept.", file=sys.stderr)
+        return 130
+
+
+def _function_of(command: str) -> Callable[..., int | None]:
+    """Each is imported only when it is wanted: `doctor` must run even if PyTorch does not."""
+    if command == "doctor":
+        from wlkit.cli.doctor import doctor
+
+        return doctor
+    from wlkit.cli import classroom, own_data, reproducing
+
+    functions: dict[str, Callable[..., int | None]] = {
+        "lab": classroom.lab,
+        "course": classroom.course,
+        "grade": classroom.grade,
+        "fit": own_data.fit,
+        "predict": own_data.predict,
+        "reproduce": reproducing.reproduce,
+    }
+    return functions[command]

@@ -1,0 +1,96 @@
+"""The arguments of every command. Nothing slow is imported, so that --help is quick."""
+
+import argparse
+from typing import Any
+
+from wlkit import __version__
+
+
+def parser_of_every_command() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("wlkit", description="Multi-label learning from weak labels.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _add_course(commands)
+    _add_reproduce(commands)
+    _add_own_data(commands)
+    commands.add_parser("doctor", help="check the installation, and print a report")
+    return parser
+
+
+def _add_course(commands: Any) -> None:
+    lab = commands.add_parser(
+        "lab",
+        help="copy the lessons out and open them",
+        epilog="Other options go to JupyterLab, written as --port=8890.",
+    )
+    lab.add_argument(
+        "folder", nargs="?", default="wlkit-lessons", metavar="DIR", help="by default wlkit-lessons"
+    )
+
+    course = commands.add_parser("course", help="write the lessons for a class")
+    add = course.add_argument
+    add("out", metavar="OUT", help="the folder to write")
+    add("--student", action="store_true", help="without solutions, answers and outputs")
+    add("--source", metavar="SPEC", help="what each lesson gives to pip if wlkit is missing")
+    add("--repo", metavar="URL", help="the GitHub folder that will hold OUT, for Colab badges")
+
+    grade = commands.add_parser("grade", help="mark submitted notebooks; this runs their code")
+    add = grade.add_argument
+    add("folder", metavar="FOLDER", help="the submissions, in any subfolders")
+    add("--out", required=True, metavar="CSV", help="a row for each notebook")
+    add("--time-limit", type=float, default=300, metavar="SECONDS", help="for each; by default 300")
+
+
+def _add_reproduce(commands: Any) -> None:
+    reproduce = commands.add_parser("reproduce", help="run a paper's tables under its protocol")
+    add = reproduce.add_argument
+    add("paper", choices=["nmcb", "mime"])
+    add("--datasets", nargs="+", metavar="NAME", help="only these; by default each table's own")
+    add("--methods", nargs="+", metavar="KEY", help="only these rows of the tables")
+    add(
+        "--table",
+        nargs="+",
+        metavar="N",
+        help="the paper's numbers, or all; by default its main comparison",
+    )
+    add("--quick", action="store_true", help="a small trial, by default offline on made data")
+    add("--frozen", action="store_true", help="for image sets: train on cached features")
+    add("--small", action="store_true", help="for image sets: fine-tune at a size for a CPU")
+    add("--trials", type=int, metavar="N", help="this many splits, from 1 to 10")
+    add("--full-search", action="store_true", help="search the paper's whole grid of settings")
+    add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+    add("--out", metavar="DIR", help="where to keep the results; by default wlkit-results/PAPER")
+
+
+def _add_own_data(commands: Any) -> None:
+    fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of photos")
+    add = fit.add_argument
+    add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
+    add("--present", metavar="COL", help="the column of tags known to be present")
+    add("--absent", metavar="COL", help="the column of tags known to be absent")
+    add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
+    add("--out", required=True, metavar="MODEL", help="the file to save the model in")
+    add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
+    add("--seed", type=int, default=0, help="by default 0")
+    add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
+    add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
+    add(
+        "--kind",
+        action="append",
+        default=[],
+        metavar="COL=KIND",
+        help="number, text, photo or ignore",
+    )
+
+    predict = commands.add_parser("predict", help="label a table's rows with a saved model")
+    add = predict.add_argument
+    add("model", metavar="MODEL")
+    add("table", metavar="TABLE")
+    add("--out", required=True, metavar="CSV", help="each row's labels, and each label's score")
+    add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
+    for add in (fit.add_argument, predict.add_argument):
+        add("--id", metavar="COL", help="the column that names the rows")
+        add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
+        add("--sheet", metavar="NAME", help="of an Excel file")
+        add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")

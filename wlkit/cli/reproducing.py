@@ -1,0 +1,21 @@
+"""`wlkit reproduce`."""
+
+import sys
+import warnings
+from typing import Any
+
+from wlkit import experiments
+
+
+def reproduce(**options: Any) -> int:
+    options["out"] = options["out"] or f"wlkit-results/{options['paper']}"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\d+ of \d+ runs failed")  # each is listed below
+        results = experiments.reproduce(**options)
+    for number in results["table"].unique() if len(results) else ():
+        shown = experiments.results_table(results, number)
+        print(f"\n{shown.attrs['caption']}\n\n{shown.to_string(index=False)}")
+    for failure in results.attrs["failures"]:
+        print(f"FAILED: {failure}", file=sys.stderr)
+    print(f"\nThe results are in {options['out']}")
+    return int(bool(results.attrs["failures"]))

@@ -1,0 +1,163 @@
+"""A benchmark's files: in WLKIT_DATA, then in the cache, and only then by a resumable download."""
+
+import gzip
+import hashlib
+import http.client
+import os
+import shutil
+import ssl
+import urllib.request
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import certifi
+import pandas as pd
+from tqdm import tqdm
+
+from wlkit._files import DATA, cache_folder, replacing
+from wlkit.vision.archives import stamp
+
+BLOCK, TIMEOUT_SECONDS = 2**20, 30
+
+
+class DataUnavailableError(OSError):
+    """A benchmark is not on this computer, and could not be downloaded."""
+
+
+@dataclass(frozen=True)
+class Source:
+    url: str
+    checksum: str  # such as "sha256:7d8c..."
+    size: int = 0  # in bytes, if it is large: for the check of free space, and for messages
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    def matches(self, path: Path) -> bool:
+        """Whether `path` is this file. For an archive, a success is remembered until it changes."""
+        algorithm, expected = self.checksum.split(":")
+        if self.name.endswith((".arff", ".xml")):  # Windows may have added a mark, or line ends
+            content = path.read_bytes()
+            restored = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+            return expected in (hashlib.new(algorithm, c).hexdigest() for c in (content, restored))
+        token = hashlib.sha256(f"{self.checksum} {stamp(path)}".encode()).hexdigest()[:32]
+        marker = cache_folder() / "verified" / token
+        if marker.exists():
+            return True
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, algorithm).hexdigest() != expected:
+                return False
+        with suppress(OSError), replacing(marker) as scratch:
+            scratch.touch()
+        return True
+
+
+def sources_of(benchmark: str) -> list[Source]:
+    """The benchmark's files, from the one register of addresses and checksums."""
+    register = pd.read_csv(DATA / "sources.csv")
+    rows = register[register["benchmark"] == benchmark]
+    return [Source(row.url, row.checksum, row.size) for row in rows.itertuples()]
+
+
+def data_folders() -> list[Path]:
+    """WLKIT_DATA, if it is set, and then the cache."""
+    roots = (os.environ.get("WLKIT_DATA"), cache_folder())
+    return [Path(root).expanduser() for root in roots if root]
+
+
+def find_tables(sources: list[Source]) -> list[Path]:
+    """The checked path of each file. If any cannot be had, the error lists all that are missing."""
+    folders, found, notes = [root / "tabular" for root in data_folders()], {}, []
+    for source in sources:
+        for path in filter(Path.is_file, (folder / source.name for folder in folders)):
+            if source.matches(path):
+                found[source] = path
+            else:
+                notes.append(f"{path} has the wrong checksum: it is damaged, or another version.")
+    missing = [source for source in sources if source not in found]
+    try:
+        download(missing, folders[-1])
+    except OSError as error:
+        notes.append(f"Download by hand, and put in {' or in '.join(map(str, folders))}:")
+        notes += [f"  {source.name}  from  {source.url}" for source in missing]
+        raise DataUnavailableError(
+            "\n".join([f"Could not get the files: {error}.", *notes])
+        ) from None
+    return [found.get(source, folders[-1] / source.name) for source in sources]
+
+
+def download(sources: list[Source], folder: Path) -> None:
+    if sources and os.environ.get("WLKIT_OFFLINE", "") not in ("", "0"):
+        raise OSError("WLKIT_OFFLINE forbids downloads")
+    parts = {source: folder / f"{source.name}.part" for source in sources}
+    if wanted := sum(max(0, source.size - _size(part)) for source, part in parts.items()):
+        _check_space(folder, wanted)
+        print(
+            f"Downloading {gigabytes(wanted)} to {folder}. If it stops, the same call carries on."
+        )
+    for source, part in parts.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        if source.size:
+            _fetch(source, part)
+            part.replace(folder / source.name)
+        else:  # a small file starts afresh, so several processes may fetch it at once
+            with replacing(folder / source.name) as scratch:
+                _fetch(source, scratch)
+        if not source.matches(folder / source.name):
+            (folder / source.name).unlink()
+            raise OSError(f"the download of {source.name} had the wrong checksum, and was deleted")
+
+
+def seekable(path: Path) -> Path:
+    """A gzipped tar cannot be read in place, so keep a plain copy of it in the cache."""
+    if path.suffix != ".tgz":
+        return path
+    plain = cache_folder() / f"{path.stem}.tar"
+    if not plain.exists():
+        _check_space(plain.parent, round(1.2 * _size(path)))  # photos hardly compress
+        with replacing(plain) as scratch, gzip.open(path) as source, scratch.open("wb") as target:
+            shutil.copyfileobj(source, target, BLOCK)
+    return plain
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 1e9:.2f} GB"
+
+
+def _fetch(source: Source, part: Path) -> None:
+    have = _size(part)
+    request = urllib.request.Request(
+        source.url, headers={"Range": f"bytes={have}-"} if have else {}
+    )
+    trust = ssl.create_default_context()
+    trust.load_verify_locations(certifi.where())  # on a Mac, Python may have no roots of its own
+    try:
+        with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=trust) as response:
+            have = have if response.status == 206 else 0  # a server may ignore the range
+            bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
+            with part.open("ab" if have else "wb") as file, bar:
+                bar.update(have)
+                while block := response.read1(BLOCK):
+                    bar.update(file.write(block))
+            if response.length:  # what the server promised and did not send
+                raise OSError("the connection was cut; call again to carry on")
+    except urllib.error.HTTPError as error:
+        if not (have and error.code == 416):  # which says that there is nothing left
+            raise
+    except http.client.HTTPException as error:
+        raise OSError(f"the connection was cut ({error!r}); call again to carry on") from None
+
+
+def _check_space(folder: Path, wanted: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < wanted:
+        raise OSError(
+            f"it needs {gigabytes(wanted)}, and {folder} has {gigabytes(free)} free. Make room, or "
+            "set WLKIT_CACHE to a folder on a larger disk"
+        )
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

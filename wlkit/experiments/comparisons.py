@@ -1,0 +1,81 @@
+"""Comparing methods over several seeds. True labels stay here; methods get weak ones."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from wlkit import metrics
+from wlkit._checks import check_choice
+from wlkit._trials import SIMULATORS, labels_for, method_in, seeded
+from wlkit.datasets import Dataset
+from wlkit.training import Estimator, Learner
+
+
+def compare(
+    models: Mapping[str, Estimator],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int] = range(5),
+    test_size: float = 0.2,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """Test metrics with a row for each seed and method.
+
+    A seed fixes the split, the weak labels (`kind` is "present" or "absent") and the training,
+    and all the methods share them. `Supervised` alone is given clean labels, as the column
+    `clean_labels` shows. Further arguments, such as `weights`, go to the simulator.
+    A model may be a pipeline that ends in a method.
+    """
+    rows, trials = [], _trials(models, data, kind, seeds, test_size, simulator)
+    for about, model, train, known, test in trials:
+        rows.append(about | evaluate(model.fit(train.X, known), test))
+    return pd.DataFrame(rows)
+
+
+def follow(
+    models: Mapping[str, Learner],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int] = range(5),
+    test_size: float = 0.2,
+    **simulator: Any,
+) -> pd.DataFrame:
+    """As `compare`, with a row for every epoch: the method's history beside the test metrics.
+
+    `kept` marks the epoch that the method kept, without seeing those metrics.
+    """
+    for name, model in models.items():
+        if not isinstance(model, Learner):
+            raise ValueError(f"{name} has no epochs to follow. Leave it out, or use compare.")
+    tables, trials = [], _trials(models, data, kind, seeds, test_size, simulator)
+    for about, model, train, known, test in trials:
+        tested = [about | evaluate(model, test) for _ in model.fit_epochs(train.X, known)]
+        table = pd.DataFrame(tested).join(model.history_.reset_index())
+        tables.append(table.assign(kept=table["epoch"] == model.epoch_))
+    return pd.concat(tables, ignore_index=True)
+
+
+def evaluate(model: Estimator, test: Dataset) -> dict[Any, float]:
+    scores = model.decision_function(test.X)
+    return metrics.report(test.Y, scores, method_in(model).decide(scores)).to_dict()
+
+
+def _trials(
+    models: Mapping[str, Any],
+    data: Dataset,
+    kind: str,
+    seeds: Iterable[int],
+    test_size: float,
+    simulator: dict[str, Any],
+) -> Iterator[tuple[dict[str, Any], Any, Dataset, pd.DataFrame, Dataset]]:
+    check_choice("kind", kind, SIMULATORS)
+    if not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must list the seeds, such as range({seeds!r}).")
+    for seed in seeds:
+        train, test = data.split(test_size, random_state=seed)
+        weak = SIMULATORS[kind](train.Y, random_state=seed, **simulator)
+        for name, model in models.items():
+            known = labels_for(model, train.Y, weak)
+            about = {"method": name, "seed": seed, "clean_labels": known is not weak}
+            yield about, seeded(model, seed), train, known, test

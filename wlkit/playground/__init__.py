@@ -1,0 +1,1 @@
+"""The decision-boundary playground: its settings, its engine and its view."""

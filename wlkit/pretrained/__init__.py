@@ -1,0 +1,1 @@
+"""Frozen features from pretrained networks, and their cache."""

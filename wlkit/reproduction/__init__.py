@@ -1,0 +1,1 @@
+"""Running the papers' protocols, and keeping and showing their results."""

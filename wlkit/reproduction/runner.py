@@ -1,0 +1,113 @@
+"""The papers' tables, from one call."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wlkit._checks import check_choice, check_number, warn
+from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
+from wlkit.reproduction import grid, protocols, records, result_tables
+from wlkit.reproduction.job import CHOICES
+from wlkit.reproduction.planning import Cell, Request
+
+Names = str | Iterable[str] | None
+
+
+def reproduce(
+    paper: str,
+    *,
+    datasets: Names = None,
+    methods: Names = None,
+    table: int | Names = None,
+    quick: bool = False,
+    frozen: bool = False,
+    small: bool = False,
+    trials: int | None = None,
+    full_search: bool = False,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Run tables of the "nmcb" or "mime" paper under its protocol; see docs/reproducing.md.
+
+    Parameters
+    ----------
+    datasets, methods : only these; by default each table's own.
+    table : one or more of the paper's numbers, or "all". By default its main comparison.
+    quick : a small trial of the machinery, by default on made data. Its figures mean little.
+    frozen, small : for image sets, train on cached features, or fine-tune at a size that a CPU
+        manages. With neither, these are the papers' full runs, which need a GPU.
+    trials : this many splits, at most 10, in place of the protocol's number.
+    full_search : search the paper's whole grid of settings, which takes many times as long.
+    jobs : the number of processes; -1 uses every core.
+    scheduler : the address of a Dask scheduler, to use its workers instead.
+    out : a folder for the results. Each run is kept as it ends, and is never run again.
+
+    The result has a row for each table, data set, method, split and `choice` of epoch. Failed
+    runs raise a warning, and are listed in its `attrs["failures"]`.
+    """
+    check_choice("paper", paper, protocols.TABLES)
+    if jobs != -1:
+        check_number("jobs, unless it is -1,", jobs, at_least=1, whole=True)
+    if frozen and small:
+        raise ValueError("The tier must be either frozen or small. Choose one.")
+    if trials is not None:
+        check_number("trials", trials, at_least=1, at_most=10, whole=True)
+    numbers = _listed(str(table) if isinstance(table, int) else table)
+    names = _listed(datasets) or (["digits"] if quick else [])
+    folder = None if out is None else Path(out).expanduser()
+    tier = "small" if small or quick else "full"
+    if frozen:
+        tier = "frozen"
+    request = Request(paper, numbers, names, _listed(methods), quick, tier, trials, full_search)
+    if (frozen or small) and not any(name in IMAGE_BENCHMARKS for _, name in request.pairs()):
+        raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
+    plan = request.plan(folder / "checkpoints" if folder else None)
+
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    wanted = {key: job for cell in plan.values() for key, job in cell.items()}
+    done, failures = grid.complete(
+        wanted, folder / "runs.jsonl" if folder else None, jobs, scheduler
+    )
+
+    results = pd.DataFrame(
+        row
+        for cell, keys in plan.items()
+        for row in _rows(paper, cell, [done[key] for key in keys if key in done])
+    )
+    results.attrs = {"quick": quick, "failures": failures}
+    if folder and len(results):
+        devices = sorted({record.get("device", "cpu") for record in done.values()})
+        notes = results.attrs | {"devices": devices}
+        records.write(results, folder / "results.csv", request.command(), **notes)
+        result_tables.export(results, folder)
+    if failures:
+        warn(f"{len(failures)} of {len(wanted)} runs failed. The first: {failures[0]}")
+    return results
+
+
+def _rows(paper: str, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[str, Any]]:
+    """Each way of choosing the epoch also chooses among the settings, by its own criterion."""
+    number, dataset, method, split = cell
+    about = {"paper": paper, "table": number, "dataset": dataset, "method": method, "split": split}
+    if finished and finished[0].get("tier"):
+        about["tier"] = finished[0]["tier"]
+    if finished and "mislabelled" in protocols.TABLES[paper][number].metrics:
+        for epoch, share in enumerate(finished[0]["mislabelled"], start=1):
+            yield about | {"choice": "every epoch", "epoch": epoch, "mislabelled": share}
+        return
+    for choice in CHOICES if finished else ():
+        criteria = [record[choice]["criterion"] for record in finished]
+        best = finished[criteria.index(max(criteria))]
+        figures = {name: value for name, value in best[choice].items() if name != "criterion"}
+        clean = choice == "clean" or method == "supervised"
+        settings = " ".join(f"{name}={value}" for name, value in best["settings"].items())
+        yield about | {"choice": choice, "clean_labels": clean, "settings": settings, **figures}
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names or ())))

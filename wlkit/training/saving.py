@@ -1,0 +1,186 @@
+"""Saving a model's state to one file, and loading it. docs/formats.md describes the format."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wlkit import __version__
+from wlkit._checks import first_few, warn
+from wlkit.training import tensor_files
+from wlkit.training.batches import TableInput
+from wlkit.training.randomness import seeded_torch
+from wlkit.training.state import State
+from wlkit.training.subclassing import CLASSES
+from wlkit.training.tensor_files import OWN_MODULE, Header, Tensors, plain, plain_settings
+
+FORMAT_VERSION = 1
+CPU = torch.device("cpu")
+
+
+def save(model: Any, state: State, path: Path) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Give a file name, such as model.safetensors.")
+    seed = state.attributes.get("seed_")
+    then, now = plain_settings(state.settings, seed), plain_settings(model.get_params(False), seed)
+    loose = {name: value for name, value in state.attributes.items() if name not in state.parts()}
+    learned = {name: value for name, value in loose.items() if name.endswith("_")}
+    others, other_tensors = tensor_files.pack_others(
+        {name: value for name, value in loose.items() if name not in learned}
+    )
+    header = {
+        "format_version": FORMAT_VERSION,
+        "wlkit_version": __version__,
+        "method": model.stored_name(),
+        "settings": then,
+        "changed_since_fit": {name: value for name, value in now.items() if value != then[name]},
+        "learned": {name: plain(name, value) for name, value in learned.items()},
+        "arrays": {
+            name: value.dtype.name
+            for name, value in learned.items()
+            if isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+        },
+        "others": others,
+        "history": plain("history_", state.history),
+    }
+    tensors = state.tensors() | other_tensors
+    if not model.is_built_in:
+        _refuse_what_would_load_wrongly(type(model), state, header, tensors)
+    tensor_files.write(path, "model", header, tensors)
+
+
+def load(path: Path, network: nn.Module | None, kinds: Iterable[type[TableInput]]) -> Any:
+    """`kinds` are the kinds of input that the model may have been fitted on."""
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
+    header, tensors = tensor_files.read(path, "model", FORMAT_VERSION)
+    try:
+        model = _construct(header, network, path)
+        kind = {kind.name: kind for kind in kinds}[header["learned"].get("input_", "table")]
+        _fill(model, kind(), header, tensors)
+        return model.set_params(**{k: _tuples(v) for k, v in header["changed_since_fit"].items()})
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f"{path} is damaged, or its method's class has changed since it was saved "
+            f"({error!r}). Use another copy, or the class as it was."
+        ) from error
+
+
+def _construct(header: Header, network: nn.Module | None, path: Path) -> Any:
+    name = header["method"].partition(".")[2]
+    if header["method"] not in CLASSES:
+        raise ValueError(
+            f"{path} holds a {name}, which is not defined here. If it is your own method, run "
+            "its class definition first; otherwise upgrade wlkit."
+        )
+    settings = {key: _tuples(value) for key, value in header["settings"].items()}
+    if settings.get("network") == OWN_MODULE:
+        if network is None:
+            raise ValueError(
+                f"This {name} was trained with your own module. Build one of the same shape, "
+                "and call wlkit.load(path, network=module)."
+            )
+        settings["network"] = network
+    elif network is not None:
+        raise ValueError(f"This {name} was not trained with your own module. Leave out network=.")
+    return CLASSES[header["method"]](**settings)
+
+
+def _fill(model: Any, kind: TableInput, header: Header, tensors: Tensors) -> State:
+    """Give a new model the state that a file describes."""
+    learned = dict(header["learned"])
+    learned["label_names_"] = [_tuples(name) for name in learned["label_names_"]]
+    if "feature_names_in_" in learned:
+        learned["feature_names_in_"] = np.fromiter(_tuples(learned["feature_names_in_"]), object)
+    for name, dtype in header.get("arrays", {}).items():
+        learned[name] = np.array(learned[name], dtype)
+    state = State(model.get_params(deep=False), kind, dict(learned), header["history"], fitted=True)
+    model.adopt_state(state)
+    if hasattr(model, "make_parts"):
+        _make_modules(model, state)
+
+    parts = {name: tensor for name, tensor in tensors.items() if "/" not in name}
+    state.attributes |= learned | {name: t for name, t in parts.items() if "." not in name}
+    _check_shapes(state.tensors(), parts)
+    state.restore(parts)
+    if "others" in header:
+        tensor_files.unpack_others(state, header["others"], tensors)
+    elif remade := [
+        name
+        for name, value in state.attributes.items()
+        if isinstance(value, Tensor | np.ndarray | np.generic) and not name.endswith("_")
+    ]:
+        warn(
+            f"This file does not hold {first_few(remade)}, so setup has made that from zeros. If "
+            "that depends on the data, the scores may be wrong: set it, or fit and save again."
+        )
+    state.finish()
+    return state
+
+
+def _make_modules(model: Any, state: State) -> None:
+    """A built-in method needs only shapes. A user's `setup` may want data, and is given zeros."""
+    state.fitting = True
+    blank, n_labels = state.input.blank(model), len(model.label_names_)
+    with seeded_torch(model.seed_, 0, CPU):
+        model.network_ = state.input.make_network(model, blank, loading=True)
+        if model.setup.__module__.startswith("wlkit."):
+            model.make_parts(blank[np.arange(1)], n_labels)
+        else:
+            model.setup(blank, np.zeros((len(blank), n_labels), np.int8))
+    model.to(CPU)
+
+
+def _check_shapes(built: Tensors, saved: Tensors) -> None:
+    for name in sorted(built | saved):
+        here, there = (tuple(side[name].shape) if name in side else None for side in (built, saved))
+        if here != there:
+            raise ValueError(
+                f"The file does not fit this network: {name} is {there or 'missing'} in the file "
+                f"and {here or 'missing'} here. Give a module of the original shape."
+            )
+
+
+def _refuse_what_would_load_wrongly(
+    cls: Any, state: State, header: Header, tensors: Tensors
+) -> None:
+    """Load a twin, and find any attribute that both comes back changed and affects its answers."""
+    doubtful = {
+        name: value
+        for name, value in state.attributes.items()
+        if name not in state.tensors() and not tensor_files.is_json(value)
+        if name not in state.parts()
+    }
+    if not doubtful or not hasattr(cls, "logits"):
+        return
+    twin = cls(**state.settings)
+    copies = {name: tensor.detach().to(CPU, copy=True) for name, tensor in tensors.items()}
+    twin_state = _fill(twin, state.input, json.loads(json.dumps(header)), copies)
+    loaded, row = dict(twin_state.attributes), state.input.blank(twin)[np.arange(1)]
+
+    def answers(attributes: dict[str, Any]) -> Any:
+        twin_state.attributes = attributes
+        with seeded_torch(0, 0, CPU), torch.no_grad():
+            try:
+                logits = twin.logits(torch.rand(8, *row.shape[1:]))
+                return logits.nan_to_num().tolist(), twin.default_rule(logits.numpy()).tolist()
+            except Exception:
+                return None
+
+    right = answers(loaded | doubtful)
+    for name, value in doubtful.items():
+        rest = {other: kept for other, kept in doubtful.items() if other != name}
+        if right is not None and answers(loaded | rest) != right:
+            raise ValueError(
+                f"self.{name} holds a {type(value).__name__}, which the answers depend on, and "
+                "which would not come back from the file. Keep it as a tensor, an array or a "
+                "number. Nothing was written."
+            )
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""Photos: reading them, serving their pixels, and fine-tuning a backbone on them."""

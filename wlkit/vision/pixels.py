@@ -1,0 +1,95 @@
+"""An image set served as tensors: decoded in parallel, resized, and augmented for training."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from tqdm import tqdm
+
+from wlkit._checks import check_number
+from wlkit.training import Features
+from wlkit.training.randomness import stream
+from wlkit.vision.augmentations import VIEWS
+from wlkit.vision.devices import memory_format
+from wlkit.vision.photos import THREADS, Photos
+
+Size = int | Sequence[int]
+
+
+class Augmentation(NamedTuple):
+    views: tuple[str, ...]
+    flip: bool
+    seed: int
+    epoch: int
+
+
+class Pixels(Features):
+    """Photos as features: `pixels[rows]` is (rows, 3, height, width), from 0 to 1."""
+
+    def __init__(self, images: Photos, size: Size, chunk_rows: int = 16) -> None:
+        if not len(images):
+            raise ValueError("The image set is empty.")
+        self.images, self.size, self.chunk_rows = images, height_and_width(size), chunk_rows
+        self.names, self.shape = None, (len(images), 3 * self.size[0] * self.size[1])
+
+    def __getitem__(self, rows: np.ndarray) -> Tensor:
+        (pixels,) = next(self.serve([rows], torch.device("cpu")))
+        return pixels
+
+    def as_sparse(self) -> Any:
+        raise ValueError("Photos are not a table. Give wlkit.extract_features(images) instead.")
+
+    def chunks(self, rows: np.ndarray | None = None, device: Any = "cpu") -> Iterator[Tensor]:
+        rows = np.arange(len(self)) if rows is None else rows
+        groups = np.split(rows, range(self.chunk_rows, len(rows), self.chunk_rows))
+        return (pixels for (pixels,) in self.serve(groups, torch.device(device)))
+
+    def views(self, groups: list[np.ndarray], device: Any, model: Any) -> Iterator[tuple]:
+        """The augmented views that `model` trains on. Such epochs are long, so each has a bar."""
+        how = Augmentation(model.views, model.flip, model.seed_, model.epoch_)
+        served, title = self.serve(groups, device, how), f"epoch {model.epoch_} of {model.epochs}"
+        if not model.progress:
+            return served
+        return iter(tqdm(served, desc=title, total=len(groups), leave=False, unit="step", delay=2))
+
+    def serve(
+        self, groups: list[np.ndarray], device: torch.device, how: Augmentation | None = None
+    ) -> Iterator[tuple[Tensor, ...]]:
+        """The views of each group of rows. A GPU works on one while the next is decoded."""
+        with ThreadPoolExecutor(THREADS) as pool:
+
+            def start(rows: np.ndarray) -> Iterator[np.ndarray]:
+                return pool.map(lambda row: self._views(row, how), rows)
+
+            ahead = None
+            for number, rows in enumerate(groups):
+                pixels = torch.from_numpy(np.stack(list(ahead or start(rows)), axis=1))
+                more = device.type != "cpu" and number + 1 < len(groups)
+                ahead = start(groups[number + 1]) if more else None
+                if device.type == "cuda":
+                    pixels = pixels.pin_memory()
+                pixels = pixels.to(device, non_blocking=device.type == "cuda")
+                yield tuple(
+                    view.permute(0, 3, 1, 2).to(torch.float32, memory_format=memory_format(device))
+                    / 255
+                    for view in pixels
+                )
+
+    def _views(self, row: int, how: Augmentation | None) -> np.ndarray:
+        image = self.images.open(row, at_least=max(self.size))
+        image = image.resize((self.size[1], self.size[0]), Image.Resampling.BILINEAR)
+        if how is None:
+            return np.asarray(image)[None]
+        rng = stream(how.seed, "augment", how.epoch, row)
+        return np.stack([np.asarray(VIEWS[view](image, rng, how.flip)) for view in how.views])
+
+
+def height_and_width(size: Any) -> tuple[int, int]:
+    height, width = size if isinstance(size, Sequence) and len(size) == 2 else (size, size)
+    for side in (height, width):
+        check_number("image_size, or its height and width,", side, at_least=1, whole=True)
+    return int(height), int(width)
