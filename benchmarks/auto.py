@@ -2,7 +2,7 @@
 
 It is told the training rows' true cardinality, and on the small sets also half of it, twice it
 and nothing. Each run is added to data/results/auto.csv at once, and is not made again; delete
-that file to start afresh. Fails if a target is missed. About half an hour on two cores.
+that file to start afresh. Fails outside the limits below. About half an hour on two cores.
 """
 
 import sys
@@ -18,7 +18,7 @@ from wlkit.experiments.comparisons import evaluate
 from wlkit.reproduction import protocols, records
 
 PATH = records.DATA / "results" / "auto.csv"
-TARGETS = {
+LIMITS = {
     "nmcb": {
         "scene": 0.83,
         "yeast": 0.72,
@@ -49,9 +49,9 @@ def one_run(paper: str, name: str, split: int, told: str) -> dict:
 
 def wanted() -> list[tuple[str, str, int, str]]:
     runs = []
-    for paper, targets in reversed(TARGETS.items()):
-        for target in targets:
-            for name in protocols.RCV1 if target == "rcv1" else [target]:
+    for paper, limits in reversed(LIMITS.items()):
+        for family in limits:
+            for name in protocols.RCV1 if family == "rcv1" else [family]:
                 count = protocols.split_count(paper, False, "frozen" if name == "voc2007" else "")
                 runs += [(paper, name, split, "true") for split in range(count)]
                 if name in WRONGLY_TOLD:
@@ -67,23 +67,23 @@ def main() -> int:
         rows.append(row)
         records.write(pd.DataFrame(rows).sort_values(KEY), PATH, "python benchmarks/auto.py")
 
-    table, missed = pd.DataFrame(rows), 0
+    table, failures = pd.DataFrame(rows), 0
     true = table[table["told"] == "true"]
-    for paper, targets in TARGETS.items():
-        for name, target in targets.items():
+    for paper, limits in LIMITS.items():
+        for name, limit in limits.items():
             runs = true[(true["paper"] == paper) & true["dataset"].str.startswith(name)]
             by_label = (paper, name) == ("mime", "voc2007")
             got = runs["mean_average_precision" if by_label else "average_precision"]
             hamming, none = runs["hamming_loss"].mean(), runs["hamming_loss_of_no_label"].mean()
-            missed += got.mean() < target
+            failures += got.mean() < limit
             print(
-                f"{protocols.KINDS[paper]:8} {name:12} {got.mean():.3f} ± {got.std():.3f} (target "
-                f"{target}); Hamming loss {hamming:.4f}, and with no label {none:.4f}"
+                f"{protocols.KINDS[paper]:8} {name:12} {got.mean():.3f} ± {got.std():.3f} (limit "
+                f"{limit}); Hamming loss {hamming:.4f}, and with no label {none:.4f}"
             )
     paired = table[table["dataset"].isin(WRONGLY_TOLD) & (table["split"] < THEIR_SPLITS)]
     by_told = paired.pivot_table(["average_precision", "hamming_loss"], KEY[:2], "told")
     print(by_told.round(3).to_string())
-    return missed
+    return failures
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """How long does AutoLearner take, and how much memory? Each fit has a fresh process.
 
 The large text is made: 200,000 rows of 40 words from 50,000, with 20 topics as the labels.
-Fails if a target is missed. About five minutes on two cores; it needs Linux or macOS.
+Fails outside the limits below. About five minutes on two cores; it needs Linux or macOS.
 """
 
 import multiprocessing
@@ -19,7 +19,7 @@ from wlkit.datasets import Dataset
 from wlkit.experiments.comparisons import evaluate
 from wlkit.reproduction import records
 
-TARGETS = {  # seconds and gigabytes
+LIMITS = {  # seconds and gigabytes
     ("scene", "present"): (20, np.inf),
     ("scene", "absent"): (20, np.inf),
     ("tmc2007", "absent"): (120, np.inf),
@@ -49,13 +49,13 @@ def one_fit(name: str, kind: str) -> tuple[float, float, float]:
 
 def main() -> int:
     print(records.environment()["hardware"])
-    missed = 0
-    for case, (most_seconds, most_memory) in TARGETS.items():
+    failures = 0
+    for case, (most_seconds, most_memory) in LIMITS.items():
         with multiprocessing.get_context("spawn").Pool(1) as fresh:
             seconds, memory, precision = fresh.apply(one_fit, case)
         print(f"{case}: {seconds:.0f} s, {memory:.1f} GB, average precision {precision:.3f}")
-        missed += seconds > most_seconds or memory > most_memory
-    return missed
+        failures += seconds > most_seconds or memory > most_memory
+    return failures
 
 
 if __name__ == "__main__":

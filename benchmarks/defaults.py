@@ -1,6 +1,6 @@
 """Do the defaults work on real data, with no clean label? Ten random 90/10 splits.
 
-Writes data/results/defaults.csv, and fails if a target is missed. About ten minutes on two cores.
+Writes data/results/defaults.csv, and fails under the limits below. About ten minutes on two cores.
 """
 
 import sys
@@ -12,7 +12,7 @@ import wlkit
 from wlkit.experiments import compare
 from wlkit.reproduction import records
 
-TARGETS = {("tmc2007", "NMCB"): 0.64, ("scene", "MIME"): 0.83}
+LIMITS = {("tmc2007", "NMCB"): 0.64, ("scene", "MIME"): 0.83}
 
 
 def one_split(name: str, seed: int) -> pd.DataFrame:
@@ -29,14 +29,14 @@ def one_split(name: str, seed: int) -> pd.DataFrame:
 
 
 def main() -> int:
-    jobs = [delayed(one_split)(name, seed) for name, _ in TARGETS for seed in range(10)]
+    jobs = [delayed(one_split)(name, seed) for name, _ in LIMITS for seed in range(10)]
     table = pd.concat(Parallel(n_jobs=-1)(jobs))
     records.write(table, records.DATA / "results" / "defaults.csv", "python benchmarks/defaults.py")
     summary = table.groupby(["dataset", "method"])["average_precision"].agg(["mean", "std"])
     print(summary.round(3))
-    missed = [key for key, target in TARGETS.items() if summary.loc[key, "mean"] < target]
-    print(f"Missed: {missed}" if missed else "Both targets are met.")
-    return len(missed)
+    failures = [key for key, limit in LIMITS.items() if summary.loc[key, "mean"] < limit]
+    print(f"Too low: {failures}" if failures else "Both are above their limits.")
+    return len(failures)
 
 
 if __name__ == "__main__":

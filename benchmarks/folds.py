@@ -3,7 +3,7 @@
 The plain loop runs one fold after another with every core; wlkit runs a fold on each core, and its
 time includes starting the workers. Both train for 40 of the paper's 200 epochs, since every epoch
 costs the same. Then one fold is repeated ten times over, to see how time and memory grow.
-Fails if a target is missed. About four minutes on two cores; it needs Linux or macOS.
+Fails outside the limits below. About four minutes on two cores; it needs Linux or macOS.
 """
 
 import multiprocessing
@@ -23,6 +23,7 @@ from wlkit.reproduction import protocols, records
 
 EPOCHS = 40
 SPEED_UP, MOST_GIGABYTES = 3, 2
+MOST_GROWTH = 12  # for ten times the rows: linear growth, with room for the clock's noise
 
 
 def fold(number: int) -> tuple[wlkit.datasets.Dataset, np.ndarray, wlkit.datasets.Dataset]:
@@ -86,10 +87,10 @@ def main() -> int:
 
     print(f"plain loop {slow:.0f} s, average precision {plain_precision:.3f}")
     print(f"wlkit      {fast:.0f} s, average precision {precision.mean():.3f}")
-    print(f"{slow / fast:.1f} times as fast (target {SPEED_UP}), in {memory.max():.2f} GB a worker")
+    print(f"{slow / fast:.1f} times as fast (limit {SPEED_UP}), in {memory.max():.2f} GB a worker")
     print(f"ten times the rows: {more_time:.1f} times the time, {more_memory:.1f} times the memory")
     met = slow / fast >= SPEED_UP and memory.max() < MOST_GIGABYTES
-    return int(not (met and max(more_time, more_memory) <= 10))
+    return int(not (met and max(more_time, more_memory) <= MOST_GROWTH))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 Each time is the median of seven moves of the noise slider, which retrains all three methods. It
 runs from the change of the slider's value to the new picture's bytes, so it leaves out the
-browser. Fails if a target is missed.
+browser. Fails outside the limits below.
 """
 
 import statistics
@@ -13,7 +13,7 @@ from typing import Any
 import wlkit
 from wlkit.reproduction import records
 
-TARGETS = {"first new picture": 0.3, "three methods finished": 3.0, "scrub step": 0.1}
+LIMITS = {"first new picture": 0.3, "three methods finished": 3.0, "scrub step": 0.1}
 
 
 def main() -> int:
@@ -32,12 +32,12 @@ def main() -> int:
     measured = [[first for first, _ in moves], [last for _, last in moves], scrubs]
 
     print(records.environment()["hardware"])
-    missed = 0
-    for (name, target), times in zip(TARGETS.items(), measured, strict=True):
+    failures = 0
+    for (name, limit), times in zip(LIMITS.items(), measured, strict=True):
         median = statistics.median(times)
-        missed += median > target
-        print(f"{name:24} median {median:.3f} s, slowest {max(times):.3f} s, target {target} s")
-    return missed
+        failures += median > limit
+        print(f"{name:24} median {median:.3f} s, slowest {max(times):.3f} s, limit {limit} s")
+    return failures
 
 
 if __name__ == "__main__":

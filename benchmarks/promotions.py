@@ -26,7 +26,7 @@ def main() -> int:
 
     on, off = (kept[kept["threshold"] == name].set_index("seed") for name in ("0.8", "off"))
     works = (on["precision"] > 0.5).all() and (on["hidden_recall"] > off["hidden_recall"]).all()
-    print("The updater works at every seed." if works else "Missed.")
+    print("The updater works at every seed." if works else "It fails at some seed.")
     return int(not works)
 
 

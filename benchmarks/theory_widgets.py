@@ -10,12 +10,12 @@ import time
 from wlkit import widgets
 from wlkit.reproduction import records
 
-TARGET = 0.5
+MOST_SECONDS = 0.5
 
 
 def main() -> int:
     print(records.environment()["hardware"])
-    missed = 0
+    failures = 0
     for name in ("shattering_explorer", "sample_complexity_explorer", "stability_explorer"):
         times = []
         for control in getattr(widgets, name)().controls.values():
@@ -25,12 +25,12 @@ def main() -> int:
                 start = time.perf_counter()
                 control.value = value
                 times.append(time.perf_counter() - start)
-        missed += max(times) > TARGET
+        failures += max(times) > MOST_SECONDS
         print(
             f"{name:28} {len(times)} moves, median {statistics.median(times):.2f} s, "
-            f"slowest {max(times):.2f} s, target {TARGET} s"
+            f"slowest {max(times):.2f} s, limit {MOST_SECONDS} s"
         )
-    return missed
+    return failures
 
 
 if __name__ == "__main__":

@@ -39,7 +39,8 @@ def lesson_02(p, others, results, rows, choices, **_):
     assert kept > last
 
 
-def lesson_03(difference, targets, effects, ablation, gains, tmc, **_):
+def lesson_03(difference, targets, effects, ablation, gains, tmc, by_hand, by_library, **_):
+    assert abs(by_hand - by_library) < 0.05
     assert difference < 0.001 and targets.min().min() > 0.8
     real, learned = (table.to_numpy().ravel() for table in effects.values())
     assert np.corrcoef(real, learned)[0, 1] > 0.5 and np.ptp(real) > 100 * np.ptp(learned)

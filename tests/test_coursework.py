@@ -157,8 +157,6 @@ def test_the_doctor_passes_a_sound_installation(monkeypatch, capsys):
 
 
 def test_help_imports_nothing_slow():
-    code = (
-        "import sys, wlkit.cli; wlkit.cli.parser_of_every_command()"
+    code = "import sys, wlkit.cli; wlkit.cli.parser_of_every_command()"
     code += "; assert 'numpy' not in sys.modules"
-    )
     subprocess.run([sys.executable, "-c", code], check=True)

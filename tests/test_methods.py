@@ -133,11 +133,8 @@ def test_the_updater_recovers_hidden_digits_at_default_settings():
     assert kept["hidden_recall"].mean()["0.8"] > kept["hidden_recall"].mean()["off"]
 
 
-def test_defaults_on_real_data(real_data):
-    """A shorter form of benchmarks/defaults.py, which holds the targets themselves."""
-    compare, load = wlkit.experiments.compare, wlkit.datasets.load
-    scene = compare({"MIME": wlkit.MIME()}, load("scene"), "present", range(3), 0.1)
-    assert scene["average_precision"].mean() > 0.83
-    models = {"floor": wlkit.LabelFrequency(), "NMCB": wlkit.NMCB()}
-    floor, nmcb = compare(models, load("tmc2007"), "absent", [0], 0.1)["average_precision"]
-    assert nmcb > floor + 0.03
+def test_mimes_defaults_on_real_data(real_data):
+    """tests/test_recorded.py holds NMCB, and every other method, to its recorded figure."""
+    data = wlkit.datasets.load("scene")
+    results = wlkit.experiments.compare({"MIME": wlkit.MIME()}, data, "present", range(3), 0.1)
+    assert results["average_precision"].mean() > 0.83

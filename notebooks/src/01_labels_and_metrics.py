@@ -29,6 +29,7 @@ except ModuleNotFoundError:
 # %%
 import numpy as np
 import pandas as pd
+import seaborn as sns
 
 from wlkit import experiments, labels, plots
 
@@ -206,7 +207,17 @@ followed = experiments.follow({"AN": wlkit.AN(epochs=30)}, data, kind="present",
 plots.curves(followed, "weak_score", "average_precision")
 
 # %% [markdown]
-# The two rise and level off together, so the weak score finds the good epochs with no true label.
+# The two rise and level off together. To see how closely, plot one against the other. Every result in this course is a
+# tidy DataFrame, with a row for each observation, so one call of seaborn draws it.
+
+# %%
+ax = sns.scatterplot(followed, x="weak_score", y="average_precision", hue="epoch", style="seed")
+ax.set(xlabel="weak score on held-out rows", ylabel="test average precision")
+sns.move_legend(ax, "center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+# %% [markdown]
+# A low weak score marks a poor epoch, so the weak score finds the good epochs with no true label. It is less sure of
+# which good epoch is the very best.
 #
 # ## Where it fails
 #

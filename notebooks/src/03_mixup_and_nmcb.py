@@ -41,7 +41,10 @@ wlkit.widgets.mixup_explorer()
 # **Exercise.** Write the mix.
 
 # %%
+import inspect
+
 import pandas as pd
+import seaborn as sns
 import torch
 
 from wlkit import experiments, labels, losses, mixup, plots
@@ -151,7 +154,43 @@ def nmcb_loss(f, c, x, absent, lam, partner, psi):
 
 
 # %% [markdown]
-# A loss becomes a method by subclassing `wlkit.Learner`, or here `wlkit.GDF`, which brings the paper's settings.
+# Training is then an ordinary PyTorch loop: shuffle, take a batch, compute the loss, step. Here it is on the digit
+# strips, with a linear model $f$ and the paper's optimiser, for 40 epochs.
+
+# %%
+train, test = wlkit.datasets.load("digits").split(test_size=0.2, random_state=0)
+weak = labels.complementary(train.Y, random_state=0)
+x, absent = torch.tensor(train.X), torch.tensor(weak.to_numpy() == -1).float()
+
+torch.manual_seed(0)
+f, c = torch.nn.Linear(192, 10), wlkit.networks.LabelCorrelation(10)
+weights = [*f.parameters(), *c.parameters()]
+optimizer = torch.optim.SGD(weights, lr=0.01, momentum=0.9, weight_decay=0.001)
+for epoch in range(1, 41):
+    psi = mixup.ramp(epoch, length=20)
+    for rows in torch.randperm(len(x)).split(256):
+        mixed_x, mixed_candidates = mixup.mix(x[rows], 1 - absent[rows], mixup.draw_weight(0.9))
+        gap = losses.consistency(f(mixed_x), c(mixed_candidates))
+        loss = losses.gdf(f(x[rows]), absent[rows]) + psi * gap
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+
+library = wlkit.NMCB(epochs=40, lr_drops=(), validation_fraction=0, random_state=0).fit(x, weak)
+by_hand = wlkit.metrics.average_precision(test.Y, f(torch.tensor(test.X)))
+by_library = wlkit.metrics.average_precision(test.Y, library.decision_function(test.X))
+print(f"average precision: {by_hand:.2f} from this loop, {by_library:.2f} from wlkit.NMCB")
+
+# %% [markdown]
+# The two differ only in their random numbers. Every gradient method in the library runs through one such loop, and
+# you can read it. Find your shuffle in part 2 and your step in part 3. The other parts lower the learning rate, keep the best
+# epoch, and let a long run resume.
+
+# %%
+print(inspect.getsource(wlkit.training.loop.train))
+
+# %% [markdown]
+# So a method need only say what its loss is. A loss becomes a method by subclassing `wlkit.Learner`, or here `wlkit.GDF`, which brings the paper's settings.
 # Any module whose name ends in `_` is trained and saved. The class below is the whole of NMCB. The library's own
 # adds only the switches for ablations, and with the same seed it gives the same model.
 
@@ -173,8 +212,6 @@ class MyNMCB(wlkit.GDF):
         }
 
 
-train, test = wlkit.datasets.load("digits").split(test_size=0.2, random_state=0)
-weak = labels.complementary(train.Y, random_state=0)
 mine = MyNMCB(validation_fraction=0, random_state=0).fit(train.X, weak)
 theirs = wlkit.NMCB(validation_fraction=0, random_state=0).fit(train.X, weak)
 difference = abs(mine.decision_function(test.X) - theirs.decision_function(test.X)).max()
@@ -248,8 +285,14 @@ by_seed = ablation.pivot(index="seed", columns="method", values="average_precisi
 gains = by_seed[["NMCB", "NMCB, no correlation layer", "NMCB, no ramp"]].sub(by_seed["GDF"], axis=0)
 gains.agg(["mean", "min", "max"]).T.round(3).rename_axis("gain over GDF")
 
+# %%
+ax = sns.swarmplot(gains, orient="h", color="#D55E00", size=7)  # a dot for each seed
+ax.axvline(0, color="grey", linestyle=":")
+ax.set(xlabel="gain over GDF in average precision, within a seed", ylabel="")
+ax.figure.set_size_inches(6, 2)
+
 # %% [markdown]
-# The mean differences are under 0.02, and four seeds cannot settle their signs. The paper's own ablation (Table 3) also finds small gains, from 0 to 0.02.
+# A dot to the right of the line is a seed at which that variant beat GDF. The mean differences are under 0.02, and four seeds cannot settle their signs. The paper's own ablation (Table 3) also finds small gains, from 0 to 0.02.
 #
 # One of its two largest is on *tmc2007*, 28,596 aviation safety reports with 22 labels (Srivastava and Zane-Ulman, 2005).
 # Ten splits of that take some minutes, so we read a recorded run, with default settings and no clean labels.

@@ -33,11 +33,11 @@ promoted = model.pseudo_labels_ - weak
 right = np.flatnonzero((promoted * train.Y).any(axis=1))
 wrong = np.flatnonzero((promoted * (1 - train.Y)).any(axis=1))
 shown = [*right[:6], *wrong[:2]]
-captions = [
-    f"tagged {weak.iloc[i].idxmax()}, MIME adds {', '.join(weak.columns[promoted.iloc[i] == 1])}"
-    + " (wrong)" * (i in wrong)
-    for i in shown
-]
+captions = []
+for i in shown:
+    added = ", ".join(weak.columns[promoted.iloc[i] == 1])
+    verdict = " (wrong)" if i in wrong else ""
+    captions.append(f"tagged {weak.iloc[i].idxmax()}, MIME adds {added}{verdict}")
 print(f"{len(right)} strips gained a true label, and {len(wrong)} a false one")
 plots.strips(train.X[shown], captions)
 

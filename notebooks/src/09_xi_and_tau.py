@@ -121,7 +121,7 @@ conditions.round(3)
 #
 # $$n_0 = \frac{4}{\theta \epsilon} \left( d \left( \ln 4d + 2c \ln c + \ln \frac{1}{\theta \epsilon} \right) + \ln \frac{1}{\delta} + 1 \right)$$
 #
-# Our copy of the paper lost symbols, so this $n_0$ is **rebuilt from the proof**. Compare it with the published paper before you quote it.
+# This $n_0$ is our reading, **rebuilt from the proof**. Compare it with the published paper before you quote it.
 #
 # ## The proof in three pictures
 #

@@ -22,6 +22,7 @@ except ModuleNotFoundError:
 
 # %%
 import pandas as pd
+import seaborn as sns
 
 from wlkit import experiments, plots
 
@@ -114,6 +115,10 @@ worth = {
     "NMCB over GDF, clean choice": nmcb["clean"] - gdf["clean"],
     "NMCB over GDF, published": nmcb["published"] - gdf["published"],
 }
+ax = sns.stripplot(pd.DataFrame(worth), orient="h", color="#0072B2", jitter=False, alpha=0.6)
+ax.axvline(0, color="grey", linestyle=":")
+ax.set(xlabel="gain in average precision, with a dot for each data set")
+ax.figure.set_size_inches(6, 2.5)
 worth = pd.DataFrame(worth).agg(["mean", "min", "max"]).T
 worth.round(3)
 

@@ -137,7 +137,7 @@ class BoundaryRun:
 def boundary_study(
     preset: str = "paper", seeds: Iterable[int] = range(5), **changes: Any
 ) -> pd.DataFrame:
-    """The playground's curves over several seeds, as a table. The rows of "bayes" are the target.
+    """The playground's curves over several seeds, as a table. "bayes" is the best possible rule.
 
     `changes` are settings of `widgets.boundary_playground`.
     """
