@@ -33,7 +33,7 @@ def comparison(
         sns.swarmplot(shown, x=measure, size=4, alpha=0.5, warn_thresh=1, ax=ax, **shared)
         sns.pointplot(shown, x=measure, errorbar=None, zorder=4, ax=ax, **shared, **means)
         _references(ax, results, measure, vertical=True)
-        ax.set(xlabel=style.in_words(measure), ylabel="")
+        ax.set(xlabel=style.in_words(measure), ylabel="", ylim=(len(names) - 0.5, -0.5))
         ax.set_yticks(range(len(names)), map(style.title_of, names), fontsize=10, parse_math=False)
         ax.xaxis.set_major_locator(MaxNLocator(5))
     rows = [row for row, name in enumerate(names) if name in (published or {})]
