@@ -1,4 +1,4 @@
-"""The playground's presets, and three variants, over ten seeds, for lesson 04.
+"""The playground's presets on the circles, and three variants, over ten seeds, for lesson 04.
 
 Writes data/results/circles.csv. About three minutes on two cores.
 """
@@ -9,9 +9,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from wlkit.experiments import boundary_study, summary
-from wlkit.playground.settings import PRESETS
 from wlkit.reproduction import records
 
+PRESETS = ("paper", "memorisation", "repair", "failure")
 # Each changes one thing in the memorisation preset.
 VARIANTS: dict[str, dict[str, Any]] = {
     "fixed target": {"correlation": False},

@@ -51,9 +51,12 @@ def execute(notebook: NotebookNode, **environment: str) -> NotebookNode:
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)  # which leaves its still picture
             if output.get("name") == "stderr":
                 raise RuntimeError(f"A lesson must run without warnings:\n{output.text}")
+            if "wlkit-still" in output.get("data", {}).get("text/html", ""):
+                del output.data["text/html"]  # which leaves the same picture as a PNG
+        if cell.cell_type == "code":  # a live widget, and a finished line of progress, have no text
+            cell.outputs = [o for o in cell.outputs if o.get("data", {}).get("text/plain") != ""]
     return notebook
 
 

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import secrets
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
+import build
+import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -17,7 +20,8 @@ NO_UPDATES = [
     "--LabApp.extension_manager=readonly",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 ]
-expect.set_options(timeout=240_000)
+PATIENCE = int(os.environ.get("WLKIT_BROWSER_SECONDS", 240)) * 1000
+expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
@@ -43,6 +47,7 @@ def open_page(command, folder, route, chromium, height):
         "--no-browser",
         "--allow-root",
         "--ip=127.0.0.1",
+        f"--port={_free_port()}",  # two servers that start together would both take 8888
         f"--IdentityProvider.token={token}",
     ]
     with (home / "log").open("w") as log:
@@ -53,7 +58,7 @@ def open_page(command, folder, route, chromium, height):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
             page = browser.new_page(viewport={"width": 1500, "height": height})
-            page.set_default_timeout(240_000)
+            page.set_default_timeout(PATIENCE)
             page.goto(f"{_address(home, server)}{route}?token={token}")
             yield page
             browser.close()
@@ -94,6 +99,11 @@ def drag_to_the_end(page, handle, track):
     page.mouse.up()
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
 def _is_warning(output):
     return output.get("name") == "stderr" and "Warning" in "".join(output["text"])
 
@@ -106,3 +116,19 @@ def _address(home, server):
             break
         time.sleep(0.1)
     raise TimeoutError(f"Jupyter did not start:\n{(home / 'log').read_text()}")
+
+
+def write_notebook(path, *cells):
+    cells = [nbformat.v4.new_code_cell(code) for code in cells]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=build.METADATA), path)
+    return path.name
+
+
+def run_cell(page, code):
+    """Type `code` into a new cell at the end, and run it."""
+    cells = page.locator(".jp-CodeCell")
+    count = cells.count()
+    page.locator(".jp-Notebook-footer").click()
+    cells.nth(count).get_by_role("textbox").fill(code)
+    cells.nth(count).get_by_role("textbox").press("Control+Enter")
+    return cells.nth(count).locator(".jp-OutputArea")

@@ -4,7 +4,6 @@ import numpy as np
 
 import wlkit
 from wlkit.experiments.codes import code_study
-from wlkit.playground.settings import PRESETS
 
 
 def means(results, measure="average_precision"):
@@ -50,12 +49,23 @@ def lesson_03(difference, targets, effects, ablation, gains, tmc, by_hand, by_li
     assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.64
 
 
-def lesson_04(recorded, final, **_):
+def lesson_04(recorded, final, by_rule, promotion, mine, weather, **_):
     """The lesson reads a recorded run, so today's code must support its claims as well."""
     lengths = final.groupby("remedy")["length"].mean().sort_values()
     assert list(lengths.index[:2]) == ["GDF, weight decay 0.003", "NMCB, fixed target and β = 5"]
     assert np.ptp(lengths[2:]) < 2.5
-    live = {p: wlkit.experiments.boundary_study(p, range(3), test_points=2000) for p in PRESETS}
+    at_half, default = by_rule.loc["promotion"].to_dict("records")
+    assert round(at_half["mime"] - at_half["an"], 2) == 0.14
+    assert round(default["mime"] - default["an"], 2) == 0.02
+    assert round(at_half["mime"] - default["an"], 2) == 0.06
+    assert (by_rule.loc["runaway", "mime"] < 0.35).all()
+    hole = promotion.run.traces["an"].model.decision_function([[0, 0]])
+    assert (hole < 0).all() and "bayes" not in set(weather.table()["method"])
+    shaken = means(mine.table().query("epoch == 600"), "length")
+    assert shaken["Jittered"] < min(shaken["gdf"] - 4, lengths["NMCB, fixed target and β = 5"])
+
+    presets = ("paper", "memorisation", "repair", "failure")
+    live = {p: wlkit.experiments.boundary_study(p, range(3), test_points=2000) for p in presets}
     for runs in (dict(list(recorded.groupby("preset"))), live):
         last = {p: run[run["epoch"] == run["epoch"].max()] for p, run in runs.items()}
         length = {p: means(rows, "length") for p, rows in last.items()}

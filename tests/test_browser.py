@@ -1,56 +1,134 @@
+"""Every widget of the course in real JupyterLab and Chromium: running, saving and reopening."""
+
+import base64
+import json
+import re
 import shutil
 
 import build
-import nbformat
-from lab import drag_to_the_end, open_lab, run_all
+import pytest
+from lab import drag_to_the_end, open_lab, run_all, run_cell, write_notebook
 from playwright.sync_api import expect
 
 import wlkit
 
+SETUP = """import wlkit
+quick, data = wlkit.MIME(epochs=3, code_size=4), wlkit.datasets.digits(400)
+study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0])"""
+EXPLORERS = [name for name in wlkit.widgets.__all__ if name.endswith("explorer")]
+CALLS = [f"wlkit.widgets.{name}({'study' if 'promotion' in name else ''})" for name in EXPLORERS]
+CALLS += [
+    f"wlkit.widgets.boundary_playground(epochs=20, view={v!r})" for v in ("picture", "canvas")
+]
+WIDGETS, STILLS = ".jp-OutputArea-output > .jupyter-widgets", "[class^=wlkit-still]"
 
-def test_a_slider_in_lesson_04_changes_the_picture(chromium, tmp_path, request):
-    name = "04_decision_boundaries.ipynb"
-    shutil.copy(build.HERE / name, tmp_path)
+
+def save(page, path):
+    before = path.stat().st_mtime_ns
+    page.keyboard.press("Control+s")
+    while path.stat().st_mtime_ns == before:
+        page.wait_for_timeout(200)
+    page.wait_for_timeout(500)
+    outputs = [o for cell in json.loads(path.read_bytes())["cells"] for o in cell["outputs"]]
+    return [output["data"] for output in outputs if "image/png" in output.get("data", {})]
+
+
+def test_lesson_04_comes_to_life(chromium, tmp_path, request):
+    name = shutil.copy(build.HERE / "04_decision_boundaries.ipynb", tmp_path / "04.ipynb").name
     with open_lab(tmp_path, name, chromium) as page:
         run_all(page)
-        expect(page.get_by_text("shape='discs'")).to_be_attached()  # the last cell has run
+        page.get_by_text("| Busy").wait_for()
+        playground = page.locator(".wlkit-playground").first
+        expect(playground.locator(".status")).to_contain_text("Done")
         page.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTo(0, 0)")
-        playground = page.locator(".jp-OutputArea-output > .jupyter-widgets").first
-        picture, code = playground.locator("img"), playground.locator("code")
-        expect(code).to_have_text("wlkit.widgets.boundary_playground()")
-        before, size = picture.screenshot(), picture.bounding_box()
+        expect(playground.locator("code")).to_have_text(
+            "import wlkit; wlkit.widgets.boundary_playground()"
+        )
+        expect(playground.locator(".maps canvas").last).to_have_attribute("data-epoch", "200")
         if path := request.config.getoption("--screenshot"):
             playground.screenshot(path=path)
-
-        slider = playground.locator(".widget-slider", has_text="noise")
-        drag_to_the_end(page, slider.locator(".noUi-handle"), slider.locator(".noUi-base"))
-        expect(code).to_contain_text("noise=0.5")
-        trained = picture.screenshot()
-        assert trained != before
-        assert picture.bounding_box()["height"] == size["height"]
-
-        playground.locator(".widget-play button").first.click()
-        expect(code).to_contain_text("epoch=")
-        assert picture.screenshot() != trained
+        playground.get_by_label("noise").press("End")
+        expect(playground.locator("code")).to_contain_text("noise=0.5")
         expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
 
 
-def test_every_other_widget_answers_its_first_control(chromium, tmp_path):
-    names = [name for name in wlkit.widgets.__all__ if name.endswith("explorer")]
-    setup = """import wlkit
-quick, data = wlkit.MIME(epochs=3, code_size=4), wlkit.datasets.digits(400)
-study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0])"""
-    calls = [f"wlkit.widgets.{name}({'study' * name.startswith('promotion')})" for name in names]
-    cells = [nbformat.v4.new_code_cell(code) for code in (setup, *calls)]
-    nbformat.write(
-        nbformat.v4.new_notebook(cells=cells, metadata=build.METADATA), tmp_path / "all.ipynb"
-    )
-
-    with open_lab(tmp_path, "all.ipynb", chromium, height=5000) as page:
+def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, tmp_path):
+    path = tmp_path / write_notebook(tmp_path / "all.ipynb", SETUP, *CALLS)
+    with open_lab(tmp_path, path.name, chromium, height=9000) as page:
         run_all(page)
-        panels = page.locator(".jp-OutputArea-output > .jupyter-widgets")
-        expect(panels.locator("img")).to_have_count(len(names))
-        for panel in panels.all():
-            before = panel.locator("img").get_attribute("src")
-            panel.locator(".noUi-base, input[type=checkbox]").first.click(position={"x": 2, "y": 2})
-            expect(panel.locator("img")).not_to_have_attribute("src", before)
+        expect(page.get_by_text(re.compile(r"Training model \d of 8"))).to_be_visible()
+        expect(page.locator(".wlkit-playground .status")).to_contain_text("Done")
+        expect(page.locator(f"{STILLS}:visible")).to_have_count(0)
+        first = save(page, path)
+
+        *panels, canvas = page.locator(WIDGETS).all()
+        for panel, still in zip(panels, page.locator(STILLS).all(), strict=False):
+            caption = still.locator("code").text_content()
+            if (slider := panel.locator(".widget-slider").first).count():
+                drag_to_the_end(page, slider.locator(".noUi-handle"), slider.locator(".noUi-base"))
+            else:
+                panel.locator("input[type=checkbox]").first.click()
+            expect(still.locator("code")).not_to_have_text(caption)
+        canvas.get_by_label("seed").press("End")
+        expect(page.locator(STILLS).last).to_contain_text("seed=19")
+        last = save(page, path)
+        assert len(first) == len(last) == len(CALLS)
+        assert all(a["image/png"] != b["image/png"] for a, b in zip(first, last, strict=True))
+
+        page.set_viewport_size({"width": 800, "height": 9000})
+        page.wait_for_function("document.querySelector('.stage').clientWidth < 400")
+        for image in page.locator(f"{WIDGETS} img").all():
+            assert image.evaluate("image => image.clientWidth / image.naturalWidth") >= 0.79
+
+    (tmp_path / "untrusted.ipynb").write_text(
+        path.read_text().replace("import wlkit", "import  wlkit", 1)
+    )
+    for name in (path.name, "untrusted.ipynb"):  # each on a new server, so the old kernel is gone
+        with open_lab(tmp_path, name, chromium, height=9000) as page:
+            images = page.locator(".jp-OutputArea img:visible")
+            expect(images).to_have_count(len(CALLS))
+            for image, saved in zip(images.all(), last, strict=True):
+                shown = image.get_attribute("src").partition(",")[2]
+                assert base64.b64decode(shown) == base64.b64decode(saved["image/png"])
+            page.wait_for_timeout(3000)  # the widget manager takes a moment to give up
+            words = "".join(page.locator(".jp-OutputArea").all_inner_texts())
+            assert "seed=19" in words and "λ: 1" in words
+            assert not re.search("Error|Loading widget|not found|display: none", words)
+
+
+def test_a_study_shows_its_progress(capsys, monkeypatch):
+    from tqdm import tqdm
+
+    def at_once(trials, **options):
+        return tqdm(trials, **options | {"delay": 0, "disable": False})
+
+    monkeypatch.setattr("wlkit.experiments.promotions.tqdm", at_once)
+    exec(SETUP, {})
+    assert "0/3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("subshells", ["disabled", "perCommTarget"])
+def test_training_disturbs_no_cell_and_two_views_keep_in_step(subshells, chromium, tmp_path):
+    """With subshells, JupyterLab delivers a widget's messages while a cell is running."""
+    settings = tmp_path / ".jupyter/config/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    choice = json.dumps({"commsOverSubshells": subshells})
+    (settings / "kernels-settings.jupyterlab-settings").write_text(choice)
+    start = "import time, torch, wlkit; p = wlkit.widgets.boundary_playground(); p"
+    drawing = (
+        "print(len({(torch.manual_seed(1), time.sleep(0.01), torch.rand(1).item())[2] "
+        "for _ in range(300)}), 'value')"
+    )
+    with open_lab(
+        tmp_path, write_notebook(tmp_path / "a.ipynb", start, "p"), chromium, 2000
+    ) as page:
+        run_all(page)
+        statuses = page.locator(".wlkit-playground .status")
+        expect(statuses).to_contain_text(["Done", "Done"])
+        page.get_by_label("seed", exact=True).first.press("End")
+        expect(statuses.last).to_contain_text("Training")
+        expect(run_cell(page, drawing)).to_have_text("1 value")
+        expect(statuses).to_contain_text(["Done", "Done"])
+        expect(page.get_by_label("seed", exact=True).last).to_have_value("19")
+        same = "print(p.table().equals(wlkit.experiments.boundary_study('paper', [19])))"
+        expect(run_cell(page, same)).to_have_text("True")

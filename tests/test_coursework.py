@@ -160,3 +160,18 @@ def test_help_imports_nothing_slow():
     code = "import sys, wlkit.cli; wlkit.cli.parser_of_every_command()"
     code += "; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_notebook_of_an_earlier_edition_is_marked_on_its_own_exercises(tmp_path):
+    old = [
+        "# 04 · Decision boundaries",
+        "def absent_chances(pi):\n    return (1 - pi) / (len(pi) - 1)",
+        "def border_count(answers):\n    return ...",
+    ]
+    for name, cells in (("new", [*old, "overlap_chance = 1 / 3"]), ("old", old)):
+        cells = [{"cell_type": "code", "source": cell} for cell in cells]
+        (tmp_path / f"{name}.ipynb").write_text(json.dumps({"cells": cells}))
+    assert main(["grade", str(tmp_path), "--out", str(tmp_path / "marks.csv")]) == 0
+    marks = pd.read_csv(tmp_path / "marks.csv")
+    assert marks[["marks", "out of"]].to_numpy().tolist() == [[2, 6], [1, 2]]
+    assert marks["status"].str.contains("earlier edition").tolist() == [False, True]

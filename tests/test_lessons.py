@@ -65,7 +65,7 @@ def test_it_reads_well_without_a_kernel(source):
     assert "stands in for it" not in text, "build it with the benchmarks at hand"
     for cell in notebook.cells:
         if cell.cell_type == "code" and "wlkit.widgets." in cell.source:
-            assert "image/png" in cell.outputs[-1].data
+            assert [list(output.data) for output in cell.outputs] == [["image/png", "text/plain"]]
     for link in re.findall(r"\]\((\w+\.ipynb)\)", text):
         assert (build.HERE / link).exists()
 

@@ -1,41 +1,129 @@
-"""The frame that every widget shares: controls, a status line and one picture.
+"""What every widget shares: a picture that stacks in a narrow window, and outlives its kernel.
 
 Only what ipywidgets 7.7 has is used, with no threads and no browser-side links, as Colab needs.
 """
 
+import base64
 import html
-from collections.abc import Iterable, Mapping
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as w
+from IPython import get_ipython
 from IPython.display import display
+from PIL import Image
 
 ROW = {"flex_flow": "row wrap", "align_items": "center"}
 LABEL = {"description_width": "95px"}
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+# A widget is followed by a second output, its still. The first rule hides the still while the
+# widget is alive. The second hides a dead widget, whose output would be an error message.
+STILL = """<style>
+body:has(.wlkit-live.wlkit-{id}, .wlkit-{id} .wlkit-live) .wlkit-still-{id} {{ display: none }}
+:is(.jp-OutputArea-child, .output_area):not(:has(.wlkit-live)):has(+ * .wlkit-still-{id}) {{
+  display: none
+}}
+</style>
+<div class="wlkit-still-{id} tex2jax_ignore mathjax_ignore">
+<img src="data:image/png;base64,{png}" alt="The widget's last picture" style="max-width: 100%">
+<p><code>{caption}</code><br>A still picture. {advice}</p>
+</div>"""
 
 
 class Panel(w.VBox):
-    """A box of widgets around a `picture`, which stands in for it where there is no kernel."""
+    """A subclass gives its `figure()`, and a `caption()` that says how it is set."""
+
+    advice = "Run its cell to get the sliders."
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture = w.Image(
-            format="png", layout={"max_width": "100%", "align_self": "flex-start"}
-        )
+        self.add_class(f"wlkit-{self.model_id}")
+        self.tiles = w.Box(layout={"flex_flow": "row wrap", "align_items": "flex-start"})
         self.status = w.HTML(layout={"min_height": "28px"})
+        self._drawn: Image.Image | None = None
+        self._stills: list[Any] = []
+
+    def figure(self) -> Any:
+        raise NotImplementedError
+
+    def caption(self) -> str:
+        raise NotImplementedError
+
+    def mark_as_live(self) -> None:
+        """Core widgets work wherever they are shown. The canvas does this once it has loaded."""
+        self.add_class("wlkit-live")
 
     def say(self, text: str, *, problem: bool = False) -> None:
         colour = "#D55E00" if problem else "inherit"
-        self.status.value = f'<span style="color: {colour}">{html.escape(text)}</span>'
+        style = f"color: {colour}; line-height: 1.4"
+        self.status.value = f'<div role="status" style="{style}">{html.escape(text)}</div>'
+
+    def draw(self) -> None:
+        """Show the figure as its tiles, which wrap to fit the window."""
+        figure = self.figure()
+        self._drawn = _pixels(figure)
+        if len(self.tiles.children) != len(figure.tiles):
+            width = figure.tiles[0][2] - figure.tiles[0][0]
+            size = {"width": f"{0.8 * width:.0f}px", "max_width": f"min(100%, {width}px)"}
+            layout = size | {"flex": "1 1 auto", "margin": "0"}
+            self.tiles.children = [w.Image(format="png", layout=layout) for _ in figure.tiles]
+        for image, box in zip(self.tiles.children, figure.tiles, strict=True):
+            image.value = _png(self._drawn.crop(box))
+
+    @property
+    def picture(self) -> w.Image:
+        """The whole picture as it is now. Its `value` is a PNG file's bytes."""
+        return w.Image(value=self._whole(), format="png")
+
+    def keep_in_steps(self) -> Iterator[None]:
+        """Draw and `keep`, pausing twice so that a user's move need not wait for all of it."""
+        figure = self.figure()
+        yield
+        pixels = _pixels(figure)
+        yield
+        self.keep(pixels)
+
+    def keep(self, pixels: Image.Image | None = None) -> None:
+        """Bring the stills up to date, so that a saved notebook has the last picture."""
+        if self._stills:
+            bundle = self._still(_png(pixels) if pixels else self._whole())
+            for still in self._stills:
+                still.update(bundle, raw=True)
 
     def _ipython_display_(self, **_: Any) -> None:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        bundle = {
-            "application/vnd.jupyter.widget-view+json": view,
-            "image/png": bytes(self.picture.value),
-            "text/plain": "A still picture. Run this cell to get the sliders.",
+        display({WIDGET_VIEW: view, "text/plain": ""}, raw=True)
+        if still := display(self._still(self._whole()), raw=True, display_id=True):
+            self._stills.append(still)
+
+    def _whole(self) -> bytes:
+        return _png(self._drawn or _pixels(self.figure()))
+
+    def _still(self, picture: bytes) -> dict[str, str]:
+        png, caption = base64.b64encode(picture).decode(), self.caption()
+        words = {"caption": html.escape(caption), "advice": html.escape(self.advice)}
+        return {
+            "text/html": STILL.format(id=self.model_id, png=png, **words),
+            "image/png": png,
+            "text/plain": f"{caption}\nA still picture. {self.advice}",
         }
-        display(bundle, raw=True)
+
+
+@contextmanager
+def working() -> Iterator[Callable[[str], None]]:
+    """In a notebook, a line of progress that is gone when the work is done."""
+    if not hasattr(get_ipython(), "kernel"):
+        yield lambda _: None
+        return
+    line = display({"text/plain": ""}, raw=True, display_id=True)
+    try:
+        yield lambda text: line.update({"text/plain": text}, raw=True)
+    finally:
+        line.update({"text/plain": ""}, raw=True)
 
 
 def slider(
@@ -54,10 +142,21 @@ def slider(
 
 
 def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.Dropdown:
+    layout = {"width": f"{width}px", "max_width": "98%"}
     return w.Dropdown(
-        description=name,
-        options=list(options),
-        value=value,
-        style=LABEL,
-        layout={"width": f"{width}px"},
+        description=name, options=list(options), value=value, style=LABEL, layout=layout
     )
+
+
+def _pixels(figure: Any) -> Image.Image:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the font lacks a letter of some label's name
+        figure.savefig(buffer, format="rgba", dpi=figure.dpi)
+    return Image.frombytes("RGBA", figure.canvas.get_width_height(), buffer.getvalue())
+
+
+def _png(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    image.convert("RGB").save(buffer, "png", compress_level=3)
+    return buffer.getvalue()

@@ -78,7 +78,7 @@ wlkit.plots.strips(test.X[:8], ["says " + ", ".join(test.Y.columns[row == 1]) fo
 #
 # Now the other kind of weak label, on points in a plane. Each point lies on one of three circles,
 # and the learner is told only one circle that it is *not* on. Move the **noise** slider, wait for
-# the training to end, then press ▶ under the picture to watch it again. Lesson 04 is a guided tour.
+# the training to end, then press **Play** to watch it again. Lesson 04 is a guided tour.
 
 # %%
 wlkit.widgets.boundary_playground()
@@ -123,7 +123,7 @@ def known_share(weak):
 # | [01 · Labels and metrics](01_labels_and_metrics.ipynb) | make both kinds of weak label, and read each metric between its floor and ceiling |
 # | [02 · Complementary labels](02_complementary_labels.ipynb) | write the GDF loss, and recognise memorisation |
 # | [03 · Mixup and NMCB](03_mixup_and_nmcb.ipynb) | build NMCB part by part, and read its ablation |
-# | [04 · Decision boundaries](04_decision_boundaries.ipynb) | explore the concentric circles with sliders |
+# | [04 · Decision boundaries](04_decision_boundaries.ipynb) | break and repair boundaries with sliders, and try your own loss |
 # | [05 · Single positives](05_single_positives.ipynb) | write AN and its repairs, and say what each assumes |
 # | [06 · The information bottleneck](06_information_bottleneck.ipynb) | write the variational bound, and see what β does to the code |
 # | [07 · MIME](07_mime.ipynb) | write the updater, and follow the pseudo-labels and their errors |

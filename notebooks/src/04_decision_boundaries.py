@@ -5,11 +5,11 @@
 #
 # | | |
 # |---|---|
-# | You will | explore the NMCB paper's concentric circles with sliders, and test its claim about smoothness over several seeds |
+# | You will | predict, break and repair a boundary; watch MIME promote labels; and try a loss and data of your own |
 # | You need | nothing, to play. Lessons 02 and 03 explain the methods |
-# | Time | 40 minutes |
+# | Time | 70 minutes |
 #
-# Choose **Run ▸ Run All Cells** to bring the sliders to life. They answer once every cell has finished, in about half a minute.
+# Choose **Run ▸ Run All Cells** to bring the sliders to life. They answer once every cell has finished, in about a minute.
 
 # %% tags=["setup"]
 try:
@@ -20,20 +20,25 @@ except ModuleNotFoundError:
     import wlkit
 
 # %%
-playground = wlkit.widgets.boundary_playground()
+playground = wlkit.widgets.boundary_playground()  # if no sliders appear, add view="picture"
 playground
 
 # %% [markdown]
 # ## Reading the picture
 #
 # - **The truth.** Each point was placed on one of three circles and then shaken by noise. The dotted **Bayes boundary** is the best that any classifier could draw. The rings overlap, so even it is right only about 77% of the time.
-# - **What the learner saw.** Each point has the colour and shape of one circle that it is *not* on. There is hardly any orange in the centre, and that absence is the only signal.
-# - **The methods.** Each panel shows a method's answer at every place in the square. GDF treats every label not ruled out as present. NMCB adds mixup to GDF. CCMN corrects the loss for the noise.
+# - **Seen: one absent label.** This is all that the learners get. Each point has the colour and shape of one circle that it is *not* on. There is hardly any orange in the centre, and that absence is the only signal.
+# - **The methods.** Each map shows a method's answer at every place in the square. The border between two answers is its **decision boundary**. GDF treats every label not ruled out as present. NMCB adds mixup to GDF. CCMN corrects the loss for the noise.
 # - **The curves.** Accuracy is the share of test points with the right answer. A boundary much longer than the Bayes one is wiggling round single points. With only 200 test points, a method can beat the Bayes rule by luck.
 #
-# Let go of a slider and the methods train again. Afterwards the **epoch** slider and ▶ replay the run. To change several
-# settings at once, untick **train on every change**. The line of Python at the bottom gives the same picture to anyone
-# who runs it.
+# | To | Do this |
+# |---|---|
+# | change the experiment | Move any slider. Training starts again at once, and **Stop** pauses it. |
+# | replay it | Press **Play**, or drag the slider beside it. |
+# | look at one point | Hover over it, or click a map and use the arrow keys. You get its true labels, what was seen, and each method's probabilities. |
+# | look under the answers | Set **show** to a label's probability, or to where two methods disagree. |
+# | add points | Choose a label under **paint**, and draw on any map. |
+# | keep it | The line of Python at the bottom gives the same picture to anyone who runs it. **save** gives a file. |
 #
 # The start is the paper's Appendix B.2: 400 training points, four layers, and SGD with learning rate 0.1 and weight decay 0.001. It
 # gives no width, so we chose 100. Nothing is held out here, since keeping the best epoch would hide what we came to see.
@@ -121,7 +126,7 @@ at_the_end("paper")
 # Now fit much harder: Adam at a rate of 0.01 for 600 epochs, with no weight decay (and a width of 64, for speed). This is the
 # **Memorisation** button.
 #
-# **Predict, then run.** Which way will each curve go? Press ▶ to watch.
+# **Predict, then run.** Which way will each curve go? Press **Play** to watch.
 
 # %%
 memorising = wlkit.widgets.boundary_playground("memorisation")
@@ -134,8 +139,36 @@ at_the_end("memorisation")
 # Both methods find the rings early. Then they grow spikes and islands to fit single points: the boundary doubles in length, and the
 # accuracy falls. NMCB does no better than GDF. Its consistency term is light, and its learned target follows the prediction (lesson 03).
 #
+# **Exercise: break it yourself.** The preset changed four things at once. In the first playground, start from **NMCB's paper** and change only
+# the **Training** controls, until GDF's boundary is longer than 12. Which change matters most? Write your changes as a dict, such as
+# `{"width": 16}`; the line under the playground has their names. The check trains GDF with them.
+
+# %% tags=["exercise"]
+breaking = ...
+
+wlkit.check("breaking", breaking)
+
+# %% tags=["solution"]
+# @title Solution
+breaking = {"optimizer": "adam", "lr": 0.01, "weight_decay": 0.0, "width": 64, "epochs": 600}
+
+# %% [markdown]
+# **Exercise: repair it.** Now start from **Memorisation**, and change only the learning rate, the weight decay or the width. Bring GDF's
+# boundary under 11, while it still finds the rings.
+
+# %% tags=["exercise"]
+repairing = ...
+
+wlkit.check("repairing", repairing)
+
+# %% tags=["solution"]
+# @title Solution
+repairing = {"weight_decay": 0.003}
+
+# %% [markdown]
 # ## 3. Mixup's repair
 #
+# Can mixup do what you just did? NMCB's term was light, and its target followed the prediction.
 # So change both. Turn the **correlation layer** off, which makes the mixed candidates themselves the target, and
 # raise **β** to 5.
 
@@ -183,29 +216,135 @@ at_the_end("failure")
 #
 # ## 5. Several labels a point
 #
-# On the circles each point has one label, so a single positive would be the whole truth. With **shape** set to *discs*, a point has
-# the label of every disc that it lies in, and both kinds of label are really weak. Accuracy now needs all three answers right.
+# On the circles each point has one label, so one present label would be the whole truth. On the *discs*, a point has the label of every
+# disc that it lies in. Accuracy now needs all three answers right.
+#
+# Let the annotator name one of a point's labels, at random. **AN** (lesson 05) assumes that every label not named is absent, so it learns how
+# often a label is *named* at each place. Where two discs overlap, each of the two is named half of the time, and AN's best probability for it is 0.5.
+#
+# **Exercise: predict.** What is AN's best probability for each label at the centre, where all three discs overlap?
 
-# %%
-discs = wlkit.widgets.boundary_playground(
-    shape="discs", noise=0.1, test_points=2000, methods=("gdf", "an", "supervised")
-)
-discs
+# %% tags=["exercise"]
+overlap_chance = ...
+
+wlkit.check("overlap_chance", overlap_chance)
+
+# %% tags=["solution"]
+# @title Solution
+overlap_chance = 1 / 3
 
 # %% [markdown]
-# In the second panel, the grey points in the centre have all three labels, so they have no absent label to give, and GDF gets no data there. AN, which learns
-# from one present label (lesson 05), sees only one colour for each point of an overlap, and must infer the overlap from the mixture.
+# So what will AN answer at the centre, if it says yes above 0.5? **MIME** (lesson 07) starts like AN. After a warm-up of 30 epochs it **promotes**
+# any label that it gives a probability above 0.6: from then on, that label counts as named. Run the cell, hover over the centre, and press **Play**.
+
+# %%
+promotion = wlkit.widgets.boundary_playground("promotion")
+promotion
+
+# %% [markdown]
+# AN leaves a hole in the centre, where it answers no label at all, and splits each overlap between two labels. MIME does the same until the warm-up ends. Then
+# its promotions spread through the overlaps, and most are true (the rings).
+#
+# But the hole is the fault of the **decision rule** as much as of AN: three equal probabilities of 1/3 rank the labels perfectly well. Set **say yes for** to
+# *default*. That keeps the labels in the upper half of each point's range of probabilities: of 0.5, 0.4 and 0.1, those above 0.3.
+#
+# **Predict, then run.** How much of MIME's lead is left under that rule? Here are 50 seeds.
+
+# %%
+on_discs = experiments.recorded("discs").query("method != 'bayes'")
+print("made by:", on_discs.attrs["command"])
+by_rule = on_discs.pivot_table("accuracy", ["preset", "rule"], "method")
+by_rule.assign(lead=by_rule["mime"] - by_rule["an"]).round(3)
+
+# %% [markdown]
+# Under `promotion`, the lead is about 0.14 when both say yes above 0.5, and about 0.02 under the default rule. So some six sevenths of it depends on the rule. If each method
+# gets the rule that suits it, MIME leads by about 0.06. We chose this preset to show promotion at work, so these are no general figures.
+#
+# The rows of `runaway` have a threshold of 0.4. Press **Runaway** to see why they are so low. A false promotion (a cross) raises its neighbours' probabilities, they are
+# promoted in turn, and none is ever withdrawn. MIME ends by giving most points too many labels.
+#
+# ## 6. A loss of your own
+#
+# A method is a class with a `loss`. This one is GDF on points that are shaken afresh at every step, so that the network cannot learn where
+# any single point lies. Its setting `jitter` gets a slider, and the network and optimiser come from the playground.
+#
+# **Predict, then run.** Will shaking do more or less than mixup did?
+
+# %%
+import torch
+
+
+class Jittered(wlkit.ComplementaryLearner):
+    jitter: float = 0.1
+
+    def loss(self, batch):
+        shaken = batch.x + self.jitter * torch.randn_like(batch.x)
+        return {"gdf": wlkit.losses.gdf(self.network_(shaken), batch.absent)}
+
+
+mine = wlkit.widgets.boundary_playground("memorisation", methods=["gdf", Jittered()], repeats=3)
+mine
+
+# %% [markdown]
+# On these three seeds it does more: the boundary is far shorter than GDF's, and shorter than in mixup's repair. That is no verdict on mixup. In a plane, a small shake is a plausible
+# example; among thousands of word counts it is not.
+#
+# **Exercise.** Write another loss. GDF uses cross-entropy; use the squared gap between each probability and its target, 1 for a candidate and 0 for
+# the absent label. Sum over the labels, and average over the batch.
+
+
+# %% tags=["exercise"]
+def squared_gdf(logits, absent):
+    """Both have shape (batch, labels). `absent` is 1 for the label known to be absent."""
+    return ...
+
+
+wlkit.check("squared_gdf", squared_gdf)
+
+
+# %% tags=["solution"]
+# @title Solution
+def squared_gdf(logits, absent):
+    return ((logits.sigmoid() - (1 - absent)) ** 2).sum(dim=1).mean()
+
+
+# %% [markdown]
+# Now copy the class, put your loss in it, and add it to `methods`. If it raises an error, its map says why, and the others go on.
+#
+# ## 7. Data of your own
+#
+# Any two features will do, in any units. The playground scales them, tests on a quarter of the points, and hides all but one label of the others. No Bayes rule is
+# known, so none is drawn. These are made-up days of weather; to draw your own data instead, set **shape** to *blank* and paint.
+
+# %%
+import numpy as np
+
+rng = np.random.default_rng(0)
+days = pd.DataFrame({"°C": rng.uniform(-5, 35, 600), "rain, mm": rng.uniform(0, 20, 600)})
+needs = {
+    "coat": days["°C"] < 14,
+    "umbrella": days["rain, mm"] > 9,
+    "sun hat": days["°C"] > 12 + days["rain, mm"],
+}
+X, Y = days, pd.DataFrame(needs)
+weather = wlkit.widgets.boundary_playground(data=(X, Y), methods=["gdf", "an", "supervised"])
+weather
+
+# %% [markdown]
+# For a model that you have fitted yourself, `plots.decision_boundary(model, X, Y)` draws one still map.
 #
 # ## Summary
 #
 # - With enough data, the label named least often is the likeliest one.
 # - Memorisation shows as a boundary that grows while the accuracy falls.
 # - At the paper's settings we see no memorisation, and so no gain from mixup. Where there is some, mixup helps when its target is fixed and its weight is raised.
+# - Promotion fills the overlaps that AN leaves, or runs away. How far it leads depends on the decision rule.
 # - One seed can show almost anything. Repeat before you believe.
 #
 # ## More exercises
 #
 # 1. From **Mixup's repair**, raise β to 20 and α to 8. Can mixup smooth too much? Think about where the midpoint of two opposite points of the outer circle lies.
-# 2. From **Memorisation**, find the smallest weight decay that keeps GDF's boundary under a length of 10. Does narrowing the network do as well?
+# 2. From **Memorisation**, paint five *inner* points in a corner. Do the methods grow an island there? Do they under **NMCB's paper**? What did the learners see of those points?
 # 3. From **A failure**, how many points does GDF need to match what Supervised does with 50?
 # 4. At the paper's settings, seed 0 makes NMCB look more accurate than GDF. Write the caption that the picture tempts you to write. Raise **test points** to 2000, try other seeds, and write the honest one.
+# 5. From **Promotion**, add GDF as a third method. Why are the points in the centre grey in what it saw, and what does it answer there?

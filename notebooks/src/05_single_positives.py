@@ -139,14 +139,14 @@ def weak_an(logits, present):
 
 
 # %% [markdown]
-# A loss is best understood by its gradient: how hard it pushes one logit, and which way. The right-hand panel averages the two pushes
+# A loss is best understood by its gradient: how hard it pushes one logit, and which way. The third panel averages the two pushes
 # for a label that is observed some of the time. Training comes to rest where that average is zero.
 
 # %%
 wlkit.widgets.gradient_explorer()
 
 # %% [markdown]
-# The middle panel is AN's trouble: the surer the model is of a hidden label, the harder it is pushed down. AN-LS shifts that line a little, and
+# The second panel is AN's trouble: the surer the model is of a hidden label, the harder it is pushed down. AN-LS shifts that line a little, and
 # WAN flattens it.
 #
 # Set **observed** to 0.33, a true label in a strip of three: only WAN rests above 0.5. Now set it to 0.02, a label that is nearly always absent,

@@ -172,10 +172,20 @@ model.history_.round(4)
 # %% [markdown]
 # ## The threshold
 #
+# First watch it in a plane. A point has the label of each disc that it lies in, and one of those is observed. Press **Play**: after the warm-up, a ring marks each point
+# whose promotions are true, and a cross each that has a false one. Then lower MIME's **threshold** to 0.5 and to 0.4.
+
+# %%
+wlkit.widgets.boundary_playground("promotion")
+
+# %% [markdown]
+# At 0.6 the promotions fill the overlaps, where AN's probabilities are shared out and fall under 0.5. At 0.4 they run away: each false one makes its neighbours look
+# likelier. Most of MIME's lead here is lost if AN may use a better decision rule ([lesson 04](04_decision_boundaries.ipynb) measures that). Now back to the digits.
+#
 # **Predict, then run.** As the threshold falls, more labels are promoted and more of them are false. What happens to the **recall**, the share of true test
 # labels that get a probability above 0.5? To the average precision?
 #
-# This cell trains 24 models, with the quick settings from above, and takes about half a minute. Its right and middle panels correspond to the paper's Figures
+# This cell trains 24 models, with the quick settings from above, and takes about half a minute. Its third and second panels correspond to the paper's Figures
 # 1c and 1d.
 
 # %%

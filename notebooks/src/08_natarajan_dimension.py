@@ -69,7 +69,7 @@ wlkit.widgets.shattering_explorer()
 
 # %% [markdown]
 # Each label's threshold can be spent on one point, switching that point between two answers and leaving the others alone. So $c$ labels shatter $c$
-# points, and no more. Untick a point to see all the crosses vanish. We return to the right-hand panel below.
+# points, and no more. Untick a point to see all the crosses vanish. We return to the second panel below.
 #
 # **Exercise.** Write the test at the heart of the definition. A labelling is a tuple with one answer, a number, for each point.
 # `product(*zip(f, g))` lists the mixtures.
@@ -222,7 +222,7 @@ counts.map("{:,}".format)
 # %% [markdown]
 # The lemma has the right power of $m$, and a constant that is some 200,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
 # long run. The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
-# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. The widget's right-hand panel shows the same three counts for each class.
+# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. The widget's second panel shows the same three counts for each class.
 #
 # ## Where it fails
 #

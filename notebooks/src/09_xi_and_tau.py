@@ -203,7 +203,7 @@ def n_zero(theta, c, d, epsilon, delta):
 # %% [markdown]
 # ## Testing it
 #
-# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. On the left every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. On the right
+# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. On the right
 # the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. (That learner is not ERM; we try ERM later.) The black points are medians of three seeds, recorded by
 # `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
 #
@@ -214,8 +214,8 @@ wlkit.widgets.sample_complexity_explorer()
 
 # %% [markdown]
 # - **Slack.** With little noise, $n_0$ is tens of times the need. That is usual for a bound that must cover every class and every distribution.
-# - **Shape.** On the right, both grow like $1/\tau$. Halving $\epsilon$ about doubles $n_0$, while $\delta$ hardly matters.
-# - **Labels.** Raise $c$, and $n_0$ rises. The need on the left does not, because Hamming loss averages over the labels.
+# - **Shape.** In the second panel, both grow like $1/\tau$. Halving $\epsilon$ about doubles $n_0$, while $\delta$ hardly matters.
+# - **Labels.** Raise $c$, and $n_0$ rises. The need in the first panel does not, because Hamming loss averages over the labels.
 # - Near $\xi = 0.45$ the black curve crosses the red one. That is a warning and not yet a refutation, since this toy has no observed positive. An example that meets all the paper's conditions comes shortly.
 #
 # ### A label that is never sampled
@@ -261,7 +261,7 @@ votes.round(3)
 # | No bad hypothesis matches every pseudo-label | $\ln(N / \delta) / (\epsilon (1 - \xi))$ | `our_consistent_size` |
 # | ERM succeeds, if the truth is in the class and $\xi$ is below $1/2$ | $\ln(N / \delta) / (\epsilon (1 - 2 \sqrt{\xi (1 - \xi)}))$ | `our_erm_size` |
 #
-# The second is the classical bound for label noise, and the widget's dashed line on the left. It goes to infinity at $1/2$, as the simulation does.
+# The second is the classical bound for label noise, and the widget's dashed line in its first panel. It goes to infinity at $1/2$, as the simulation does.
 #
 # ### 2. Predicting every label
 #

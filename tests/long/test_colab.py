@@ -10,7 +10,7 @@ import build
 import nbformat
 import pytest
 from environments import ROOT, build_wheel, empty_environment, run
-from lab import drag_to_the_end, open_page
+from lab import drag_to_the_end, open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
@@ -46,29 +46,37 @@ def test_installing_adds_wlkit_and_changes_nothing(colab):
 
 def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
     """The classic notebook draws ipywidgets 7's own controls, as Colab does."""
-    name = shutil.copy(build.HERE / "04_decision_boundaries.ipynb", tmp_path / "04.ipynb").name
+    views = (f"wlkit.widgets.boundary_playground(view={view!r})" for view in ("canvas", "picture"))
+    name = write_notebook(tmp_path / "a.ipynb", "import wlkit", *views)
     command = [colab[0] / "jupyter-nbclassic"]
-    with open_page(command, tmp_path, f"notebooks/{name}", chromium, 1400) as page:
+    with open_page(command, tmp_path, f"notebooks/{name}", chromium, 2400) as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
         page.wait_for_function("window.Jupyter?.notebook?.kernel?.info_reply?.status == 'ok'")
         page.evaluate("Jupyter.notebook.execute_all_cells()")
-        expect(page.get_by_text("shape='discs'")).to_be_attached()  # the last cell has run
-        playground = page.locator(".output_subarea > .jupyter-widgets").first
-        picture, code = playground.locator("img"), playground.locator("code")
-        pictures = {picture.screenshot()}
+        canvas, picture = (
+            page.locator(".output_subarea > .jupyter-widgets").nth(i) for i in (0, 1)
+        )
+        expect(canvas.locator(".status")).to_contain_text("Done")
 
-        slider = playground.locator(".widget-slider", has_text="noise")
+        canvas.get_by_label("noise").press("End")
+        expect(page.locator("[class^=wlkit-still]").first).to_contain_text("noise=0.5")
+        canvas.get_by_text("Promotion", exact=True).click()
+        expect(canvas).to_contain_text("promoted:")
+        expect(canvas.locator(".maps canvas").last).to_have_attribute("data-epoch", "100")
+
+        slider = picture.locator(".widget-slider", has_text="noise")
         drag_to_the_end(page, slider.locator(".ui-slider-handle"), slider.locator(".ui-slider"))
-        expect(code).to_contain_text("noise=0.5")
-        pictures.add(picture.screenshot())
-        playground.get_by_text("A failure").click()
-        expect(code).to_contain_text("points=50")
-        pictures.add(picture.screenshot())
-        playground.locator(".widget-play button").first.click()
-        expect(code).to_contain_text("epoch=")
-        pictures.add(picture.screenshot())
-        playground.screenshot(path=tmp_path / "playground.png")
-        assert len(pictures) == 4
-        expect(page.locator(".output_stderr, .output_error")).to_have_count(0)
+        expect(picture.locator("code")).to_contain_text("noise=0.5")
+        picture.get_by_text("A failure").click()
+        expect(picture.locator("code")).to_contain_text("'failure'")
+        picture.locator(".widget-slider", has_text="epoch").last.locator(".ui-slider").click()
+        expect(picture.locator("code")).to_contain_text("epoch=")
+        page.screenshot(path=tmp_path / "playground.png")
+        expect(
+            page.locator(".output_stderr, .output_error, [class^=wlkit-still]:visible")
+        ).to_have_count(0)
+        assert [url for url in requests if url.startswith("http") and "127.0.0.1" not in url] == []
 
 
 def test_every_lesson_runs_and_its_claims_hold(colab):

@@ -28,6 +28,7 @@ class Exercise:
     hint: str  # for any other wrong answer
     tolerance: float = 1e-4
     edge: tuple[Probe, str] | None = None  # a harder probe, tried last, and the hint if it fails
+    edition: int = 1  # of its lesson, in which it first stood
 
 
 def number(answer: Any) -> list[Any]:

@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from wlkit._checks import check_number
 from wlkit._files import visible_files
+from wlkit.course.exercises import EXERCISES
 from wlkit.course.lessons import CHECK, exercises_of, lessons, tagged, text_of
 
 MOST_BYTES = 100 * 2**20
@@ -47,15 +48,25 @@ def _grade_one(path: Path, course: dict[str, list[str]], time_limit: float) -> d
         return {"marks": 0, "status": "not opened: it is damaged, or not a notebook"}
     if lesson is None:
         return {"marks": 0, "status": "not run: it has no lesson's title or exercises"}
-    exercises = course[lesson]
+    exercises = _of_its_edition(course[lesson], "\n".join(code))
     while code and not any(name in code[-1] for name in exercises):
         code.pop()  # nothing after the last exercise can earn a mark
     right, status = _run(code, exercises, time_limit)
+    if exercises != course[lesson]:
+        status += "; an earlier edition, with fewer exercises"
     if solved:
         status += "; it holds the lesson's own solutions"
     wrong = [name for name in exercises if name not in right]
     marks = {"marks": len(exercises) - len(wrong), "out of": len(exercises)}
     return {"lesson": lesson, **marks, "not right": " ".join(wrong), "status": status}
+
+
+def _of_its_edition(exercises: list[str], code: str) -> list[str]:
+    """A notebook that was handed out before some exercises were written is not marked on them."""
+    editions = {name: EXERCISES[name].edition for name in exercises}
+    defined = set(re.findall(r"^(?:def )?(\w+) ?[(=]", code, re.M)).intersection(exercises)
+    latest = max(editions[name] for name in defined or exercises)
+    return [name for name in exercises if editions[name] <= latest]
 
 
 def _lesson_of(text: str, name: str, course: dict[str, list[str]]) -> str | None:

@@ -1,9 +1,11 @@
 """Following MIME's pseudo-labels against the truth, which MIME itself never sees."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from wlkit import labels, metrics, theory
 from wlkit._trials import seeded
@@ -27,17 +29,16 @@ def promotion_study(
     probability above 0.5. `test_recall` is the same for the test set's labels. `kept` marks the
     epoch that the model kept.
     """
-    tables, thresholds = [], list(thresholds)
-    for seed in seeds:
+    tables, trials = [], list(itertools.product(seeds, thresholds))
+    for seed, threshold in tqdm(trials, unit="model", leave=False, delay=1):
         train, test = data.split(test_size, random_state=seed)
         weak = labels.single_positive(train.Y, random_state=seed)
-        for threshold in thresholds:
-            mime = seeded(model, seed).set_params(promotion_threshold=threshold)
-            table = pd.DataFrame(
-                _against_truth(mime, train, weak, test) for _ in mime.fit_epochs(train.X, weak)
-            )
-            name = "off" if threshold is None else f"{threshold:g}"
-            tables.append(table.assign(threshold=name, seed=seed, kept=table.epoch == mime.epoch_))
+        mime = seeded(model, seed).set_params(promotion_threshold=threshold)
+        table = pd.DataFrame(
+            _against_truth(mime, train, weak, test) for _ in mime.fit_epochs(train.X, weak)
+        )
+        name = "off" if threshold is None else f"{threshold:g}"
+        tables.append(table.assign(threshold=name, seed=seed, kept=table.epoch == mime.epoch_))
     return pd.concat(tables, ignore_index=True)
 
 

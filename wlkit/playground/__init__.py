@@ -1,1 +1,1 @@
-"""The decision-boundary playground: its settings, its engine and its view."""
+"""The playground: `settings`, an `engine` that knows no widget, and two views of a `session`."""

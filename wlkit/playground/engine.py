@@ -1,137 +1,169 @@
-"""The playground's experiment: train methods in step on points in a plane, and map them."""
+"""The playground's experiment: train methods an epoch at a time, and map their answers.
 
+Nothing here knows a widget. A run can pause after any epoch, and gives the same numbers however
+often it does.
+"""
+
+import math
+import time
+import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from wlkit._checks import check_choice
 from wlkit._encoding import KIND_NAMES
-from wlkit._trials import epochs_of, labels_for, simulate_quietly
-from wlkit.datasets import Dataset
-from wlkit.datasets.planar import SHAPES
-from wlkit.playground import regions
+from wlkit._trials import labels_for
+from wlkit.playground import regions, rules
+from wlkit.playground.isolation import OwnRandomNumbers, fit_in_the_background, one_thread
+from wlkit.playground.problem import Problem, accuracy
 from wlkit.playground.settings import PRESETS, Settings
-from wlkit.training import DivergenceError, Estimator
+from wlkit.plots.label_sets import set_numbers
+from wlkit.training import DivergenceError, Estimator, Learner
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """The points, what each kind of learner sees of them, and the best possible answer."""
-
-    train: Dataset
-    test: Dataset
-    weak: dict[str, pd.DataFrame]
-    bayes_map: np.ndarray
-    bayes_accuracy: float
-    bayes_length: float
-
-
-@lru_cache(maxsize=16)
-def make_problem(shape: str, points: int, test_points: int, noise: float, seed: int) -> Problem:
-    make, bayes = SHAPES[shape]
-    train = make(points, noise, np.random.default_rng([seed, 1]))
-    test = make(test_points, noise, np.random.default_rng([seed, 2]))
-    weak = {kind: simulate_quietly(train.Y, kind, seed) for kind in KIND_NAMES.values()}
-    best = _bayes_map(shape, noise)
-    return Problem(
-        train, test, weak, best, _accuracy(test, bayes(test.X, noise)), regions.length(best)
-    )
-
-
-@lru_cache(maxsize=16)
-def _bayes_map(shape: str, noise: float) -> np.ndarray:
-    return regions.as_map(SHAPES[shape].bayes(regions.grid(regions.FINE), noise))
+class Marks(NamedTuple):
+    accuracy: float
+    length: float
 
 
 @dataclass(eq=False)
+class Frame:
+    """A method's logits at one mapped epoch. Any decision rule can be applied to them later."""
+
+    grid: np.ndarray
+    train: np.ndarray
+    test: np.ndarray
+    promoted: np.ndarray | None  # for each training point, the set of labels that MIME has added
+    marks: dict[str, Marks] = field(default_factory=dict)  # by rule, once they are asked for
+
+
 class Trace:
-    """One method's run, with an entry for each mapped epoch reached so far."""
+    """One method on one problem, with a frame for each mapped epoch that it has reached."""
 
-    model: Estimator
-    logits: list[np.ndarray] = field(default_factory=list)  # on the coarse grid
-    accuracy: list[float] = field(default_factory=list)  # of whole rows of test labels
-    length: list[float] = field(default_factory=list)
-    finished: bool = False  # with fewer entries than mapped epochs, it diverged
+    def __init__(self, model: Estimator, problem: Problem, kind: str, mapped: list[int]) -> None:
+        self.model, self.problem, self.kind, self.mapped = model, problem, kind, mapped
+        self.frames: list[Frame] = []
+        self.epoch, self.finished, self.own_rule, self.warning = 0, False, "", ""
+        self.error: Exception | None = None
+        self._steps: Iterator[None] | None = None
+        self._random = OwnRandomNumbers(getattr(model, "random_state", None) or 0)
 
-    def record(self, test: Dataset) -> None:
-        logits = self.model.decision_function(regions.grid(regions.COARSE))
-        if not np.isfinite(logits).all():
+    def advance(self) -> None:
+        """Train for one epoch. An error ends this method's run, and no other's."""
+        if self._steps is None:
+            self.frames, self.epoch, self._steps = [], 0, self._train()
+            self._random.restart()
+        try:
+            with nullcontext() if self.model.is_built_in else self._random.in_use():
+                next(self._steps)
+        except StopIteration:
+            self.finished = True
+        except Exception as error:
+            self.finished, self.error = True, error
+        except KeyboardInterrupt:
+            self._steps = None  # it stopped within an epoch, so it must begin again
+            raise
+
+    def answers(self, logits: np.ndarray, rule: str) -> np.ndarray:
+        return self.model.decide(logits) if rule == rules.DEFAULT else rules.RULES[rule](logits)
+
+    def marks(self, frame: Frame, rule: str) -> Marks:
+        if rule not in frame.marks:
+            right = accuracy(self.problem.test, self.answers(frame.test, rule))
+            length = regions.length(regions.as_map(self.answers(frame.grid, rule)))
+            frame.marks[rule] = Marks(right, length)
+        return frame.marks[rule]
+
+    def map(self, frame: Frame, rule: str) -> np.ndarray:
+        """The answers on the fine grid."""
+        return regions.as_map(self.answers(regions.refine(frame.grid), rule))
+
+    def _train(self) -> Iterator[None]:
+        model, train = self.model, self.problem.train
+        if not len(train):
+            raise ValueError("There is nothing to learn from. Paint some points.")
+        known = labels_for(model, train.Y, self.problem.weak[self.kind]).to_numpy()
+        rows = known.any(axis=1)
+        if not rows.any():
+            raise ValueError(f"No point has a label that is {self.kind}. Paint some that do.")
+        if not isinstance(model, Learner):
+            yield from fit_in_the_background(model, train.X[rows], known[rows])
+            self.frames = [self._frame(rows)] * len(self.mapped)
+            return
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
+            epochs = model.fit_epochs(train.X[rows], known[rows])
+        self.warning = " ".join(str(w.message) for w in said if w.category is UserWarning)
+        for _ in epochs:
+            self.epoch = model.epoch_
+            if self.epoch in self.mapped:
+                self.frames.append(self._frame(rows))
+            yield
+
+    def _frame(self, rows: np.ndarray) -> Frame:
+        places = regions.grid(regions.COARSE), self.problem.train.X, self.problem.test.X
+        grid, train, test = map(self.model.decision_function, places)
+        if not all(np.isfinite(logits).all() for logits in (grid, train, test)):
             raise DivergenceError("The scores are no longer finite.")
-        accuracy = _accuracy(test, self.model.predict(test.X))
-        self.logits.append(logits)
-        self.accuracy.append(accuracy)
-        self.length.append(regions.length(regions.as_map(self.model.decide(logits))))
-
-    def map(self, frame: int) -> np.ndarray | None:
-        """The answers on the fine grid, or None if the run did not get that far."""
-        if frame >= len(self.logits):
-            return None
-        return regions.as_map(self.model.decide(regions.refine(self.logits[frame])))
+        self.own_rule = self.own_rule or rules.name_of_own_rule(self.model)
+        promoted = None
+        if hasattr(self.model, "updater_"):
+            promoted = np.zeros(len(rows), int)
+            promoted[rows] = set_numbers(self.model.updater_.promoted.numpy())
+        return Frame(grid, train, test, promoted)
 
 
 class BoundaryRun:
     """The methods of `settings`, on one problem.
 
-    Finished traces are kept in `memory`, if given, and any with the same settings is reused.
+    Any trace in `memory` that has the same settings is used again, as far as it has got.
     """
 
     def __init__(self, settings: Settings, memory: dict[Any, Trace] | None = None) -> None:
-        s = self.settings = settings
-        self._data_key = (s.shape, s.points, s.test_points, s.noise, s.seed)
-        self._memory = {} if memory is None else memory
-        self.problem = make_problem(*self._data_key)
-        self.epochs = settings.mapped_epochs
-        models = {method: settings.model(method) for method in settings.methods}
-        self.traces = {
-            method: self._memory.get(self._key(model)) or Trace(model)
-            for method, model in models.items()
-        }
+        self.settings, self.problem = settings, settings.problem
+        self.epochs, self.traces = settings.mapped_epochs, {}
+        memory = {} if memory is None else memory
+        for method in settings.methods:
+            model, given = settings.model(method), settings.given.get(method, method)
+            takes_one = len(model.learns_from) == 1
+            kind = KIND_NAMES[model.learns_from[0]] if takes_one else settings.kinds[0]
+            key = self.problem, settings.epochs, kind, method, given, repr(model.get_params(False))
+            trace = memory.pop(key, None) or Trace(model, self.problem, kind, self.epochs)
+            self.traces[method] = memory[key] = trace  # the last to be used is the last to go
 
     @property
     def finished(self) -> bool:
         return all(trace.finished for trace in self.traces.values())
 
-    def steps(self) -> Iterator[int]:
-        """Train in lock step, yielding the number of each frame as it is ready."""
-        todo = [trace for trace in self.traces.values() if not trace.finished]
-        if not todo:
-            return
-        runs = [self._frames(trace) for trace in todo]
-        for frame in range(len(self.epochs)):
-            for run in runs:
-                next(run, None)
-            yield frame
-        for trace in todo:
-            trace.finished = True
-            self._memory[self._key(trace.model)] = trace
+    @property
+    def reached(self) -> int:
+        """How many frames can be shown. A method that has failed, or has no epochs, delays none."""
+        traces = self.traces.values()
+        stepping = [t for t in traces if isinstance(t.model, Learner) and not t.error]
+        if stepping:
+            return min(len(trace.frames) for trace in stepping)
+        return max(len(trace.frames) for trace in traces)
 
-    def finish(self) -> "BoundaryRun":
-        for _ in self.steps():
-            pass
+    def train(self, seconds: float = math.inf) -> "BoundaryRun":
+        """Go on for about this long, keeping the methods in step."""
+        deadline = time.perf_counter() + seconds
+        with one_thread():
+            while todo := [trace for trace in self.traces.values() if not trace.finished]:
+                stepping = [trace for trace in todo if isinstance(trace.model, Learner)]
+                lowest = min((trace.epoch for trace in stepping), default=0)
+                for trace in (trace for trace in todo if trace.epoch <= lowest):
+                    trace.advance()
+                    if time.perf_counter() >= deadline and trace in (stepping or todo[-1:]):
+                        return self
         return self
 
-    def _kind(self, model: Estimator) -> str:
-        one = len(model.learns_from) == 1
-        return KIND_NAMES[model.learns_from[0]] if one else self.settings.kinds[0]
-
-    def _key(self, model: Estimator) -> Any:
-        settings = tuple(model.get_params().items())
-        return self._data_key, self.settings.epochs, type(model), self._kind(model), settings
-
-    def _frames(self, trace: Trace) -> Iterator[None]:
-        model, train = trace.model, self.problem.train
-        known = labels_for(model, train.Y, self.problem.weak[self._kind(model)]).to_numpy()
-        X, known = train.X[known.any(axis=1)], known[known.any(axis=1)]
-        with suppress(DivergenceError):
-            for epoch in epochs_of(model, X, known, otherwise=self.epochs):
-                if epoch in self.epochs:
-                    trace.record(self.problem.test)
-                    yield
+    def series(self, method: str) -> list[Marks]:
+        trace = self.traces[method]
+        return [trace.marks(frame, self.settings.rule) for frame in trace.frames]
 
 
 def boundary_study(
@@ -142,23 +174,26 @@ def boundary_study(
     `changes` are settings of `widgets.boundary_playground`.
     """
     check_choice("preset", preset, PRESETS)
-    settings = replace(PRESETS[preset], **changes)
-    return curves(BoundaryRun(replace(settings, seed=seed)).finish() for seed in seeds)
+    settings = PRESETS[preset].changed(**changes)
+
+    def finished(seed: int) -> BoundaryRun:
+        run = BoundaryRun(replace(settings, seed=seed)).train()
+        for trace in run.traces.values():
+            if trace.error and not isinstance(trace.error, DivergenceError):
+                raise trace.error
+        return run
+
+    return curves(map(finished, seeds))
 
 
 def curves(runs: Iterable[BoundaryRun]) -> pd.DataFrame:
     """Accuracy and boundary length, with a row for each method, seed and mapped epoch."""
     rows = []
     for run in runs:
-        seed, problem = run.settings.seed, run.problem
-        for method, trace in run.traces.items():
-            reached = zip(run.epochs, trace.accuracy, trace.length, strict=False)
-            rows += [(method, seed, *figures) for figures in reached]
-        rows += [
-            ("bayes", seed, e, problem.bayes_accuracy, problem.bayes_length) for e in run.epochs
-        ]
+        seed, bayes = run.settings.seed, run.problem.bayes
+        for method in run.traces:
+            reached = zip(run.epochs, run.series(method), strict=False)
+            rows += [(method, seed, epoch, *marks) for epoch, marks in reached]
+        if bayes:
+            rows += [("bayes", seed, epoch, bayes.accuracy, bayes.length) for epoch in run.epochs]
     return pd.DataFrame(rows, columns=["method", "seed", "epoch", "accuracy", "length"])
-
-
-def _accuracy(test: Dataset, predictions: np.ndarray) -> float:
-    return float((predictions == test.Y.to_numpy()).all(axis=1).mean())

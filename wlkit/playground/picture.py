@@ -1,247 +1,187 @@
-"""The playground's picture. Its fixed parts are drawn once; each frame paints over a copy."""
+"""A session as a Matplotlib figure: for exports, for a reopened notebook, and for view="picture".
 
-import io
-from collections.abc import Sequence
-from typing import Any, cast
+The figure is a grid of equal cells, each complete in itself, so that it can be cut up and stacked.
+"""
+
+from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
-from matplotlib import colors, image
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.lines import Line2D
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
-from scipy import ndimage
+from scipy.special import expit
 
-from wlkit.playground import regions
-from wlkit.playground.engine import BoundaryRun
-from wlkit.plots import style
+from wlkit.playground import regions, sharing
+from wlkit.playground.session import Session
+from wlkit.plots import label_sets, style
+from wlkit.plots.label_sets import as_text, wrapped
 
-WIDTH, HEIGHT, DPI = 1100, 540, 100
+Cues = dict[str, Any]
+
+CELL_WIDTH, CELL_HEIGHT, SIDE, FOOT = 250, 310, 200, 44  # in pixels
 EXTENT = (-regions.REACH, regions.REACH, -regions.REACH, regions.REACH)
-
-# One entry for each set of three labels, numbered as in `regions`.
-SET_COLOURS = (
-    "#BBBBBB", style.ORANGE, style.SKY, style.PINK, style.GREEN, "#8A7A00", "#1B3F8B", style.INK
-)  # fmt: skip
-SET_MARKERS = ".o^Dsvp*"
-SHADES = (255 * (0.55 + 0.45 * colors.to_rgba_array(SET_COLOURS)[:, :3])).astype(np.uint8)
-SHADES[0] = 250
+PROBABILITY = LinearSegmentedColormap.from_list("p", ["#CDB08A", "#F7F7F7", "#8F7BC9"])
+TRUE: Cues = {"marker": "o", "ls": "", "mfc": "none", "mec": style.INK, "ms": 5, "mew": 0.7}
+FALSE: Cues = {"marker": "x", "ls": "", "mec": "#CC0000", "ms": 5, "mew": 1.1}
+DOTTED: Cues = {"ls": ":", "color": style.INK, "lw": 1.2}
 
 
-class BoundaryPicture:
-    """Truth, weak labels and each method's map in a row, over the two learning curves."""
+def picture(session: Session) -> style.Figure:
+    return _Picture(session).figure
 
-    def __init__(self, run: BoundaryRun) -> None:
-        self.run = run
-        self.figure = style.Figure((WIDTH / DPI, HEIGHT / DPI), DPI)
-        self._canvas = FigureCanvasAgg(self.figure)
-        self._moving: list[Artist] = []
-        self._data: list[Artist] = []
-        self._borders: list[LineCollection] = []
-        self._maps: dict[str, Any] = {}
-        self._captions: dict[str, Any] = {}
-        self._curves: dict[tuple[str, str], tuple[Line2D, PolyCollection]] = {}
-        self._targets: dict[str, Line2D] = {}
-        self._cursors: list[Line2D] = []
-        self._add_panels()
-        self._add_chart("accuracy", "test accuracy", 0.06, (0, 1))
-        self._add_chart("length", "boundary length", 0.47, (0, 30))
-        self._add_method_legend()
-        self._canvas.draw()
-        self._axes_only = self._canvas.copy_from_bbox(self.figure.bbox)
-        self._add_data()
 
-    def switch_to(self, run: BoundaryRun) -> "BoundaryPicture":
-        """A picture of another run. It is this one if the layout is the same, which is quicker."""
-        old, new = self.run.settings, run.settings
-        if (old.methods, old.shape, old.epochs) != (new.methods, new.shape, new.epochs):
-            return BoundaryPicture(run)
-        self.run = run
-        self._add_data()
-        return self
+class _Picture:
+    """The data and the legend, over the methods' maps, with the curves down the right."""
 
-    def png(self, frame: int, *, so_far: bool = False, others: Sequence[BoundaryRun] = ()) -> bytes:
-        """The picture at one mapped epoch. `so_far` ends the curves there; `others` add spread."""
-        self._update(frame, so_far, others)
-        self._canvas.restore_region(self._background)
-        for artist in self._moving:
-            self.figure.draw_artist(artist)
-        buffer = io.BytesIO()
-        pixels = np.asarray(self._canvas.buffer_rgba())
-        image.imsave(buffer, pixels, format="png", pil_kwargs={"compress_level": 1})
-        return buffer.getvalue()
+    def __init__(self, session: Session) -> None:
+        self.session, self.problem, settings = session, session.run.problem, session.settings
+        self.keys, self.show = self.problem.keys, session.shows[session.show]
+        self.maps = {
+            method: trace.map(frame, settings.rule)
+            for method, trace in session.run.traces.items()
+            if (frame := session.frame(method))
+        }
+        last = max(len(settings.kinds) + 2, len(settings.methods))
+        self.size = (last + 1) * CELL_WIDTH, 2 * CELL_HEIGHT + FOOT
+        self.figure = style.Figure((self.size[0] / 100, self.size[1] / 100), 100)
+        self._truth(self._cell(0, 0))
+        for column, kind in enumerate(settings.kinds, start=1):
+            self._seen(self._cell(0, column), kind)
+        for column, method in enumerate(settings.methods):
+            self._method(self._cell(1, column), method, session.looks[column])
+        self._legend(self._cell(0, len(settings.kinds) + 1, (8, 8, 234, 290)))
+        self._curves(self._cell(0, last, (52, 66, 186, SIDE)), 0, self.problem.measure)
+        self._curves(self._cell(1, last, (52, 66, 186, SIDE)), 1, "boundary length")
+        line = wrapped(sharing.line(session), self.size[0] // 7, 2)
+        self.figure.text(0.01, 0.015, line, family="monospace", size=8, va="bottom")
 
-    def _update(self, frame: int, so_far: bool, others: Sequence[BoundaryRun]) -> None:
-        runs, epochs = [self.run, *others], np.array(self.run.epochs)
-        for method, trace in self.run.traces.items():
-            answers = trace.map(frame)
-            self._maps[method].set_data(_shaded(answers))
-            self._captions[method].set_text(
-                "diverged: lower the\nlearning rate"
-                if answers is None
-                else f"accuracy {trace.accuracy[frame]:.3f}\nlength {trace.length[frame]:.1f}"
+    def _cell(self, row: int, column: int, box: tuple[int, ...] = (44, 86, SIDE, SIDE)) -> Axes:
+        """`box` is the axes' left, bottom, width and height within the cell."""
+        left, top, (width, height) = column * CELL_WIDTH, row * CELL_HEIGHT, self.size
+        self.figure.tiles += ((left, top, left + CELL_WIDTH, top + CELL_HEIGHT),)
+        x, y = left + box[0], height - top - CELL_HEIGHT + box[1]
+        return self.figure.add_axes((x / width, y / height, box[2] / width, box[3] / height))
+
+    def _plane(self, ax: Axes, title: str, caption: str, colour: str = style.INK) -> None:
+        ax.set(xlim=EXTENT[:2], ylim=EXTENT[2:], xticks=[], yticks=[])
+        ax.set_title(as_text(title, 26), y=1, size=10, color=colour, weight="bold", pad=5)
+        ax.text(0.5, -0.03, caption, transform=ax.transAxes, ha="center", va="top", size=8.5)
+
+    def _points(self, ax: Axes, sets: np.ndarray, scale: float, filled: bool = True) -> None:
+        size = scale * (3.4 if len(sets) <= 800 else 2)
+        label_sets.draw_points(ax, self.keys, self.problem.train.X, sets, size, filled)
+
+    def _bayes(self, ax: Axes) -> None:
+        if self.problem.bayes:
+            lines = LineCollection(self.problem.bayes.borders, zorder=3, **DOTTED)
+            ax.add_collection(lines, autolim=False)
+
+    def _truth(self, ax: Axes) -> None:
+        self._plane(ax, "The truth", "")
+        self._points(ax, self.problem.true_sets, 1)
+        self._bayes(ax)
+        for j, axis in enumerate((ax.xaxis, ax.yaxis)):
+            values = self.problem.middle[j] + self.problem.unit[j] * np.array([-1, 1])
+            digits = next((n for n in range(3, 17) if len({f"{v:.{n}g}" for v in values}) == 2), 3)
+            digits = max(digits, len(f"{abs(values).max():.0f}") if abs(values).max() < 1e6 else 0)
+            axis.set_ticks([-1, 1], [f"{v:.{digits}g}" for v in values], rotation=90 * j)
+            axis.set_label_text(as_text(self.problem.features[j], 30), size=9)
+        ax.tick_params(labelsize=8, length=2, pad=1)
+        for label in ax.get_yticklabels():
+            label.set_verticalalignment("center")
+
+    def _seen(self, ax: Axes, kind: str) -> None:
+        sets = self.problem.seen_sets(kind)
+        silent = f"{np.sum(sets == 0)} points have none" if (sets == 0).any() else ""
+        self._plane(ax, f"Seen: one {kind} label", silent)
+        self._points(ax, sets, 1, filled=kind == "present")
+
+    def _method(self, ax: Axes, method: str, look: style.Look) -> None:
+        session, frame, lines = self.session, self.session.frame(method), []
+        if frame:
+            marks = session.run.traces[method].marks(frame, session.settings.rule)
+            lines += [f"accuracy {marks.accuracy:.3f}, length {marks.length:.1f}"]
+            lines += [f"yes: {session.rule(method)}"]
+            ax.imshow(self._pixels(method), extent=EXTENT, origin="lower", aspect="auto")
+            self._points(ax, self.problem.true_sets, 0.5)
+            self._bayes(ax)
+            if frame.promoted is not None:
+                false = frame.promoted & ~self.problem.true_sets
+                ax.plot(*self.problem.train.X[(frame.promoted > 0) & (false == 0)].T, **TRUE)
+                ax.plot(*self.problem.train.X[false > 0].T, **FALSE)
+                total, wrong = (
+                    sum(map(int.bit_count, s.tolist())) for s in (frame.promoted, false)
+                )
+                lines += [f"promoted: {total - wrong} true, {wrong} false"]
+            lines += [wrapped(session.remark(method), 36, 2)]
+        else:
+            why = wrapped(session.remark(method) or "Not trained yet.", 28, 11)
+            ax.text(0, 0, why, ha="center", va="center", size=9)
+        self._plane(ax, session.settings.title(method), "\n".join(lines), look.colour)
+
+    def _pixels(self, method: str) -> np.ndarray:
+        frame = self.session.frame(method)
+        if frame and self.show.label is not None:
+            chances = expit(regions.refine(frame.grid)[:, self.show.label])
+            return PROBABILITY(chances.reshape(regions.FINE, regions.FINE), bytes=True)
+        pixels = label_sets.region_pixels(self.keys, self.maps[method])
+        pair = [self.session.settings.methods[i] for i in self.show.pair or ()]
+        if method in pair and all(each in self.maps for each in pair):
+            pixels[self.maps[pair[0]] == self.maps[pair[1]]] = 1
+        return (255 * pixels).astype(np.uint8)
+
+    def _legend(self, ax: Axes) -> None:
+        session, problem = self.session, self.problem
+        used = [problem.true_sets, *map(problem.seen_sets, session.settings.kinds)]
+        entries: list[tuple[str, Cues]] = [
+            (key.words, {"marker": key.marker, "ls": "", "color": key.colour})
+            for key in label_sets.keys_in(self.keys, [*used, *self.maps.values()])
+        ]
+        if "absent" in session.settings.kinds:
+            entries += [("hollow: known to be absent", TRUE | {"marker": "s", "mec": style.GREY})]
+        if problem.bayes:
+            entries += [("the Bayes rule", DOTTED)]
+        if any(f and f.promoted is not None for f in map(session.frame, session.run.traces)):
+            entries += [("promoted, and true", TRUE), ("promoted, and false", FALSE)]
+        square = {"marker": "s", "ls": "", "ms": 9, "mec": style.GREY}
+        if self.show.label is not None:
+            name = problem.labels[self.show.label]
+            entries += [
+                (f"p = {p:g} for {name}", square | {"mfc": PROBABILITY(p)}) for p in (0.0, 0.5, 1.0)
+            ]
+        if self.show.pair:
+            entries += [("the two agree", square | {"mfc": "white"})]
+        for method, look in zip(session.settings.methods, session.looks, strict=True):
+            entries += [(session.settings.title(method), {"color": look.colour, "ls": look.line})]
+
+        columns = 1 if len(entries) <= 21 else 2
+        rows = max(14, int(np.ceil(len(entries) / columns)))
+        for i, (words, cues) in enumerate(entries):
+            x, y = i // rows / columns, i % rows
+            ax.plot(
+                [x + 0.05] if "marker" in cues else [x, x + 0.1],
+                [y] * (2 - ("marker" in cues)),
+                **cues,
             )
-        for (method, measure), (line, band) in self._curves.items():
-            series = [getattr(run.traces[method], measure) for run in runs]
-            reached = min(frame + 1 if so_far else len(epochs), *map(len, series))
-            x, values = epochs[:reached], np.array([s[:reached] for s in series])
-            line.set_data(x, values.mean(axis=0))
-            outline = np.r_[np.c_[x, values.min(axis=0)], np.c_[x, values.max(axis=0)][::-1]]
-            band.set_verts([outline] if others and reached else [])
-        for measure, line in self._targets.items():
-            line.set_ydata([np.mean([getattr(r.problem, f"bayes_{measure}") for r in runs])] * 2)
-        for cursor in self._cursors:
-            cursor.set_xdata([epochs[frame]] * 2)
-        spread = f"\n\nlines: mean of {len(runs)} seeds\nbands: their range" if others else ""
-        clean = "\nSupervised: clean labels" if "supervised" in self.run.traces else ""
-        self._note.set_text(f"epoch {epochs[frame]} of {epochs[-1]}{clean}{spread}")
+            ax.text(x + 0.12, y, as_text(words, 30 // columns), va="center", size=9.5 - columns)
+        ax.set(xlim=(-0.02, 1), ylim=(rows - 0.4, -0.6))
+        ax.set_axis_off()
 
-    def _moves(self, artist: Any) -> Any:
-        artist.set_animated(True)
-        self._moving.append(artist)
-        return artist
-
-    def _add_data(self) -> None:
-        """Draw the points and the Bayes boundary, which change with a run but not within it."""
-        for artist in self._data:
-            artist.remove()
-        problem, (truth, *others) = self.run.problem, self._data_panels
-        border = _bayes_border(problem.bayes_map)
-        for dotted in self._borders:
-            dotted.set_segments(border)
-        self._data = [
-            *_scatter(
-                truth, problem.train.X, regions.set_numbers(problem.train.Y.to_numpy()), filled=True
-            ),
-            _dotted(truth, border, 1.5),
-        ]
-        for ax, kind in zip(others, self.run.settings.kinds, strict=True):
-            seen = regions.set_numbers(problem.weak[kind].to_numpy() != 0)
-            silent = f"\n({np.sum(seen == 0)} points have none)" if (seen == 0).any() else ""
-            self._data += _scatter(ax, problem.train.X, seen, filled=kind == "present")
-            self._data.append(_caption(ax, f"one {kind.upper()} label{silent}"))
-        self._canvas.restore_region(self._axes_only)
-        for artist in self._data:
-            self.figure.draw_artist(artist)
-        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
-
-    def _add_panels(self) -> None:
-        settings = self.run.settings
-        count = 1 + len(settings.kinds) + len(settings.methods)
-        gap = 10
-        side = min(208, (WIDTH - 40) // count - gap)
-        left = (WIDTH + 30 - count * (side + gap)) / 2
-        panels = []
-        for i in range(count):
-            box = (left + i * (side + gap)) / WIDTH, (HEIGHT - 50 - side) / HEIGHT
-            ax = self.figure.add_axes((*box, side / WIDTH, side / HEIGHT))
-            ax.set(xlim=EXTENT[:2], ylim=EXTENT[2:], xticks=[], yticks=[])
-            panels.append(ax)
-        truth, *rest = panels
-        truth.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1])
-        truth.tick_params(labelsize=8, length=2, pad=1)
-        truth.set_xlabel("x₁", fontsize=9, labelpad=0)
-        truth.set_ylabel("x₂", fontsize=9, labelpad=-2)
-
-        _heading(truth, "The truth")
-        self._data_panels = panels[: 1 + len(settings.kinds)]
-        for ax in self._data_panels[1:]:
-            _heading(ax, "What the learner saw" if side > 170 else "What it saw")
-        for ax, method in zip(rest[len(settings.kinds) :], settings.methods, strict=True):
-            _heading(ax, style.title_of(method), style.look_of(method).colour)
-            shown = ax.imshow(_shaded(None), extent=EXTENT, origin="lower", aspect="auto")
-            self._maps[method] = self._moves(shown)
-            self._borders.append(self._moves(_dotted(ax, [], 0.8)))
-            self._captions[method] = self._moves(_caption(ax, ""))
-        self._add_label_legend([1, 2, 4] if settings.shape == "circles" else [1, 2, 4, 3, 5, 6, 7])
-
-    def _add_label_legend(self, sets: list[int]) -> None:
-        names = self.run.problem.train.Y.columns
-        handles = [
-            Line2D([], [], ls="", marker=SET_MARKERS[s], color=SET_COLOURS[s], ms=6) for s in sets
-        ]
-        words = [" + ".join(n for j, n in enumerate(names) if s >> j & 1) for s in sets]
-        self.figure.legend(
-            [*handles, Line2D([], [], ls=":", color=style.INK)],
-            [*words, "Bayes boundary"],
-            loc="upper center",
-            ncols=len(sets) + 1,
-            frameon=False,
-            fontsize=9,
-            borderaxespad=0.2,
-            handletextpad=0.3,
-            columnspacing=1.2,
-        )
-
-    def _add_chart(self, measure: str, name: str, left: float, limits: tuple[int, int]) -> None:
-        ax = self.figure.add_axes((left, 0.085, 0.35, 0.335))
+    def _curves(self, ax: Axes, measure: int, name: str) -> None:
+        session, epochs = self.session, self.session.run.epochs
+        for method, look in zip(session.settings.methods, session.looks, strict=True):
+            mean, least, most = session.bands(method)[:, :, measure]
+            ax.plot(epochs[: len(mean)], mean, color=look.colour, ls=look.line, lw=1.7)
+            ax.fill_between(epochs[: len(mean)], least, most, color=look.colour, alpha=0.18, lw=0)
+        if best := session.best():
+            ax.axhline(best[measure], **DOTTED)
+        ax.axvline(epochs[session.index], color=style.GREY, lw=0.8)
         style.tidy(ax)
-        ax.set(xlim=(0, self.run.settings.epochs), ylim=limits, xlabel="epoch", ylabel=name)
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 10]))
-        ax.grid(axis="y", color="#EEEEEE")
-        self._targets[measure] = self._moves(ax.axhline(0, color=style.INK, ls=":", lw=1.2))
-        self._cursors.append(self._moves(ax.axvline(0, color=style.GREY, lw=0.8)))
-        for method in self.run.traces:
-            look = style.look_of(method)
-            band = PolyCollection([], facecolor=look.colour, alpha=0.18)
-            self._moves(ax.add_collection(band, autolim=False))
-            (line,) = ax.plot([], [], color=look.colour, ls=look.line, lw=1.7)
-            self._curves[method, measure] = self._moves(line), band
-
-    def _add_method_legend(self) -> None:
-        names = [style.title_of(method) for method in self.run.traces] + ["Bayes"]
-        looks = map(style.look_of, names)
-        handles = [Line2D([], [], color=look.colour, ls=look.line, lw=1.7) for look in looks]
-        self.figure.legend(handles, names, loc=(0.84, 0.23), frameon=False, fontsize=9)
-        self._note = self._moves(self.figure.text(0.845, 0.21, "", fontsize=8.5, va="top"))
-
-
-def _shaded(answers: np.ndarray | None) -> np.ndarray:
-    """A map as pixels, with a dark line wherever the answer changes."""
-    if answers is None:
-        return np.full((1, 1, 3), 235, dtype=np.uint8)
-    pixels = SHADES[answers]
-    pixels[1:][answers[1:] != answers[:-1]] = 60
-    pixels[:, 1:][answers[:, 1:] != answers[:, :-1]] = 60
-    return pixels
-
-
-def _bayes_border(best: np.ndarray) -> list[np.ndarray]:
-    axis, lines = regions.centres(len(best)), []
-    # Where each point has one label, the middle one's border is that of the other two.
-    for label in (0, 2) if set(np.unique(best)) <= {1, 2, 4} else (0, 1, 2):
-        smooth = ndimage.gaussian_filter((best >> label & 1).astype(float), 1)
-        lines += cast(list[np.ndarray], contour_generator(axis, axis, smooth).lines(0.5))
-    return lines
-
-
-def _dotted(ax: Axes, lines: list[np.ndarray], width: float) -> Any:
-    dotted = LineCollection(lines, colors=style.INK, linewidths=width, linestyles=":", zorder=3)
-    return ax.add_collection(dotted, autolim=False)
-
-
-def _scatter(ax: Axes, points: np.ndarray, sets: np.ndarray, filled: bool) -> list[Line2D]:
-    return [
-        ax.plot(
-            *points[sets == s].T,
-            ls="",
-            marker=SET_MARKERS[s],
-            ms=3.4 if len(points) <= 800 else 2,
-            mec=SET_COLOURS[s],
-            mfc=SET_COLOURS[s] if filled else "none",
-            mew=0.3 if filled else 0.8,
-        )[0]
-        for s in np.unique(sets)
-    ]
-
-
-def _heading(ax: Axes, text: str, colour: str = style.INK) -> None:
-    ax.set_title(text, y=1, fontsize=10, color=colour, fontweight="bold", pad=5)
-
-
-def _caption(ax: Axes, text: str) -> Any:
-    return ax.text(0.5, -0.03, text, transform=ax.transAxes, ha="center", va="top", fontsize=9)
+        ax.set(xlim=(0, epochs[-1]), ylim=(0, max(20, ax.get_ylim()[1]) if measure else 1))
+        ax.xaxis.set_major_locator(MaxNLocator(2, integer=True))
+        ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2.5, 5, 10]))
+        ax.set_title(name, y=1, size=10)
+        seeds = len(session.counted_runs)
+        spread = f"\nmean and range of {seeds} seeds" if seeds > 1 else ""
+        ax.set_xlabel(f"epoch (the maps show {epochs[session.index]}){spread}", size=9)

@@ -10,6 +10,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from wlkit.plots.label_sets import set_numbers
+
 REACH = 1.5
 COARSE, FINE = 64, 192  # cells along a side: where models are asked, and what is drawn
 
@@ -23,11 +25,6 @@ def grid(cells: int) -> np.ndarray:
     """The centre of every cell, row by row from the bottom left."""
     x, y = np.meshgrid(centres(cells), centres(cells))
     return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
-
-
-def set_numbers(answers: np.ndarray) -> np.ndarray:
-    """One number for each row of yes/no answers."""
-    return answers @ 2 ** np.arange(answers.shape[1])
 
 
 def as_map(answers: np.ndarray) -> np.ndarray:

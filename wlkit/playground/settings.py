@@ -1,17 +1,29 @@
 """Everything that a run of the playground depends on, and the presets."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import inspect
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from wlkit._checks import check_choice, check_number
 from wlkit._encoding import KIND_NAMES
 from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
+from wlkit.methods.expected_positives import EPR
+from wlkit.methods.lagc import LAGC
 from wlkit.models import METHODS
+from wlkit.playground import regions, rules
+from wlkit.playground.problem import MOST_POINTS, OwnData, Painted, Problem, make_problem
+from wlkit.plots.style import title_of
 from wlkit.training import Estimator
 
 FRAMES = 25  # the most epochs that are mapped, besides the first
+MOST_PAINTED = 2000
+NMCBS = ("alpha", "beta", "ramp", "correlation")  # these need no nmcb__ before them
+OWN_SHAPE = "your data"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,32 +45,76 @@ class Settings:
     weight_decay: float = 0.001
     epochs: int = 200
     seed: int = 0
+    rule: str = rules.DEFAULT
+    painted: Painted = ()
+
+    # `changed` fills these from its arguments.
+    of_methods: Mapping[tuple[str, str], Any] = field(default_factory=dict)  # by method and name
+    given: Mapping[str, str | Estimator] = field(default_factory=dict)  # the user's, by name
+    data: OwnData | None = None
 
     def __post_init__(self) -> None:
-        methods = (self.methods,) if isinstance(self.methods, str) else tuple(self.methods)
-        object.__setattr__(self, "methods", methods)
-        for method in methods:
-            check_choice("Each method", method, METHODS)
-        if not 2 <= len(set(methods)) == len(methods) <= 4:
-            raise ValueError(f"Pick two to four different methods; got {', '.join(methods)}.")
-        check_choice("shape", self.shape, SHAPES)
-        check_number("points", self.points, at_least=10, at_most=20_000, whole=True)
-        check_number("test_points", self.test_points, at_least=10, at_most=20_000, whole=True)
+        for method in self.methods:
+            check_choice("Each method", method, [*self.given, *METHODS])
+        if not 2 <= len(set(self.methods)) == len(self.methods) <= 4:
+            got = ", ".join(map(self.title, self.methods))
+            raise ValueError(f"Pick two to four different methods; got {got}.")
+        check_choice("shape", self.shape, self.shapes)
+        check_choice("rule", self.rule, [rules.DEFAULT, *rules.RULES])
+        check_number("points", self.points, at_least=10, at_most=MOST_POINTS, whole=True)
+        check_number("test_points", self.test_points, at_least=10, at_most=MOST_POINTS, whole=True)
         check_number("noise", self.noise, at_least=0, at_most=2)
         check_number("width", self.width, at_least=1, at_most=1024, whole=True)
         check_number("epochs", self.epochs, at_least=1, at_most=10_000, whole=True)
         check_number("seed", self.seed, at_least=0, whole=True)
-        self.model("nmcb").check_settings()
+        with warnings.catch_warnings(action="ignore"):  # the method's panel will show them
+            nmcbs = {name: getattr(self, name) for name in NMCBS}
+            self._with_the_sliders(METHODS["nmcb"](**nmcbs), {}).check_settings()
+            for method in {method for method, _ in self.of_methods}:
+                self.model(method).check_settings()
 
-    def changes(self) -> dict[str, Any]:
-        """The settings that differ from the defaults."""
-        defaults = vars(Settings())
-        return {name: value for name, value in vars(self).items() if value != defaults[name]}
+    def changed(self, **changes: Any) -> Self:
+        """A copy with these arguments of `boundary_playground`."""
+        if (data := changes.pop("data", None)) is not None:
+            changes = {"shape": OWN_SHAPE, **changes, "data": OwnData.of(data)}
+        given, of_methods = dict(self.given), dict(self.of_methods)
+        if (methods := changes.pop("methods", None)) is not None:
+            named = _by_name(methods)
+            given |= {name: method for name, method in named if name != method}
+            changes["methods"] = tuple(name for name, _ in named)
+        if "painted" in changes:
+            changes["painted"] = _checked_points(changes["painted"])
+        for key in [key for key in changes if "__" in key]:
+            method, _, name = key.rpartition("__")
+            check_choice(f"The method in {key}", method, [*given, *METHODS])
+            check_choice(f"The setting in {key}", name, _unfitted(given, method).get_params(False))
+            of_methods[method, name] = changes.pop(key)
+            if method == "nmcb" and name in NMCBS and method not in given:
+                changes[name] = of_methods.pop((method, name))
+        for key in changes:
+            check_choice("Each setting", key, [*self.plain(), "data"])
+        return replace(self, given=given, of_methods=of_methods, **changes)
+
+    def plain(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("of_methods", "given", "data")}
+
+    def title(self, method: str) -> str:
+        return method if method in self.given else title_of(method)
+
+    @property
+    def shapes(self) -> list[str]:
+        return [*SHAPES, "blank", OWN_SHAPE] if self.data else [*SHAPES, "blank"]
+
+    @property
+    def problem(self) -> Problem:
+        source = self.data if self.data and self.shape == OWN_SHAPE else self.shape
+        sizes = self.points, self.test_points
+        return make_problem(source, *sizes, self.noise, self.seed, self.painted)
 
     @property
     def kinds(self) -> list[str]:
         """The kinds of weak label that these methods need. Those that take either get the first."""
-        wanted = [METHODS[method].learns_from for method in self.methods]
+        wanted = [_unfitted(self.given, method).learns_from for method in self.methods]
         return list(dict.fromkeys(KIND_NAMES[k[0]] for k in wanted if len(k) == 1)) or ["absent"]
 
     @property
@@ -67,32 +123,93 @@ class Settings:
         return sorted({1, *spaced.tolist()})
 
     def model(self, method: str) -> Estimator:
-        """An unfitted model. Nothing is held out: the best epoch would hide memorisation."""
-        model = METHODS[method]()
+        """An unfitted model. A user's estimator keeps the settings that the user gave it."""
+        model, key = _unfitted(self.given, method), self.given.get(method, method)
+        model = self._with_the_sliders(model, users_settings(model))
+        if key == "nmcb":
+            model.set_params(**{name: getattr(self, name) for name in NMCBS})
+        if key == "pard":
+            model.set_params(helper_hidden=(self.width,))  # its own are too slow for a slider
+        return model.set_params(**{k: v for (m, k), v in self.of_methods.items() if m == method})
+
+    def _with_the_sliders(self, model: Estimator, kept: Mapping[str, Any]) -> Estimator:
         wanted = {
             "network": "mlp",
             "hidden": (self.width,) * 3,
             "optimizer": self.optimizer,
             "lr": self.lr,
-            "lr_drops": (0.5, 0.75),
+            "lr_drops": () if isinstance(model, LAGC) else (0.5, 0.75),  # LAGC has a schedule
             "weight_decay": self.weight_decay,
-            "epochs": self.epochs,
             "batch_size": 256,
-            "validation_fraction": 0,
-            "device": "cpu",
-            "random_state": self.seed,
-            "cardinality": 1 if self.shape == "circles" else None,
+            "cardinality": self._cardinality(is_required=isinstance(model, EPR)),
         }
-        told = {"cardinality": 1 if self.shape == "circles" else DISCS_CARDINALITY}
-        own: dict[str, dict[str, Any]] = {
-            "epr": told,
-            "role": told,
-            "lagc": {"lr_drops": ()},  # it has a schedule of its own
-            "pard": {"helper_hidden": (self.width,)},  # its own are too slow for a slider
-            "nmcb": {k: getattr(self, k) for k in ("alpha", "beta", "ramp", "correlation")},
-        }
-        wanted |= own.get(method, {})
-        return model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})
+        wanted = {name: value for name, value in wanted.items() if name not in kept}
+        if kept.get("network", "mlp") != "mlp":
+            wanted.pop("hidden", None)
+        # Nothing is held out, because keeping the best epoch would hide memorisation.
+        wanted |= {"epochs": self.epochs, "validation_fraction": 0, "random_state": self.seed}
+        wanted |= {"device": "cpu", "checkpoint": None}
+        return model.set_params(**{k: wanted[k] for k in model.get_params(False) if k in wanted})
+
+    def _cardinality(self, is_required: bool) -> float | None:
+        """Every method is told if each point has one label. Otherwise only those that must be."""
+        if self.shape in SHAPES and not self.painted:
+            counts = np.array([1 if self.shape == "circles" else DISCS_CARDINALITY])
+        else:
+            counts = self.problem.train.Y.to_numpy().sum(axis=1)
+        if (counts == 1).all():
+            return 1
+        return float(counts.mean()) if is_required else None
+
+
+def users_settings(model: Estimator) -> dict[str, Any]:
+    """The settings that differ from those of the nearest built-in class."""
+    built_in = next(cls for cls in type(model).__mro__ if getattr(cls, "is_built_in", False))
+    usual = {each.name: repr(each.default) for each in fields(built_in)}
+    return {k: v for k, v in model.get_params(False).items() if repr(v) != usual.get(k)}
+
+
+def _unfitted(given: Mapping[str, str | Estimator], method: str) -> Estimator:
+    source = given.get(method, method)
+    return METHODS[source]() if isinstance(source, str) else clone(source)
+
+
+def _by_name(methods: Any) -> list[tuple[str, str | Estimator]]:
+    if not isinstance(methods, Mapping | list | tuple):
+        methods = [methods] if isinstance(methods, str | Estimator | type) else list(methods)
+    pairs = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
+    named: list[tuple[str, str | Estimator]] = []
+    for name, method in pairs:
+        if inspect.isclass(method) and issubclass(method, Estimator):
+            method = method()
+        if isinstance(method, Estimator):
+            method = clone(method)
+        elif not isinstance(method, str):
+            raise ValueError(
+                "Each method must be a key of wlkit.METHODS, or a wlkit estimator such as your own "
+                f"Learner; got a {type(method).__name__}."
+            )
+        elif name is not None:
+            check_choice("Each method", method, METHODS)
+        if name is None and isinstance(method, Estimator):
+            twins = sum(type(other) is type(method) for _, other in named)
+            name = f"{type(method).__name__} {twins + 1}" if twins else type(method).__name__
+        if name in ("", "bayes"):
+            raise ValueError(f"A method cannot be named {name!r}. Give it another name.")
+        named.append((str(method if name is None else name), method))
+    return named
+
+
+def _checked_points(points: Any) -> Painted:
+    if len(points) > MOST_PAINTED:
+        raise ValueError(f"At most {MOST_PAINTED:,} points can be painted. Clear them first.")
+    for point in points:
+        if np.shape(point) != (3,):
+            raise ValueError(f"Each painted point must be (x, y, a set's number); got {point!r}.")
+        for value in point[:2]:
+            check_number("A painted place", value, at_least=-regions.REACH, at_most=regions.REACH)
+        check_number("A painted set's number", point[2], at_least=0, whole=True)
+    return tuple(map(tuple, points))
 
 
 _OVERFIT = Settings(
@@ -104,9 +221,22 @@ _OVERFIT = Settings(
     weight_decay=0.0,
     epochs=600,
 )
+_PROMOTION = _OVERFIT.changed(
+    methods=("an", "mime"),
+    shape="discs",
+    noise=0.1,
+    width=32,
+    epochs=100,
+    rule="p > 0.5",
+    mime__promotion_threshold=0.6,
+    mime__warmup_epochs=30,
+    mime__code_size=8,
+)
 PRESETS = {
     "paper": Settings(),
     "memorisation": _OVERFIT,
     "repair": replace(_OVERFIT, beta=5.0, correlation=False),
     "failure": Settings(methods=("gdf", "nmcb", "supervised"), points=50, test_points=2000),
+    "promotion": _PROMOTION,
+    "runaway": _PROMOTION.changed(mime__promotion_threshold=0.4),
 }

@@ -1,5 +1,6 @@
 """Figures: data in, a Matplotlib `Figure` out. A notebook shows it as the value of a cell."""
 
+from wlkit.plots.boundaries import decision_boundary
 from wlkit.plots.galleries import attention, gallery, strips
 from wlkit.plots.labelled_data import bars, label_statistics, label_tables, matrices
 from wlkit.plots.proofs import concentration, two_samples, union_bound
@@ -12,6 +13,7 @@ __all__ = [
     "comparison",
     "concentration",
     "curves",
+    "decision_boundary",
     "gallery",
     "label_statistics",
     "label_tables",

@@ -14,7 +14,7 @@ def sample_complexity(
     curves: dict[str, pd.DataFrame], chosen: dict[str, float], needs: pd.DataFrame | None
 ) -> style.Figure:
     """n0 against ξ and against τ. With the thresholds' `needs`, our bound and those are drawn."""
-    figure, axes = style.canvas(2, size=(10.5, 4.2), fixed=True)
+    figure, axes = style.tiled(2, width=420, height=400, above=84)
     for ax, (condition, value) in zip(axes, chosen.items(), strict=True):
         curve = curves[condition]
         ax.plot(curve["n0"], color=style.RED, lw=2, label="the paper's n₀, rebuilt")
@@ -26,27 +26,27 @@ def sample_complexity(
         style.log_axis(ax, "y", 10, 3 * TOP)
         ax.set(xlim=(-0.02, 1.02), xlabel=f"{style.in_words(condition)}, {SYMBOLS[condition]}")
         ax.set_title(title, fontsize=10)
-    axes[0].set_ylabel("examples needed")
-    figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE | {"loc": "upper center"})
+        ax.set_ylabel("examples needed")
+        style.legend_above(ax)
     return figure
 
 
 def _simulated(ax: Axes, rows: pd.DataFrame, value: float) -> str:
     need = rows.groupby("value")["need"].median()
     finite = np.isfinite(need)
-    ax.plot(need[finite], "o-", color=style.INK, ms=4, lw=1, label="simulated need of thresholds")
+    ax.plot(need[finite], "o-", color=style.INK, ms=4, lw=1, label="their simulated need")
     never = need.index[~finite]
-    ax.plot(never, [TOP] * len(never), "^", color=style.INK, label="not learned from 10⁷ examples")
+    ax.plot(never, [TOP] * len(never), "^", color=style.INK, label="not learned from 10⁷")
     here = need[np.isclose(need.index, value, atol=1e-4)]
     if here.empty:
-        return ",  impossible here: τ ≤ 1/c"
+        return "\nimpossible here: τ ≤ 1/c"
     need_here = here.iloc[0]
-    return f",  simulated need = {need_here:,.0f}" if np.isfinite(need_here) else ",  never learned"
+    return f"\nsimulated need = {need_here:,.0f}" if np.isfinite(need_here) else "\nnever learned"
 
 
 def stability(curves: pd.DataFrame, most: float) -> style.Figure:
     """NMCB's bound against n. The last column is the chosen one; above `most` it says nothing."""
-    figure, (ax,) = style.canvas(size=(9, 4.2), fixed=True)
+    figure, (ax,) = style.tiled(1, width=440, height=400, above=80)
     *others, chosen = curves.columns
     for i, name in enumerate(others, start=1):
         look = style.look_of("a rate", i)
@@ -57,7 +57,7 @@ def stability(curves: pd.DataFrame, most: float) -> style.Figure:
     style.log_axis(ax, "y", 1e-3, 1e5)
     ax.set(xlabel="training examples, n", ylabel="bound on expected − training loss")
     ax.set_title(f"at n = 10,000 the bound is {curves[chosen][10_000]:.3g}", fontsize=10)
-    figure.legend(**style.ABOVE | {"loc": "upper center"})
+    style.legend_above(ax)
     return figure
 
 

@@ -21,24 +21,22 @@ def mixing(X: np.ndarray, weak: pd.DataFrame, weight: float, alpha: float) -> st
     """Two digit strips, their blend at λ = `weight`, and how λ is drawn at this `alpha`."""
     x, candidates = torch.tensor(X), torch.tensor(weak.to_numpy() != -1).float()
     mixed_x, mixed_candidates = mixup.mix(x, candidates, weight, partner=torch.tensor([1, 0]))
-    figure, axes = style.canvas(4, 2, size=(10.5, 3.3), height_ratios=[1, 1.3])
+    figure, (*axes, law) = style.tiled(4, width=250, height=260, above=30)
     shown = [
         ("an example, x", x[0], candidates[0]),
         (f"their mix at λ = {weight:g}", mixed_x[0], mixed_candidates[0]),
         ("its partner", x[1], candidates[1]),
     ]
-    for top, bottom, (title, pixels, target) in zip(axes, axes[4:], shown, strict=False):
+    for ax, (title, pixels, target) in zip(axes, shown, strict=True):
+        left, bottom, width, height = ax.get_position().bounds
+        ax.set_position((left, bottom, width, 0.55 * height))
+        ax.bar(weak.columns, target.numpy(), color=np.where(target < 1, style.RED, style.SKY))
+        ax.set(ylim=(0, 1.05), xlabel="label", ylabel="candidate")
+        top = figure.add_axes((left, bottom + 0.62 * height, width, 0.38 * height))
         show(top, as_strip(pixels))
         top.set_title(title, fontsize=11)
-        bottom.bar(weak.columns, target.numpy(), color=np.where(target < 1, style.RED, style.SKY))
-        bottom.set(ylim=(0, 1.05), xlabel="label")
-    axes[4].set_ylabel("candidate")
 
-    cell = axes[3].get_gridspec()[:, 3]
-    axes[3].remove()
-    axes[7].remove()
-    law, edges = figure.add_subplot(cell), np.linspace(0, 1, 21)
-    style.tidy(law)
+    edges = np.linspace(0, 1, 21)
     law.stairs(np.diff(stats.beta.cdf(edges, alpha, alpha)), edges, fill=True, color=style.SKY)
     law.axvline(weight, color=style.INK, ls="--")
     law.set(xlabel="λ", ylabel="share of draws", ylim=(0, 0.4))
@@ -51,34 +49,33 @@ def gradients(slopes: pd.DataFrame, chance: float) -> style.Figure:
 
     `chance` is how often the label is the observed one among examples that look alike.
     """
-    figure, axes = style.canvas(3, sharey=True)
+    figure, axes = style.tiled(3)
     for name, rows in slopes.groupby("method", sort=False):
         look, p = style.look_of(str(name)), special.expit(rows["logit"].to_numpy())
         expected = chance * rows["observed"] + (1 - chance) * rows["unknown"]
         rest = np.interp(0, expected, p)
-        for ax, slope in zip(axes, (rows["observed"], rows["unknown"], expected), strict=True):
-            ax.plot(p, -slope, color=look.colour, ls=look.line, lw=2)
-        label = f"{name} rests at {rest:.2f}"
-        axes[2].plot(
-            rest, 0, color=look.colour, ls=look.line, marker=look.marker, ms=8, label=label
-        )
+        cues: dict[str, Any] = {"color": look.colour, "ls": look.line, "lw": 2}
+        axes[0].plot(p, -rows["observed"], label=name, **cues)
+        axes[1].plot(p, -rows["unknown"], label=name, **cues)
+        axes[2].plot(p, -expected, **cues)
+        axes[2].plot(rest, 0, marker=look.marker, ms=8, label=f"{name} rests at {rest:.2f}", **cues)
     titles = (
         "when it is observed",
         "when it is unknown",
-        f"on average, if observed {chance:.0%} of the time",
+        f"on average, if {chance:.0%} are observed",
     )
     for ax, title in zip(axes, titles, strict=True):
         ax.axhline(0, color=style.GREY, lw=0.8, zorder=0)
         ax.set(xlabel="the label's predicted probability", xlim=(0, 1), ylim=(-1.05, 1.05))
+        ax.set(ylabel="push on its logit (− gradient)", yticks=[-1, 0, 1])
         ax.set_title(title, fontsize=10)
-    axes[0].set_ylabel("push on its logit (− gradient)")
-    figure.legend(**style.ABOVE)
+        style.legend_above(ax, columns=1)
     return figure
 
 
 def codes(current: Any, label: str, every: Sequence[Any]) -> style.Figure:
     """One label's two-dimensional code, and what it costs and buys at each β in `every`."""
-    figure, (plane, cost, gain) = style.canvas(3, size=(10.5, 3.8), width_ratios=[1.35, 1, 1])
+    figure, (plane, cost, gain) = style.tiled(3, height=360, above=64)
     j = current.truth.columns.get_loc(label)
     mean, std, has = current.mean[:300, j], current.std[:300, j], current.truth[label][:300] == 1
     for rows, colour, marker, word in ((~has, style.BLUE, "o", "no"), (has, style.RED, "^", "a")):
@@ -104,18 +101,18 @@ def codes(current: Any, label: str, every: Sequence[Any]) -> style.Figure:
     from_mean, from_draw = [c.mean_precision for c in every], [c.noisy_precision for c in every]
     gain.plot(betas, from_mean, "D-", color=green, ms=4, label="from the code's mean")
     gain.plot(betas, from_draw, "o--", color=style.INK, ms=4, label="from a drawn code")
-    gain.legend(frameon=False, fontsize=9, loc="lower left")
+    style.legend_above(gain, columns=1)
     gain.set(ylabel="test average precision", ylim=(0, 1))
     for ax in (cost, gain):
         ax.axvline(current.beta, color=style.GREY, lw=4, alpha=0.3)
         ax.set(xscale="log", xlabel="β")
-    figure.legend(*plane.get_legend_handles_labels(), **style.ABOVE)
+    style.legend_above(plane)
     return figure
 
 
 def promotions(study: pd.DataFrame, threshold: str) -> style.Figure:
     """One threshold of a `promotion_study` by epoch, and every threshold at the last epoch."""
-    figure, (count, wrong, final) = style.canvas(3, size=(10.5, 3.7))
+    figure, (count, wrong, final) = style.tiled(3, above=58)
     study = study.assign(true=(study["promoted"] * study["precision"]).fillna(0))
     rows, off = (study[study["threshold"] == name] for name in (threshold, "off"))
     mean = rows.groupby("epoch")[["promoted", "true", "hidden"]].mean()
@@ -123,13 +120,16 @@ def promotions(study: pd.DataFrame, threshold: str) -> style.Figure:
     false = mean["promoted"] - mean["true"]
     count.bar(mean.index, false, bottom=mean["true"], color=style.RED, hatch="///", label="false")
     count.axhline(mean["hidden"].iloc[0], color=style.INK, ls=":", label="all hidden labels")
-    count.set(ylabel="labels promoted so far", ylim=(0, 1.4 * study["promoted"].max() + 1))
+    count.set(
+        ylabel="labels promoted so far",
+        ylim=(0, 1.05 * study[["promoted", "hidden"]].max(axis=None) + 1),
+    )
 
     _band(wrong, off, "epoch", "mislabelled", style.LOOKS["AN"], "promotion off")
     if threshold != "off":
         _band(wrong, rows, "epoch", "mislabelled", style.LOOKS["MIME"], f"threshold {threshold}")
-    wrong.set_ylabel("share of pseudo-labels that are wrong")
-    wrong.set_ylim(0, 1.3 * study["mislabelled"].max())
+    wrong.set_ylabel("share of wrong pseudo-labels")
+    wrong.set_ylim(0, 1.05 * study["mislabelled"].max())
     for ax in (count, wrong):
         ax.set_xlabel("epoch")
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -147,8 +147,8 @@ def promotions(study: pd.DataFrame, threshold: str) -> style.Figure:
     final.axvline(names.index(threshold), color=style.GREY, lw=4, alpha=0.3)
     final.set_xticks(range(len(names)), names)
     final.set(xlabel="promotion threshold", ylabel="at the last epoch", ylim=(0, 1.02))
-    for ax, corner in ((count, "upper left"), (wrong, "upper left"), (final, "lower right")):
-        ax.legend(loc=corner, frameon=False, fontsize=9)
+    for ax in (count, wrong, final):
+        style.legend_above(ax, columns=1)
     return figure
 
 

@@ -31,22 +31,23 @@ def shattering(
     hypotheses: np.ndarray, points: Sequence[int], dimension: int, growth: Sequence[int]
 ) -> style.Figure:
     """The mixtures of the best pair on `points`, beside the growth function and its bound."""
-    figure, (tiles, counts) = style.canvas(2, size=(10.5, 3.9), width_ratios=[2, 1], fixed=True)
+    figure, (tiles, counts) = style.tiled(2, width=420, height=360, above=50)
+    tiles.set_position((0.01, 0.03, 0.48, 0.82))
     found = theory.mixtures(hypotheses, points) if points else None
     if found is None:
         tiles.set_axis_off()
-        tiles.set_title("No two hypotheses differ at all of these" if points else "Tick a point")
+        tiles.set_title("No two differ at all of these" if points else "Tick a point")
     else:
         (_, f, g), realised = found
         # Mixture number i follows g at point j if bit j of i is set, and otherwise follows f.
         follows_g = np.arange(len(realised))[:, None] >> np.arange(len(points)) & 1
         mixtures = np.where(follows_g[:, :, None], g, f)
-        _tiles(tiles, mixtures, realised, across=8 if len(points) > 3 else 4)
+        _tiles(tiles, mixtures, realised, across=6 if len(points) > 4 else 4)
         verdict = "shattered" if realised.all() else "not shattered; the crossed ones are missing"
         tiles.set_title(
-            f"The best pair, f (first tile) and g (last), has {realised.sum()} of {len(realised)} "
+            f"The best pair, f (first) and g (last), has {realised.sum()} of {len(realised)} "
             f"mixtures:\n{verdict}",
-            fontsize=11,
+            fontsize=10,
         )
 
     sizes, labels = np.arange(1, len(growth) + 1), hypotheses.shape[2]

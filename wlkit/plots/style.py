@@ -68,6 +68,8 @@ WORDS = {
 class Figure(matplotlib.figure.Figure):
     """A figure that a notebook shows as the value of a cell."""
 
+    tiles: tuple[tuple[int, int, int, int], ...] = ()  # parts that stand alone, as boxes of pixels
+
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", dpi=self.dpi, metadata={"Software": None})
@@ -78,19 +80,47 @@ def canvas(
     columns: int = 1,
     rows: int = 1,
     size: tuple[float, float] | None = None,
-    fixed: bool = False,
     **grid: Any,
 ) -> tuple[Figure, np.ndarray]:
-    """A figure and a flat array of its axes. `fixed` margins draw twice as fast as fitted ones."""
+    """A figure and a flat array of its axes."""
     size = size or (max(6.4, min(4.2 * columns, 10.5)), 3.4 * rows)
-    figure = Figure(size, 90, layout=None if fixed else "constrained")
-    if fixed:
-        figure.subplots_adjust(left=0.08, right=0.98, bottom=0.13, top=0.84, wspace=0.18)
+    figure = Figure(size, 90, layout="constrained")
     FigureCanvasAgg(figure)
     axes = figure.subplots(rows, columns, squeeze=False, **grid).ravel()
     for ax in axes:
         tidy(ax)
     return figure, axes
+
+
+def tiled(
+    count: int, width: int = 330, height: int = 350, above: int = 75
+) -> tuple[Figure, list[Axes]]:
+    """A row of axes, each in a tile with its own labels, which a widget can stack. In pixels.
+
+    `above` is the room for a title and a legend. Fixed margins draw twice as fast as fitted ones.
+    """
+    figure, axes = Figure((count * width / 100, height / 100), 100), []
+    FigureCanvasAgg(figure)
+    for left in range(0, count * width, width):
+        figure.tiles += ((left, 0, left + width, height),)
+        box = np.divide(
+            (left + 62, 46, width - 78, height - 46 - above), (count * width, height) * 2
+        )
+        axes.append(figure.add_axes(tuple(box)))
+        tidy(axes[-1])
+    return figure, axes
+
+
+def legend_above(ax: Axes, columns: int = 2) -> None:
+    """The legend of a tile, at its top."""
+    corner = ax.get_position().x0 - 58 / ax.figure.bbox.width, 1
+    place: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": corner,
+        "bbox_transform": ax.figure.transFigure,
+    }
+    place |= {"fontsize": 8.5, "columnspacing": 0.8, "labelspacing": 0.2, "borderaxespad": 0.1}
+    ax.legend(ncols=columns, frameon=False, **place)
 
 
 def log_axis(ax: Axes, which: str, low: float, high: float) -> None:

@@ -1,12 +1,12 @@
 """Sliders around the figures. Make one the last line of a notebook cell to show it."""
 
-from wlkit.playground.view import boundary_playground
 from wlkit.widgets.mechanisms import (
     code_explorer,
     gradient_explorer,
     mixup_explorer,
     promotion_explorer,
 )
+from wlkit.widgets.playground import boundary_playground
 from wlkit.widgets.theorems import (
     sample_complexity_explorer,
     shattering_explorer,

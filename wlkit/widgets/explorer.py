@@ -14,21 +14,26 @@ class Explorer(Panel):
 
     def __init__(self, draw: Callable[..., Figure], **controls: w.ValueWidget) -> None:
         super().__init__()
+        self.mark_as_live()
         self.controls, self._draw = controls, draw
-        self.children = [w.Box(list(controls.values()), layout=ROW), self.picture, self.status]
-        self._redraw()
+        self.children = [w.Box(list(controls.values()), layout=ROW), self.status, self.tiles]
+        self.draw()
         for control in controls.values():
             control.observe(self._on_change, "value")
 
-    def _redraw(self) -> None:
-        values = {name: control.value for name, control in self.controls.items()}
-        self.picture.value = self._draw(**values)._repr_png_()
+    def figure(self) -> Figure:
+        return self._draw(**{name: control.value for name, control in self.controls.items()})
+
+    def caption(self) -> str:
+        each = self.controls.values()
+        return "; ".join(f"{c.description}: {getattr(c, 'label', c.value)}" for c in each)
 
     def _on_change(self, _: Any) -> None:
         self.say("Working…")
         try:
-            self._redraw()
+            self.draw()
         except ValueError as error:  # in a callback, an exception would go unseen
             self.say(str(error), problem=True)
         else:
+            self.keep()
             self.say("")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from wlkit import datasets, labels
-from wlkit._panel import menu, slider
+from wlkit._panel import menu, slider, working
 from wlkit.experiments.codes import code_study
 from wlkit.experiments.gradients import single_positive_gradients
 from wlkit.plots import mechanisms as plots
@@ -47,7 +47,11 @@ def gradient_explorer() -> Explorer:
 def code_explorer(seed: int = 0) -> Explorer:
     """See what β does to a two-dimensional code on `digits`. It first trains eight small models."""
     data = datasets.digits()
-    trained = {beta: code_study(data, beta, seed) for beta in BETAS}
+    trained = {}
+    with working() as say:
+        for number, beta in enumerate(BETAS, start=1):
+            say(f"Training model {number} of {len(BETAS)}.")
+            trained[beta] = code_study(data, beta, seed)
     return Explorer(
         lambda beta, label: plots.codes(trained[beta], label, list(trained.values())),
         beta=slider("β", BETAS, 0.01),

@@ -1,0 +1,30 @@
+"""The decision rules that the playground offers, and naming the one that a model uses."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from wlkit.training import Estimator, decisions
+
+Rule = Callable[[np.ndarray], np.ndarray]
+
+RULES: dict[str, Rule] = {
+    "p > 0.5": partial(decisions.above_probability, threshold=0.5),
+    "p > 0.75": partial(decisions.above_probability, threshold=0.75),
+    "the top label": partial(decisions.top, count=1),
+    "the top two labels": partial(decisions.top, count=2),
+    "upper half of the range": partial(decisions.high_in_row, level=0.5),
+    "top fifth of the range": decisions.top_fifth,
+}
+DEFAULT = "default"
+
+
+def name_of_own_rule(model: Estimator) -> str:
+    """Found by trying it, so that it is right for a user's own method too."""
+    if model.decision_threshold is not None:
+        return f"p > {model.decision_threshold:g}"
+    logits = np.random.default_rng(0).normal(0, 2, (200, len(model.label_names_)))
+    answers = model.decide(logits)
+    alike = (name for name, rule in RULES.items() if np.array_equal(rule(logits), answers))
+    return next(alike, "its own rule")

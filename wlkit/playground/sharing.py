@@ -1,0 +1,61 @@
+"""One line of Python that gives a playground's picture again."""
+
+from dataclasses import fields
+from typing import Any
+
+from wlkit.playground.session import ANSWERS, Session
+from wlkit.playground.settings import OWN_SHAPE, PRESETS, Settings
+from wlkit.training import Estimator
+
+MOST_ROWS = 300  # of a user's own data, for it to be written out in the line
+
+
+def line(session: Session, view: str = "canvas", as_expression: bool = False) -> str:
+    """It needs no import. A user's own class, or larger data, must be defined before it runs."""
+    package = "__import__('wlkit')" if as_expression else "wlkit"
+    settings, run = session.settings, session.run
+    changes = {name: _differences(settings, preset) for name, preset in PRESETS.items()}
+    preset = min(changes, key=lambda name: len(changes[name]))
+    arguments = {name: repr(value) for name, value in changes[preset].items()}
+    if settings.given.keys() & set(settings.methods):
+        written = {m: _method(settings.given.get(m, m), package) for m in settings.methods}
+        arguments["methods"] = "{" + ", ".join(f"{m!r}: {w}" for m, w in written.items()) + "}"
+    if settings.data and settings.shape == OWN_SHAPE:
+        X, Y = settings.data.X, settings.data.Y
+        fits = len(X) <= MOST_ROWS and X.columns.is_unique
+        arguments["data"] = repr((X.to_dict("list"), Y.to_dict("list"))) if fits else "(X, Y)"
+        del arguments["shape"]
+    is_the_latest = session.epoch is None and session.running
+    if run.reached and session.index < len(run.epochs) - 1 and not is_the_latest:
+        arguments["epoch"] = repr(run.epochs[session.index])
+    if session.finished_seeds > 1:
+        arguments["repeats"] = repr(session.finished_seeds)
+    if session.show != ANSWERS:
+        arguments["show"] = repr(session.show)
+    if view != "canvas":
+        arguments["view"] = repr(view)
+
+    words = [] if preset == "paper" else [repr(preset)]
+    words += [f"{k}={v}" if k.isidentifier() else f"**{{{k!r}: {v}}}" for k, v in arguments.items()]
+    call = f"{package}.widgets.boundary_playground({', '.join(words)})"
+    return call if as_expression else f"import wlkit; {call}"
+
+
+def _differences(settings: Settings, preset: Settings) -> dict[str, Any]:
+    changes = {k: v for k, v in settings.plain().items() if v != getattr(preset, k)}
+    for method, name in {**preset.of_methods, **settings.of_methods}:
+        if method in settings.methods:
+            value = getattr(settings.model(method), name)
+            if (method, name) not in preset.of_methods or value != preset.of_methods[method, name]:
+                changes[f"{method}__{name}"] = value
+    return changes
+
+
+def _method(method: str | Estimator, package: str) -> str:
+    if isinstance(method, str):
+        return repr(method)
+    usual = {each.name: repr(each.default) for each in fields(method)}
+    given = {k: " ".join(repr(v).split()) for k, v in method.get_params(False).items()}
+    listed = ", ".join(f"{name}={value}" for name, value in given.items() if value != usual[name])
+    name = type(method).__name__
+    return f"{package}.{name}({listed})" if method.is_built_in else f"{name}({listed})"
