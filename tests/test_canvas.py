@@ -204,7 +204,7 @@ def test_painting_by_mouse_finger_and_keyboard(playground):
     playground["shape"].select_option("blank")
     expect(playground.status).to_contain_text("paint")
     playground["paint"].select_option("A")
-    box = playground.root.locator(".data canvas").first.bounding_box()
+    box = playground.maps.first.bounding_box()
     page.mouse.move(box["x"] + 20, box["y"] + 20)
     page.mouse.down()
     page.mouse.move(box["x"] + 20, box["y"] + 130, steps=12)

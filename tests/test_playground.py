@@ -83,6 +83,12 @@ class Broken(wlkit.AN):
         return super().loss(batch)
 
 
+class WithInit(wlkit.AN):
+    def __init__(self, gain=2.0):
+        super().__init__()
+        self.gain = gain
+
+
 def pixels(widget):
     return imread(io.BytesIO(widget.picture.value))
 
@@ -315,6 +321,9 @@ def test_promotion_leads_and_runaway_collapses():
 def test_trouble_is_shown_and_the_controls_live_on(browser):
     browser.move("method 1", "gdf")
     assert "different methods" in browser.status and browser.reply["progress"]["trouble"]
+    browser.do("stop")
+    assert browser.controls["method 1"]["value"] == "ccmn" and browser.status.startswith("Done")
+    browser.move("method 1", "gdf")
     browser.move("method 2", "an")
     assert browser.status.startswith("Done") and browser.playground.run.settings.methods == (
         "gdf",
@@ -356,6 +365,42 @@ def test_own_methods_keep_their_settings_and_a_broken_one_stops_nobody():
     assert "mine" in browser.controls["method 1"]["values"]
     with pytest.raises(KeyError, match="oops"):
         boundary_study(methods=methods, **QUICK)
+
+
+def test_a_subclass_follows_its_parents_sliders_and_a_built_in_estimator_does_not():
+    class Mine(wlkit.MIME):
+        beta: float = 0.5
+
+    class Theirs(wlkit.NMCB):
+        pass
+
+    methods = [Mine(), Theirs(), wlkit.MIME(promotion_threshold=0.8)]
+    changes = {"beta": 5.0, "mime__beta": 0.1, "mime__code_size": 4, "epochs": 30}
+    browser = Browser(playground := boundary_playground("promotion", methods=methods, **changes))
+    mine, theirs, built_in = (trace.model for trace in playground.run.traces.values())
+    assert (mine.promotion_threshold, mine.code_size, mine.beta, theirs.beta) == (0.6, 4, 0.5, 5)
+    assert built_in.promotion_threshold == 0.8
+    assert browser.reply["progress"]["methods"][0]["remark"] == "adam at 0.01."
+    assert (
+        eval(playground.code, {"Mine": Mine, "Theirs": Theirs}).table().equals(playground.table())
+    )
+
+
+def test_numpys_numbers_and_a_users_module_give_a_line_that_runs():
+    network = torch.nn.Linear(2, 3)
+    methods = ["mime", wlkit.AN(network=network, lr=np.float32(0.5))]
+    numbers = {"seed": np.int64(2), "lr": np.float64(0.01), "mime__beta": np.float32(0.5)}
+    playground = Browser(boundary_playground(methods=methods, **numbers, **QUICK)).playground
+    assert eval(playground.code, {"network": network}).table().equals(playground.table())
+    assert len(boundary_study(seeds=np.arange(2), **QUICK)) == 2 * 4 * 20
+
+
+def test_a_column_of_classes_is_read_and_an_outlier_is_named():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"])
+    X.loc[0, "b"] = 1e4
+    with pytest.warns(UserWarning, match="extreme values of 'b'"):
+        playground = boundary_playground(data=(X, pd.DataFrame(["x", "y", "z"] * 20)), **QUICK)
+    assert playground.run.problem.labels == ["x", "y", "z"]
 
 
 def test_a_list_names_estimators_by_their_class():
@@ -475,6 +520,9 @@ THREE = np.eye(3)[np.arange(30) % 3]
         ({"data": (np.zeros((30, 2)), np.arange(30))}, "at most 20"),
         ({"data": (np.zeros((3, 2)), THREE[:3])}, "8 to 20,000 points"),
         ({"data": np.zeros((30, 2))}, "a pair"),
+        ({"data": (np.zeros((30, 2)), ["a", "b", None] * 10)}, "no class in row 2"),
+        ({"data": (np.zeros((30, 2)), [["a"], ["a", "b"]] * 15)}, "from_tags"),
+        ({"methods": ["gdf", WithInit()]}, "hides Learner's settings"),
     ],
 )
 def test_bad_settings_are_refused_at_once(bad, message):

@@ -55,7 +55,8 @@ def test_no_object_reaches_into_anothers_private_attributes():
             if isinstance(node, ast.Attribute) and re.fullmatch(
                 r"_[a-z].*[^_]|__dict__", node.attr
             ):
-                assert ast.unparse(node.value) in ("self", "super()"), (path, node.lineno)
+                is_own = ast.unparse(node.value) in ("self", "super()")
+                assert is_own or node.attr == "_asdict", (path, node.lineno)  # a NamedTuple's
 
 
 def test_released_programs_may_import_from_the_packages_that_listed_a_name():

@@ -139,7 +139,7 @@ at_the_end("memorisation")
 # Both methods find the rings early. Then they grow spikes and islands to fit single points: the boundary doubles in length, and the
 # accuracy falls. NMCB does no better than GDF. Its consistency term is light, and its learned target follows the prediction (lesson 03).
 #
-# **Exercise: break it yourself.** The preset changed four things at once. In the first playground, start from **NMCB's paper** and change only
+# **Exercise: break it yourself.** The preset changed five things at once. In the first playground, start from **NMCB's paper** and change only
 # the **Training** controls, until GDF's boundary is longer than 12. Which change matters most? Write your changes as a dict, such as
 # `{"width": 16}`; the line under the playground has their names. The check trains GDF with them.
 
@@ -243,9 +243,9 @@ promotion
 
 # %% [markdown]
 # AN leaves a hole in the centre, where it answers no label at all, and splits each overlap between two labels. MIME does the same until the warm-up ends. Then
-# its promotions spread through the overlaps, and most are true (the rings).
+# its promotions spread through the overlaps, and most are true (the small hollow circles).
 #
-# But the hole is the fault of the **decision rule** as much as of AN: three equal probabilities of 1/3 rank the labels perfectly well. Set **say yes for** to
+# But the hole is the fault of the **decision rule** as much as of AN: three equal probabilities of 1/3 rank the labels perfectly well. In the menu “say yes for”, choose
 # *default*. That keeps the labels in the upper half of each point's range of probabilities: of 0.5, 0.4 and 0.1, those above 0.3.
 #
 # **Predict, then run.** How much of MIME's lead is left under that rule? Here are 50 seeds.
@@ -313,7 +313,7 @@ def squared_gdf(logits, absent):
 #
 # ## 7. Data of your own
 #
-# Any two features will do, in any units. The playground scales them, tests on a quarter of the points, and hides all but one label of the others. No Bayes rule is
+# Any two features will do, in any units. The playground scales them, tests on a quarter of the points, and gives the learners one weak label for each of the rest. No Bayes rule is
 # known, so none is drawn. These are made-up days of weather; to draw your own data instead, set **shape** to *blank* and paint.
 
 # %%

@@ -172,7 +172,7 @@ model.history_.round(4)
 # %% [markdown]
 # ## The threshold
 #
-# First watch it in a plane. A point has the label of each disc that it lies in, and one of those is observed. Press **Play**: after the warm-up, a ring marks each point
+# First watch it in a plane. A point has the label of each disc that it lies in, and one of those is observed. Press **Play**: after the warm-up, a small hollow circle marks each point
 # whose promotions are true, and a cross each that has a false one. Then lower MIME's **threshold** to 0.5 and to 0.4.
 
 # %%

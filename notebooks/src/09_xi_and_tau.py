@@ -203,7 +203,7 @@ def n_zero(theta, c, d, epsilon, delta):
 # %% [markdown]
 # ## Testing it
 #
-# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. On the right
+# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. In the second,
 # the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. (That learner is not ERM; we try ERM later.) The black points are medians of three seeds, recorded by
 # `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
 #

@@ -5,6 +5,8 @@ const FINE = 192; // cells along a side of a map of answers, as in regions.py
 const COARSE = 64; // and of a map of probabilities
 const OTHER = -1; // the key for any set of labels that has no colour of its own
 const PROBABILITY = ["#CDB08A", "#F7F7F7", "#8F7BC9"]; // at 0, 0.5 and 1
+const DARK_PROBABILITY = ["#8A6A3A", "#262626", "#7B63C9"];
+const ON_DARK = { "#222222": "#FFFFFF", "#BBBBBB": "#606060" }; // ink and grey change places
 const FALSE_COLOUR = "#E00000";
 const PLAY_MS = 200;
 const KEEP_MS = 600; // the quiet time after which the notebook's still picture is renewed
@@ -97,8 +99,8 @@ function cellImage(side, colourAt) {
   return canvas;
 }
 
-function probabilityColour(p) {
-  const [low, middle, high] = PROBABILITY.map(rgb);
+function probabilityColour(p, scale) {
+  const [low, middle, high] = scale.map(rgb);
   return p < 0.5 ? blend(low, middle, 2 * p) : blend(middle, high, 2 * p - 1);
 }
 
@@ -478,7 +480,10 @@ class View {
       this.send({ action: "move", key: "painted", value: [] }),
     );
     const saves = ["png", "svg", "pdf", "html"].map((value) => {
-      const save = button(value.toUpperCase(), () => this.send({ action: "save", value }));
+      const save = button(value.toUpperCase(), () => {
+        this.setPlaying(false); // which tells the kernel the epoch that is shown
+        this.send({ action: "save", value });
+      });
       save.setAttribute("aria-label", `save as ${value.toUpperCase()}`);
       return save;
     });
@@ -642,8 +647,9 @@ class View {
 
   /** On a dark page, a dark colour is lightened. */
   visible(colour) {
+    if (this.isDark && colour in ON_DARK) return ON_DARK[colour];
     if (!this.isDark || brightness(rgb(colour)) > 0.4) return colour;
-    const lighter = blend(rgb(colour), [255, 255, 255], colour === "#222222" ? 0.9 : 0.4);
+    const lighter = blend(rgb(colour), [255, 255, 255], 0.4);
     return `#${lighter.map((value) => Math.round(value).toString(16).padStart(2, "0")).join("")}`;
   }
 
@@ -661,6 +667,7 @@ class View {
     if (everything) {
       this.ink = getComputedStyle(this.root).color;
       this.isDark = brightness(this.ink.match(/[\d.]+/g).map(Number)) > 0.5;
+      this.scale = this.isDark ? DARK_PROBABILITY : PROBABILITY;
       this.root.classList.toggle("dark", this.isDark);
       this.drawData();
     }
@@ -748,7 +755,7 @@ class View {
   chanceImage(frame, label) {
     const [chances, labels] = [unpack(frame.grid, Uint8Array), this.run.labels.length];
     return cellImage(COARSE, (cell) => [
-      ...probabilityColour(chances[cell * labels + label] / 255),
+      ...probabilityColour(chances[cell * labels + label] / 255, this.scale),
       255,
     ]);
   }
@@ -795,7 +802,7 @@ class View {
       add("promoted, and false", dot("x", FALSE_COLOUR, false));
     }
     const { label, pair } = run.shows[this.shown.selectedIndex];
-    if (label !== null) PROBABILITY.forEach((colour, i) => void add(`p = ${i / 2}`, area(colour)));
+    if (label !== null) this.scale.forEach((colour, i) => void add(`p = ${i / 2}`, area(colour)));
     if (pair) add("the two agree", area("#0000"));
     for (const { title, colour, dash } of run.methods)
       add(title, line(this.visible(colour), 1.8, dash));
@@ -841,7 +848,8 @@ function render({ model, el }) {
       [awaited, late] = [null, null];
       if (reply.file) download(reply.file);
     }
-    view.receive(reply, !awaited && !outbox.length);
+    if (reply.error) view.say(reply.error, true);
+    else view.receive(reply, !awaited && !outbox.length);
     flush();
     if (awaited) return;
     for (const ticket of reply.tickets) model.send({ ticket });

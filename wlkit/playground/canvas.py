@@ -68,6 +68,8 @@ class CanvasPlayground(Playground):
         except KeyboardInterrupt:
             self.session.stopped = True
             self._reply({"id": message.get("id")}, tickets=1)
+        except Exception as error:  # or the view would wait for ever
+            self.canvas.send({"id": message.get("id"), "error": repr(error), "tickets": []})
 
     def _obey(self, commands: list[dict[str, Any]], number: str) -> None:
         session = self.session
@@ -96,9 +98,9 @@ class CanvasPlayground(Playground):
             case "paint":
                 session.move("painted", [*session.settings.painted, *value])
             case "stop" | "go on":
-                session.stopped, session.trouble = action == "stop", ""
+                session.dismiss_trouble()
+                session.stopped = action == "stop"
             case "repeat":
-                session.trouble = ""
                 session.repeat()
             case "look":
                 session.epoch = value["epoch"]

@@ -26,6 +26,10 @@ from wlkit.plots.label_sets import set_numbers
 from wlkit.training import DivergenceError, Estimator, Learner
 
 
+class NoLabelsError(ValueError):
+    """There is no weak label of a method's kind."""
+
+
 class Marks(NamedTuple):
     accuracy: float
     length: float
@@ -86,11 +90,11 @@ class Trace:
     def _train(self) -> Iterator[None]:
         model, train = self.model, self.problem.train
         if not len(train):
-            raise ValueError("There is nothing to learn from. Paint some points.")
+            raise NoLabelsError("There is nothing to learn from. Paint some points.")
         known = labels_for(model, train.Y, self.problem.weak[self.kind]).to_numpy()
         rows = known.any(axis=1)
         if not rows.any():
-            raise ValueError(f"No point has a label that is {self.kind}. Paint some that do.")
+            raise NoLabelsError(f"No point has a label that is {self.kind}. Paint some that do.")
         if not isinstance(model, Learner):
             yield from fit_in_the_background(model, train.X[rows], known[rows])
             self.frames = [self._frame(rows)] * len(self.mapped)

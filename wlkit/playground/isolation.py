@@ -43,7 +43,7 @@ class OwnRandomNumbers:
     """NumPy's and Python's global generators, as a user's method sees them. `fit` seeds PyTorch."""
 
     def __init__(self, seed: int) -> None:
-        self.seed = seed
+        self.seed = int(seed) % 2**32
 
     def restart(self) -> None:
         self.states = (

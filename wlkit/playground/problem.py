@@ -9,7 +9,7 @@ import pandas as pd
 from contourpy import contour_generator
 from scipy import ndimage
 
-from wlkit._checks import check_same_order, column_names
+from wlkit._checks import check_same_order, column_names, warn
 from wlkit._encoding import KIND_NAMES
 from wlkit._trials import simulate_quietly
 from wlkit.datasets import Dataset
@@ -51,6 +51,12 @@ class OwnData:
             raise ValueError("Y needs a column for each of two or more labels, each named once.")
         label_sets.keys_for(list(truth), np.zeros(0, int))  # which refuses too many labels
         names = list(map(str, column_names(X) or ["x₁", "x₂"]))
+        for name, values in zip(names, points.T, strict=True):
+            if 0 < np.ptp(np.quantile(values, [0.05, 0.95])) < 0.05 * np.ptp(values):
+                warn(
+                    f"A few extreme values of {name!r} squeeze most points into a thin strip. "
+                    "Leave them out, or take a logarithm."
+                )
         return cls(pd.DataFrame(points, columns=names), truth)
 
 

@@ -84,6 +84,7 @@ def frame(session: Session, method: int, index: int) -> dict[str, Any]:
     kept = trace.frames[index]
     cells = trace.map(kept, rule).ravel()
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
+    accuracy, length = trace.marks(kept, rule)
     return {
         "method": method,
         "index": index,
@@ -92,7 +93,8 @@ def frame(session: Session, method: int, index: int) -> dict[str, Any]:
         "grid": _packed(np.round(255 * expit(kept.grid)), "u1"),
         "points": _packed(np.round(255 * expit(kept.train)), "u1"),
         "promoted": None if kept.promoted is None else _packed(kept.promoted, "<u4"),
-        **trace.marks(kept, rule)._asdict(),
+        "accuracy": accuracy,
+        "length": length,
     }
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from wlkit._trials import plus_minus
-from wlkit.playground.engine import BoundaryRun, Frame, Trace, curves
+from wlkit.playground.engine import BoundaryRun, Frame, NoLabelsError, Trace, curves
 from wlkit.playground.rules import DEFAULT
 from wlkit.playground.settings import PRESETS, Settings
 from wlkit.plots import style
-from wlkit.training import DivergenceError
+from wlkit.training import DivergenceError, Learner
 
 SEEDS = 5  # for the repeat button
 REMEMBERED_LOGITS = 20_000_000  # of earlier runs, at 4 bytes each
@@ -65,7 +65,14 @@ class Session:
         self.start(replace(PRESETS[name], given=self._given_beside(name), data=self.settings.data))
 
     def repeat(self, seeds: int = SEEDS) -> None:
+        self.dismiss_trouble()
         self.seeds, self.stopped = seeds, False
+
+    def dismiss_trouble(self) -> None:
+        """Put the controls back to the settings that are in use."""
+        if self.trouble:
+            self.menus, self.trouble = [*self.settings.methods, "", ""][:4], ""
+            self.starts += 1
 
     def work(self, seconds: float = math.inf) -> None:
         """Train for about this long."""
@@ -133,11 +140,18 @@ class Session:
         trace = self.run.traces[method]
         if isinstance(trace.error, DivergenceError):
             return f"It diverged in epoch {trace.epoch + 1}. Lower the learning rate."
+        if isinstance(trace.error, NoLabelsError):
+            return str(trace.error)
         if trace.error:
             return f"{type(trace.error).__name__}: {trace.error}"
-        is_ceiling = getattr(trace.model, "is_the_ceiling", False)
-        remark = "It is given clean labels." if is_ceiling else trace.warning
-        return f"{self._over_the_seeds(method)} {remark}".strip() if self.seeds > 1 else remark
+        model, remarks = trace.model, [trace.warning]
+        if isinstance(self.settings.given.get(method), Learner) and isinstance(model, Learner):
+            remarks.append(f"{model.optimizer} at {model.lr:g}.")  # the user's, or the sliders'
+        if getattr(model, "is_the_ceiling", False):
+            remarks.append("It is given clean labels.")
+        if self.seeds > 1:
+            remarks.append(self._over_the_seeds(method))
+        return " ".join(filter(None, remarks))
 
     def bands(self, method: str) -> np.ndarray:
         """The mean, least and most over the seeds, of each frame's accuracy and length."""

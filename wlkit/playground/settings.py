@@ -18,7 +18,7 @@ from wlkit.models import METHODS
 from wlkit.playground import regions, rules
 from wlkit.playground.problem import MOST_POINTS, OwnData, Painted, Problem, make_problem
 from wlkit.plots.style import title_of
-from wlkit.training import Estimator
+from wlkit.training import Estimator, Learner
 
 FRAMES = 25  # the most epochs that are mapped, besides the first
 MOST_PAINTED = 2000
@@ -75,6 +75,7 @@ class Settings:
 
     def changed(self, **changes: Any) -> Self:
         """A copy with these arguments of `boundary_playground`."""
+        changes = {key: plain_number(value) for key, value in changes.items()}
         if (data := changes.pop("data", None)) is not None:
             changes = {"shape": OWN_SHAPE, **changes, "data": OwnData.of(data)}
         given, of_methods = dict(self.given), dict(self.of_methods)
@@ -124,13 +125,25 @@ class Settings:
 
     def model(self, method: str) -> Estimator:
         """An unfitted model. A user's estimator keeps the settings that the user gave it."""
-        model, key = _unfitted(self.given, method), self.given.get(method, method)
-        model = self._with_the_sliders(model, users_settings(model))
+        model = _unfitted(self.given, method)
+        kept, key = users_settings(model), self.follows(method)
+        shared = {name: value for (m, name), value in self.of_methods.items() if m == key}
         if key == "nmcb":
-            model.set_params(**{name: getattr(self, name) for name in NMCBS})
+            shared |= {name: getattr(self, name) for name in NMCBS}
         if key == "pard":
-            model.set_params(helper_hidden=(self.width,))  # its own are too slow for a slider
-        return model.set_params(**{k: v for (m, k), v in self.of_methods.items() if m == method})
+            shared.setdefault("helper_hidden", (self.width,))  # its own are too slow for a slider
+        shared = {name: value for name, value in shared.items() if name not in kept}
+        own = {name: value for (m, name), value in self.of_methods.items() if m == method}
+        return self._with_the_sliders(model, kept).set_params(**shared | own)
+
+    def follows(self, method: str) -> str | None:
+        """The key whose own settings a method shares: a user's subclass shares its parent's."""
+        source = self.given.get(method, method)
+        if isinstance(source, str):
+            return source
+        parents = () if source.is_built_in else type(source).__mro__
+        keys = (key for cls in parents for key in METHODS if METHODS[key] is cls)
+        return next((key for key in keys if key not in self.given), None)
 
     def _with_the_sliders(self, model: Estimator, kept: Mapping[str, Any]) -> Estimator:
         wanted = {
@@ -162,6 +175,11 @@ class Settings:
         return float(counts.mean()) if is_required else None
 
 
+def plain_number(value: Any) -> Any:
+    """NumPy's numbers as Python's, which JSON and a shared line can hold."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def users_settings(model: Estimator) -> dict[str, Any]:
     """The settings that differ from those of the nearest built-in class."""
     built_in = next(cls for cls in type(model).__mro__ if getattr(cls, "is_built_in", False))
@@ -183,7 +201,15 @@ def _by_name(methods: Any) -> list[tuple[str, str | Estimator]]:
         if inspect.isclass(method) and issubclass(method, Estimator):
             method = method()
         if isinstance(method, Estimator):
-            method = clone(method)
+            if isinstance(method, Learner) and "epochs" not in method.get_params(False):
+                raise ValueError(
+                    f"{type(method).__name__} has an __init__ that hides Learner's settings. "
+                    "Delete it, and write each setting in the class, such as `gain: float = 2.0`."
+                )
+            settings = method.get_params(False).items()
+            method = clone(method).set_params(
+                **{key: plain_number(value) for key, value in settings if np.isscalar(value)}
+            )
         elif not isinstance(method, str):
             raise ValueError(
                 "Each method must be a key of wlkit.METHODS, or a wlkit estimator such as your own "
@@ -209,7 +235,7 @@ def _checked_points(points: Any) -> Painted:
         for value in point[:2]:
             check_number("A painted place", value, at_least=-regions.REACH, at_most=regions.REACH)
         check_number("A painted set's number", point[2], at_least=0, whole=True)
-    return tuple(map(tuple, points))
+    return tuple(tuple(map(plain_number, point)) for point in points)
 
 
 _OVERFIT = Settings(

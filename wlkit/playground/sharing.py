@@ -3,6 +3,8 @@
 from dataclasses import fields
 from typing import Any
 
+from torch import nn
+
 from wlkit.playground.session import ANSWERS, Session
 from wlkit.playground.settings import OWN_SHAPE, PRESETS, Settings
 from wlkit.training import Estimator
@@ -11,7 +13,7 @@ MOST_ROWS = 300  # of a user's own data, for it to be written out in the line
 
 
 def line(session: Session, view: str = "canvas", as_expression: bool = False) -> str:
-    """It needs no import. A user's own class, or larger data, must be defined before it runs."""
+    """It needs no import. A user's own class, module or larger data must be defined first."""
     package = "__import__('wlkit')" if as_expression else "wlkit"
     settings, run = session.settings, session.run
     changes = {name: _differences(settings, preset) for name, preset in PRESETS.items()}
@@ -44,7 +46,7 @@ def line(session: Session, view: str = "canvas", as_expression: bool = False) ->
 def _differences(settings: Settings, preset: Settings) -> dict[str, Any]:
     changes = {k: v for k, v in settings.plain().items() if v != getattr(preset, k)}
     for method, name in {**preset.of_methods, **settings.of_methods}:
-        if method in settings.methods:
+        if method in (*settings.methods, *map(settings.follows, settings.methods)):
             value = getattr(settings.model(method), name)
             if (method, name) not in preset.of_methods or value != preset.of_methods[method, name]:
                 changes[f"{method}__{name}"] = value
@@ -55,7 +57,9 @@ def _method(method: str | Estimator, package: str) -> str:
     if isinstance(method, str):
         return repr(method)
     usual = {each.name: repr(each.default) for each in fields(method)}
-    given = {k: " ".join(repr(v).split()) for k, v in method.get_params(False).items()}
-    listed = ", ".join(f"{name}={value}" for name, value in given.items() if value != usual[name])
+    given = {
+        k: k if isinstance(v, nn.Module) else repr(v) for k, v in method.get_params(False).items()
+    }
+    listed = ", ".join(f"{k}={value}" for k, value in given.items() if value != usual.get(k))
     name = type(method).__name__
     return f"{package}.{name}({listed})" if method.is_built_in else f"{name}({listed})"

@@ -34,7 +34,7 @@ def decision_boundary(model: Any, X: Any, Y: Any = None) -> style.Figure:
         names = getattr(method_in(model), "label_names_", list(range(answers.shape[1])))
     if truth is not None and names == list(range(truth.shape[1])):
         names = list(truth.columns)
-    elif truth is not None and np.ndim(Y) == 1:
+    elif truth is not None and _is_classes(Y):
         truth = truth.reindex(columns=names, fill_value=0)
     elif truth is not None and (column_names(Y) or truth.shape[1] != len(names)):
         check_same_columns("Y", list(truth.columns), names)
@@ -75,9 +75,22 @@ def points_in_a_plane(X: Any, Y: Any) -> tuple[np.ndarray, pd.DataFrame | None]:
         raise ValueError(f"X has a gap or an infinite value at {where}. Leave that row out.")
     if Y is None:
         return points, None
-    if np.ndim(Y) == 1:  # one class for each row
-        Y = pd.get_dummies(pd.Series(np.asarray(Y)), dtype=np.int8)
+    if _is_classes(Y):
+        classes = pd.Series(np.ravel(np.asarray(Y, dtype=object))).infer_objects()
+        if classes.isna().any():
+            raise ValueError(
+                f"Y has no class in row {classes.isna().argmax()}. Leave that row out."
+            )
+        Y = pd.get_dummies(classes, dtype=np.int8)
     truth = pd.DataFrame(as_truth(Y).astype(np.int8), columns=column_names(Y))
     if len(truth) != len(points):
         raise ValueError(f"X has {len(points):,} rows but Y has {len(truth):,}. Give both whole.")
     return points, truth
+
+
+def _is_classes(Y: Any) -> bool:
+    """Whether `Y` has one class for each row, and not a column for each label."""
+    cells = Y if hasattr(Y, "shape") else np.asarray(Y, dtype=object)
+    if len(cells.shape) == 1 and any(map(pd.api.types.is_list_like, np.asarray(cells)[:1000])):
+        raise ValueError("Y has a list in each row. labels.from_tags(present=Y) makes its columns.")
+    return cells.shape[1:] in ((), (1,))
