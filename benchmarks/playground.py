@@ -1,7 +1,8 @@
 """How quickly does the playground answer? Timed inside the page, in JupyterLab and Chromium.
 
 A picture counts when every method's map has been drawn for the new setting. Straight training is
-the plain `fit` of the same three estimators in the same kernel, with no map and no widget.
+the same run without slices or a widget, in the same kernel: `experiments.boundary_study`. The time
+of the three plain `fit`s, which map no epoch and draw no curve, is printed beside it.
 Fails if a median is outside the limits below. About two minutes.
 """
 
@@ -28,14 +29,16 @@ LIMITS = {
 }
 CELL = """import time, wlkit
 playground = wlkit.widgets.boundary_playground()
-settings, problem, seconds = playground.run.settings, playground.run.problem, []
-for _ in range(5):
+settings, problem, straight, fits = playground.run.settings, playground.run.problem, [], []
+for seed in range(5):
     start = time.perf_counter()
+    wlkit.experiments.boundary_study("paper", [seed])
+    straight.append(time.perf_counter() - start)
     for method in settings.methods:
         model = settings.model(method).set_params(progress=False)
         model.fit(problem.train.X, problem.weak["absent"])
-    seconds.append(time.perf_counter() - start)
-print("straight", sorted(seconds)[2])
+    fits.append(time.perf_counter() - start - straight[-1])
+print("straight", sorted(straight)[2], sorted(fits)[2])
 playground"""
 
 # Each of these gives seconds from the user's action to the first screen that shows its effect.
@@ -57,7 +60,8 @@ await until(() => text("code").includes(`seed=${value}`));
 await new Promise(requestAnimationFrame);
 const first = await until(() => maps.every((map) => Number(map.dataset.epoch) > 0));
 if (!wait) return [first];
-await until(() => text(".status").startsWith("Done"));
+// Asking at every screen would itself keep the browser busy, on cores that the kernel needs.
+while (!text(".status").startsWith("Done")) await new Promise((go) => setTimeout(go, 20));
 return [first, await until(() => maps.every((map) => map.dataset.epoch === "200"))];"""
 STOP = """[...root.querySelectorAll("button")].find((b) => b.textContent === "Stop").click();
 return until(() => text(".status").startsWith("Stopped"));"""
@@ -75,11 +79,10 @@ def measure(page: Any) -> list[list[float]]:
     lab.run_all(page)
     lab.expect(root.locator(".status")).to_contain_text("Done")
     root.scroll_into_view_if_needed()
-    straight = float(
-        page.locator(".jp-OutputArea pre", has_text="straight").inner_text().split()[1]
-    )
+    printed = page.locator(".jp-OutputArea pre", has_text="straight").inner_text()
+    straight, fits = map(float, printed.split()[1:])
     first, whole = zip(*(timed(MOVE, seed, wait=True) for seed in range(1, 8)), strict=True)
-    print(f"straight {straight:.2f} s, in the playground {statistics.median(whole):.2f} s")
+    print(f"live {statistics.median(whole):.2f} s, straight {straight:.2f} s, fits {fits:.2f} s")
     busy = [timed(MOVE, seed)[0] for seed in range(8, 15)]
 
     stops = []

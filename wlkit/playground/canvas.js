@@ -87,12 +87,16 @@ function mark(context, shape, x, y, radius, colour, filled) {
   else context.stroke();
 }
 
-/** An image from `colourAt(cell)`, whose cells run row by row from the bottom left. */
+/** Red, green, blue and opacity as one number, as an image holds them. */
+const packed = (rgba) => new Uint32Array(Uint8ClampedArray.from(rgba).buffer)[0];
+
+/** An image of `packed` colours, whose cells run row by row from the bottom left. */
 function cellImage(side, colourAt) {
   const image = new ImageData(side, side);
-  for (let cell = 0; cell < side * side; cell++) {
-    const row = side - 1 - Math.floor(cell / side);
-    image.data.set(colourAt(cell), 4 * (row * side + (cell % side)));
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let row = 0; row < side; row++) {
+    const start = (side - 1 - row) * side;
+    for (let x = 0; x < side; x++) pixels[start + x] = colourAt(row * side + x, x, row);
   }
   const canvas = make("canvas", { width: side, height: side });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -277,8 +281,8 @@ class Plane {
     Object.assign(this.ring.style, { left, top });
   }
 
-  begin() {
-    this.side = this.canvas.clientWidth;
+  begin(side = this.canvas.clientWidth) {
+    this.side = side;
     this.context = contextOf(this.canvas, this.side, this.side);
     return this.context;
   }
@@ -534,7 +538,9 @@ class View {
     setText(this.line, progress.line);
     setText(this.stop, progress.unfinished && !progress.running ? "Go on" : "Stop");
     this.stop.setAttribute("aria-disabled", !progress.unfinished);
-    this.redraw(Boolean(scene));
+    const state = [progress.reached, progress.seeds, progress.running].join();
+    if (scene || frames.length || state !== this.state) this.redraw(Boolean(scene));
+    this.state = state;
   }
 
   begin(scene, isLatest) {
@@ -669,6 +675,7 @@ class View {
       this.isDark = brightness(this.ink.match(/[\d.]+/g).map(Number)) > 0.5;
       this.scale = this.isDark ? DARK_PROBABILITY : PROBABILITY;
       this.root.classList.toggle("dark", this.isDark);
+      this.overlaid = null;
       this.drawData();
     }
     Object.assign(this.scrubber, { max: run.epochs.length - 1, value: index });
@@ -728,36 +735,42 @@ class View {
     lines.push(`yes: ${rule}`);
     const image = label === null ? this.answerImage(frame, rival) : this.chanceImage(frame, label);
     context.drawImage(image, 0, 0, plane.side, plane.side);
-    plane.drawPoints(run.truth, 0.6, true);
-    plane.drawBayes();
+    context.drawImage(this.overlay(plane), 0, 0, plane.side, plane.side);
     if (frame.promoted) lines.push(plane.drawPromotions(frame.promoted));
     plane.caption.replaceChildren(...[...lines, remark].map((line) => make("div", {}, line)));
+  }
+
+  /** The points and the Bayes rule, which lie over every map and are drawn once. */
+  overlay(plane) {
+    if (!this.overlaid) {
+      this.overlaid = new Plane(this, "");
+      this.overlaid.begin(plane.side);
+      this.overlaid.drawPoints(this.run.truth, 0.6, true);
+      this.overlaid.drawBayes();
+    }
+    return this.overlaid.canvas;
   }
 
   /** The regions with their borders. Beside a `rival`, only where the two disagree. */
   answerImage(frame, rival) {
     const { run } = this;
     const [cells, theirs] = [run.answers(frame), rival && run.answers(rival)];
-    const tints = new Map(
-      run.keys.map((k) => [k, [...rgb(this.visible(k.colour)), 255 * run.tint]]),
-    );
-    const border = this.isDark ? [230, 230, 230, 255] : [60, 60, 60, 255];
-    const clear = [0, 0, 0, 0];
-    return cellImage(FINE, (cell) => {
+    const tint = (set) => packed([...rgb(this.visible(run.keyOf(set).colour)), 255 * run.tint]);
+    const tints = new Map([...new Set(frame.sets)].map((set) => [set, tint(set)]));
+    const border = packed(this.isDark ? [230, 230, 230, 255] : [60, 60, 60, 255]);
+    return cellImage(FINE, (cell, x, y) => {
       const set = cells[cell];
-      if (theirs && theirs[cell] === set) return clear;
-      const changes =
-        (cell % FINE > 0 && cells[cell - 1] !== set) || (cells[cell - FINE] ?? set) !== set;
-      return changes ? border : tints.get(run.keyOf(set));
+      if (theirs && theirs[cell] === set) return 0; // which is clear
+      const changes = (x > 0 && cells[cell - 1] !== set) || (y > 0 && cells[cell - FINE] !== set);
+      return changes ? border : tints.get(set);
     });
   }
 
   chanceImage(frame, label) {
     const [chances, labels] = [unpack(frame.grid, Uint8Array), this.run.labels.length];
-    return cellImage(COARSE, (cell) => [
-      ...probabilityColour(chances[cell * labels + label] / 255, this.scale),
-      255,
-    ]);
+    return cellImage(COARSE, (cell) => {
+      return packed([...probabilityColour(chances[cell * labels + label] / 255, this.scale), 255]);
+    });
   }
 
   drawLegend(everything) {
