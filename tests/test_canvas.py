@@ -243,8 +243,11 @@ def test_it_follows_the_theme(playground):
     for theme, is_dark in (("Dark", True), ("Light", False)):
         before = playground.drawing()
         playground["seed"].press("Control+Shift+C")  # JupyterLab's own shortcuts still work
-        page.keyboard.type(f"Use Theme: JupyterLab {theme}")
-        page.get_by_text(f"Use Theme: JupyterLab {theme}", exact=True).click()
+        page.locator(".lm-CommandPalette-input").fill(f"Use Theme: JupyterLab {theme}")
+        first = page.locator(".lm-CommandPalette-item.lm-mod-active")
+        expect(first).to_contain_text(f"JupyterLab {theme}")
+        page.locator(".lm-CommandPalette-input").press("Enter")
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
         expect(page.locator(".wlkit-playground.dark")).to_have_count(int(is_dark))
         expect(page.locator("#jupyterlab-splash")).to_have_count(0)
         assert playground.drawing() != before

@@ -450,6 +450,10 @@ class View {
     parent.append(this.root);
     this.observer = new ResizeObserver(() => this.redraw(true));
     this.observer.observe(this.stage);
+    // No event says that the notebook's theme has changed, so look at the text's colour.
+    this.themeWatch = setInterval(() => {
+      if (this.ink && getComputedStyle(this.root).color !== this.ink) this.redraw(true);
+    }, 500);
   }
 
   build() {
@@ -518,8 +522,6 @@ class View {
         class: "wlkit-playground wlkit-live tex2jax_ignore mathjax_ignore",
         // Jupyter would take the arrows, Enter and the letters. It may still have Ctrl-S.
         onkeydown: (event) => event.ctrlKey || event.metaKey || event.stopPropagation(),
-        // The colour of the text is animated for a millisecond, so that a change of theme is seen.
-        ontransitionend: (event) => event.target === this.root && this.redraw(true),
       },
       ...ifLive(make("div", { class: "top" }, this.presets, bar("save", ...saves))),
       make("div", { class: "body" }, this.stage, ...ifLive(this.controls.element)),
@@ -825,6 +827,7 @@ class View {
 
   close() {
     clearInterval(this.playing);
+    clearInterval(this.themeWatch);
     this.observer.disconnect();
   }
 }
