@@ -1,7 +1,6 @@
 """What every experiment shares: preparing one trial of a method, and summing trials up."""
 
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,14 +32,6 @@ def seeded(model: Any, seed: int) -> Any:
     wanted = {"random_state": seed, "progress": False}
     own_names = {name: name.rpartition("__")[2] for name in copy.get_params()}  # in a pipeline too
     return copy.set_params(**{k: wanted[own] for k, own in own_names.items() if own in wanted})
-
-
-def epochs_of(model: Any, X: Any, weak: Any, otherwise: Iterable[int] = (1,)) -> Iterable[int]:
-    """Fit, and pause after each epoch. A method that has no epochs gives `otherwise`."""
-    if hasattr(model, "fit_epochs"):
-        return (model.epoch_ for _ in model.fit_epochs(X, weak))
-    model.fit(X, weak)
-    return otherwise
 
 
 def simulate_quietly(Y: pd.DataFrame, kind: str, seed: int, **simulator: Any) -> pd.DataFrame:

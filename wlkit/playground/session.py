@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit._trials import plus_minus
+from wlkit.playground import regions
 from wlkit.playground.engine import BoundaryRun, Frame, NoLabelsError, Trace, curves
 from wlkit.playground.rules import DEFAULT
 from wlkit.playground.settings import PRESETS, Settings
@@ -40,7 +41,7 @@ class Session:
         self.epoch: float | None = None  # the one to show; None is the latest
         self.starts += 1
         if tuple(filter(None, self.menus)) != settings.methods:
-            self.menus = [*settings.methods, "", ""][:4]
+            self._reset_menus()
         if self.show not in self.shows:
             self.show = ANSWERS
         self._forget_the_oldest()
@@ -71,7 +72,8 @@ class Session:
     def dismiss_trouble(self) -> None:
         """Put the controls back to the settings that are in use."""
         if self.trouble:
-            self.menus, self.trouble = [*self.settings.methods, "", ""][:4], ""
+            self._reset_menus()
+            self.trouble = ""
             self.starts += 1
 
     def work(self, seconds: float = math.inf) -> None:
@@ -188,6 +190,9 @@ class Session:
         count = f"{self.finished_seeds} of {self.seeds} seeds"
         return f"{start} {count}.{ending} The captions give the last epoch's mean ± deviation."
 
+    def _reset_menus(self) -> None:
+        self.menus = [*self.settings.methods, "", ""][:4]
+
     def _over_the_seeds(self, method: str) -> str:
         every = (run.series(method) for run in self.counted_runs)
         ends = pd.DataFrame(series[-1] for series in every if len(series) == len(self.run.epochs))
@@ -204,7 +209,7 @@ class Session:
 
     def _forget_the_oldest(self) -> None:
         def size(trace: Trace) -> int:
-            places = 4096 + len(trace.problem.train) + len(trace.problem.test)
+            places = regions.COARSE**2 + len(trace.problem.train) + len(trace.problem.test)
             return places * len(trace.problem.labels) * len(trace.mapped)
 
         while sum(map(size, self._memory.values())) > REMEMBERED_LOGITS:

@@ -16,7 +16,8 @@ def line(session: Session, view: str = "canvas", as_expression: bool = False) ->
     """It needs no import. A user's own class, module or larger data must be defined first."""
     package = "__import__('wlkit')" if as_expression else "wlkit"
     settings, run = session.settings, session.run
-    changes = {name: _differences(settings, preset) for name, preset in PRESETS.items()}
+    own = _values_in_use(settings)
+    changes = {name: _differences(settings, own, preset) for name, preset in PRESETS.items()}
     preset = min(changes, key=lambda name: len(changes[name]))
     arguments = {name: repr(value) for name, value in changes[preset].items()}
     if settings.given.keys() & set(settings.methods):
@@ -43,11 +44,20 @@ def line(session: Session, view: str = "canvas", as_expression: bool = False) ->
     return call if as_expression else f"import wlkit; {call}"
 
 
-def _differences(settings: Settings, preset: Settings) -> dict[str, Any]:
+def _values_in_use(settings: Settings) -> dict[str, dict[str, Any]]:
+    """The settings of each method that is shown or followed, if it or any preset changes one."""
+    in_use = {*settings.methods, *map(settings.follows, settings.methods)}
+    changed = {method for each in (settings, *PRESETS.values()) for method, _ in each.of_methods}
+    return {method: settings.model(method).get_params(False) for method in changed & in_use}
+
+
+def _differences(
+    settings: Settings, own: dict[str, dict[str, Any]], preset: Settings
+) -> dict[str, Any]:
     changes = {k: v for k, v in settings.plain().items() if v != getattr(preset, k)}
     for method, name in {**preset.of_methods, **settings.of_methods}:
-        if method in (*settings.methods, *map(settings.follows, settings.methods)):
-            value = getattr(settings.model(method), name)
+        if method in own:
+            value = own[method][name]
             if (method, name) not in preset.of_methods or value != preset.of_methods[method, name]:
                 changes[f"{method}__{name}"] = value
     return changes

@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import pandas as pd
 
 from wlkit import __version__, metrics, theory
 from wlkit._files import replacing
-from wlkit._trials import epochs_of, labels_for, seeded, simulate_quietly
+from wlkit._trials import labels_for, seeded, simulate_quietly
 from wlkit.datasets import Dataset
 from wlkit.methods.expected_positives import EPR
 from wlkit.methods.mime import MIME
@@ -91,6 +92,14 @@ def discard_checkpoints(job: Job) -> None:
         path.unlink()
 
 
+def _epochs_of(model: Estimator, X: Any, weak: Any) -> Iterable[int]:
+    """Fit, and pause after each epoch. A method without epochs has one."""
+    if isinstance(model, Learner):
+        return (model.epoch_ for _ in model.fit_epochs(X, weak))
+    model.fit(X, weak)
+    return [1]
+
+
 def _train(job: Job) -> dict[str, Any]:
     model, known, train, clean, test = arrange(job)
     # For each way of choosing: its criterion, the epoch, and the test metrics at that epoch.
@@ -105,7 +114,7 @@ def _train(job: Job) -> dict[str, Any]:
     by_label = job.tier and job.paper == "mime"
     clean_metric = metrics.mean_average_precision if by_label else metrics.average_precision
 
-    for epoch in epochs_of(model, train.X, known):
+    for epoch in _epochs_of(model, train.X, known):
         scores = model.decision_function(test.X)
         on_clean = scores if clean is test else model.decision_function(clean.X)
         weak_score = model.history_.get("weak_score", {}).get(epoch, 0.0)
