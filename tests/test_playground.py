@@ -557,3 +557,8 @@ def test_decision_boundary_draws_any_fitted_model_in_its_own_units(weather):
         decision_boundary(ours, X, Y[ODD[::-1]])
     with pytest.raises(ValueError, match="projection"):
         decision_boundary(ours, np.zeros((5, 3)))
+
+
+def test_another_method_may_take_the_name_mime():
+    playground = boundary_playground(methods={"mime": wlkit.AN(), "gdf": "gdf"}, **QUICK)
+    assert eval(playground.code, {}).table().equals(playground.table())

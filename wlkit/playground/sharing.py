@@ -56,7 +56,7 @@ def _differences(
 ) -> dict[str, Any]:
     changes = {k: v for k, v in settings.plain().items() if v != getattr(preset, k)}
     for method, name in {**preset.of_methods, **settings.of_methods}:
-        if method in own:
+        if name in own.get(method, ()):
             value = own[method][name]
             if (method, name) not in preset.of_methods or value != preset.of_methods[method, name]:
                 changes[f"{method}__{name}"] = value
