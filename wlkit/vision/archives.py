@@ -5,11 +5,20 @@ Nothing is unpacked, so an archive needs its space only once, and cannot write a
 
 import os
 import tarfile
+import threading
 import zipfile
 import zlib
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+
+class _Zip(zipfile.ZipFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        # Early releases of Python 3.12 and 3.13 skip an entry's extra field from wherever another
+        # thread has left the file. Decoding, which is the slow part, stays parallel.
+        self.one_reader = threading.Lock()
 
 
 class Member(NamedTuple):
@@ -21,8 +30,9 @@ class Member(NamedTuple):
     def read_bytes(self) -> bytes:
         index = _index(self.archive)
         try:
-            if isinstance(index, zipfile.ZipFile):
-                return index.read(self.name)
+            if isinstance(index, _Zip):
+                with index.one_reader:
+                    return index.read(self.name)
             offset, size = index[self.name]
         except KeyError:
             raise FileNotFoundError(f"{self.archive} does not hold {self.name}") from None
@@ -41,7 +51,7 @@ class Member(NamedTuple):
 
 def members(archive: Path) -> dict[str, Member]:
     index = _index(archive)
-    names = index.namelist() if isinstance(index, zipfile.ZipFile) else index
+    names = index.namelist() if isinstance(index, _Zip) else index
     return {name.removeprefix("./"): Member(archive, name) for name in names}
 
 
@@ -51,15 +61,15 @@ def stamp(file: Path | Member) -> str:
     return f"{file} {status.st_size} {status.st_mtime_ns}"
 
 
-def _index(archive: Path) -> zipfile.ZipFile | dict[str, tuple[int, int]]:
+def _index(archive: Path) -> _Zip | dict[str, tuple[int, int]]:
     return _read_index(archive, stamp(archive), os.getpid())  # processes must not share a handle
 
 
 @lru_cache(maxsize=8)
-def _read_index(archive: Path, *_: object) -> zipfile.ZipFile | dict[str, tuple[int, int]]:
+def _read_index(archive: Path, *_: object) -> _Zip | dict[str, tuple[int, int]]:
     try:
         if archive.suffix == ".zip":
-            return zipfile.ZipFile(archive)
+            return _Zip(archive)
         with tarfile.open(archive, "r:") as tar:
             return {entry.name: (entry.offset_data, entry.size) for entry in tar if entry.isreg()}
     except (zipfile.BadZipFile, tarfile.TarError) as error:
