@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from helpers import EVERY, small, weak_for
 from torch import nn
 
 import wlkit
+from wlkit import _files
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -121,3 +123,31 @@ def test_a_method_of_ones_own_gets_its_arrays_back(easy, tmp_path):
     model = Counting(epochs=1).fit(easy.X, weak_for("an", easy.Y))
     model.save(tmp_path / "model")
     np.testing.assert_array_equal(wlkit.load(tmp_path / "model").tags_, model.tags_, strict=True)
+
+
+@pytest.mark.parametrize("refusals", [2, 99])
+def test_a_file_that_another_program_holds_open_loses_nothing(refusals, tmp_path, monkeypatch):
+    """Windows refuses to replace such a file."""
+    path, replace, left = tmp_path / "marks.csv", os.replace, [None] * refusals
+    path.write_text("old")
+
+    def as_on_windows(source, target):
+        if target == path and left:
+            left.pop()
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    def write():
+        with _files.replacing(path) as scratch:
+            scratch.write_text("new")
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(_files, "PAUSES", (0, 0, 0))
+    if refusals == 2:
+        write()
+        expected = {"marks.csv": "new"}
+    else:
+        with pytest.raises(PermissionError, match=r"has it open.*marks\.unsaved\.csv"):
+            write()
+        expected = {"marks.csv": "old", "marks.unsaved.csv": "new"}
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == expected

@@ -2,12 +2,15 @@
 
 import glob
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+
+PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)  # in seconds, between attempts to replace a file
 
 
 def cache_folder() -> Path:
@@ -38,9 +41,23 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())  # so that a power cut cannot leave the name on an empty file
-        os.replace(scratch, path)
+        _rename(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _rename(scratch: Path, path: Path) -> None:
+    """On Windows, a file that Excel or a sync client has open cannot be replaced."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            return os.replace(scratch, path)
+        time.sleep(pause)
+    spare = path.with_name(f"{path.stem}.unsaved{path.suffix}")
+    os.replace(scratch, spare)
+    raise PermissionError(
+        f"{path} cannot be replaced, probably because another program has it open. The new "
+        f"content is in {spare.name}. Close that program, and rename the file."
+    )
 
 
 def clear_scratch(path: Path) -> None:

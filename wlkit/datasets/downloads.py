@@ -13,12 +13,15 @@ from pathlib import Path
 
 import certifi
 import pandas as pd
+from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from wlkit._files import DATA, cache_folder, replacing
+from wlkit._checks import warn
+from wlkit._files import DATA, cache_folder, clear_scratch, replacing
 from wlkit.vision.archives import stamp
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
+TEXT = (".arff", ".xml")
 
 
 class DataUnavailableError(OSError):
@@ -37,21 +40,31 @@ class Source:
 
     def matches(self, path: Path) -> bool:
         """Whether `path` is this file. For an archive, a success is remembered until it changes."""
+        if self.name.endswith(TEXT):
+            return self.has_content_of(path)
+        if self._marker(path).exists():
+            return True
+        if not self.has_content_of(path):
+            return False
+        self.remember(path)
+        return True
+
+    def has_content_of(self, path: Path) -> bool:
         algorithm, expected = self.checksum.split(":")
-        if self.name.endswith((".arff", ".xml")):  # Windows may have added a mark, or line ends
+        if self.name.endswith(TEXT):  # Windows may have added a mark, or line ends
             content = path.read_bytes()
             restored = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
             return expected in (hashlib.new(algorithm, c).hexdigest() for c in (content, restored))
-        token = hashlib.sha256(f"{self.checksum} {stamp(path)}".encode()).hexdigest()[:32]
-        marker = cache_folder() / "verified" / token
-        if marker.exists():
-            return True
         with path.open("rb") as file:
-            if hashlib.file_digest(file, algorithm).hexdigest() != expected:
-                return False
-        with suppress(OSError), replacing(marker) as scratch:
+            return hashlib.file_digest(file, algorithm).hexdigest() == expected
+
+    def remember(self, path: Path) -> None:
+        with suppress(OSError), replacing(self._marker(path)) as scratch:
             scratch.touch()
-        return True
+
+    def _marker(self, path: Path) -> Path:
+        token = hashlib.sha256(f"{self.checksum} {stamp(path)}".encode()).hexdigest()[:32]
+        return cache_folder() / "verified" / token
 
 
 def sources_of(benchmark: str) -> list[Source]:
@@ -89,25 +102,91 @@ def find_tables(sources: list[Source]) -> list[Path]:
 
 
 def download(sources: list[Source], folder: Path) -> None:
-    if sources and os.environ.get("WLKIT_OFFLINE", "") not in ("", "0"):
+    """Put each file in `folder`, checked. Several processes may ask for the same ones at once."""
+    to_fetch = [source for source in sources if not _is_kept(source)]
+    if to_fetch and os.environ.get("WLKIT_OFFLINE", "") not in ("", "0"):
         raise OSError("WLKIT_OFFLINE forbids downloads")
-    parts = {source: folder / f"{source.name}.part" for source in sources}
-    if wanted := sum(max(0, source.size - _size(part)) for source, part in parts.items()):
-        _check_space(folder, wanted)
+    left = {source: max(0, source.size - _size(_part(source, folder))) for source in sources}
+    if any(left.values()):
+        _check_space(folder, sum(left.values()))
+    if wanted := sum(left[source] for source in to_fetch):
         print(
             f"Downloading {gigabytes(wanted)} to {folder}. If it stops, the same call carries on."
         )
-    for source, part in parts.items():
+    for source in sources:
         folder.mkdir(parents=True, exist_ok=True)
         if source.size:
-            _fetch(source, part)
-            part.replace(folder / source.name)
-        else:  # a small file starts afresh, so several processes may fetch it at once
+            _download_large(source, folder)
+        else:  # a small file starts afresh under a name of its own, so it needs no lock
             with replacing(folder / source.name) as scratch:
                 _fetch(source, scratch)
-        if not source.matches(folder / source.name):
-            (folder / source.name).unlink()
-            raise OSError(f"the download of {source.name} had the wrong checksum, and was deleted")
+                _check(source, scratch)
+
+
+def _download_large(source: Source, folder: Path) -> None:
+    path, part = folder / source.name, _part(source, folder)
+    lock = FileLock(folder / f".{source.name}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Another process is downloading {source.name}. Waiting for it.", flush=True)
+        lock.acquire()
+    try:
+        if path.exists() and source.matches(path):  # the other process has finished
+            return
+        if not _take_kept(source, part):
+            _fetch(source, part)
+            _check(source, part)
+            _keep(source, part)
+        part.replace(path)
+        source.remember(path)
+    finally:
+        lock.release()
+
+
+def _part(source: Source, folder: Path) -> Path:
+    return folder / f"{source.name}.part"
+
+
+def _check(source: Source, path: Path) -> None:
+    if not source.has_content_of(path):
+        path.unlink()
+        raise OSError(f"the download of {source.name} had the wrong checksum, and was deleted")
+
+
+def _kept(source: Source) -> Path | None:
+    """Where a copy of a large download outlives this computer, as on Colab's Drive."""
+    folder = os.environ.get("WLKIT_KEEP")
+    return Path(folder).expanduser() / source.name if folder and source.size else None
+
+
+def _is_kept(source: Source) -> bool:
+    kept = _kept(source)
+    return kept is not None and kept.is_file()
+
+
+def _take_kept(source: Source, part: Path) -> bool:
+    """Photos are read from a local copy, since Drive is slow at many small reads."""
+    kept = _kept(source)
+    if kept is None or not kept.is_file():
+        return False
+    print(f"Copying {kept} to {part.parent}.", flush=True)
+    shutil.copyfile(kept, part)
+    if not source.has_content_of(part):
+        part.unlink()
+        raise OSError(f"{kept} has the wrong checksum, perhaps from a cut upload. Delete it")
+    return True
+
+
+def _keep(source: Source, path: Path) -> None:
+    if kept := _kept(source):
+        try:
+            _check_space(kept.parent, _size(path), "WLKIT_KEEP")
+            clear_scratch(kept)
+            with replacing(kept) as scratch:
+                shutil.copyfile(path, scratch)
+        except OSError as error:
+            warn(f"{source.name} is downloaded, but no copy is kept: {error}.")
 
 
 def seekable(path: Path) -> Path:
@@ -150,12 +229,12 @@ def _fetch(source: Source, part: Path) -> None:
         raise OSError(f"the connection was cut ({error!r}); call again to carry on") from None
 
 
-def _check_space(folder: Path, wanted: int) -> None:
+def _check_space(folder: Path, wanted: int, variable: str = "WLKIT_CACHE") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if (free := shutil.disk_usage(folder).free) < wanted:
         raise OSError(
             f"it needs {gigabytes(wanted)}, and {folder} has {gigabytes(free)} free. Make room, or "
-            "set WLKIT_CACHE to a folder on a larger disk"
+            f"set {variable} to a folder on a larger disk"
         )
 
 
