@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from helpers import GRADIENT, small, weak_for
 from photos import coloured, tiny
 
 import wlkit
+from wlkit.training import checkpoints, tensor_files
 from wlkit.training.checkpoints import Checkpoint
 
 DATA, HERE = coloured(40), Path(__file__).parent
@@ -120,6 +122,111 @@ def test_a_checkpoint_of_format_one_still_resumes(tmp_path):
     model, X, weak = sample_fit(path)
     epochs = model.fit_epochs(X, weak)
     assert (len(model.history_), model._state.run.step) == (1, 1)
+    list(epochs)
+    unbroken = sample_fit(None)[0].fit(X, weak)
+    assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)
+
+
+@pytest.fixture
+def apart(monkeypatch):
+    """Treat any best weights as large enough for a file of their own."""
+    monkeypatch.setattr(checkpoints, "APART_BYTES", 0)
+
+
+@pytest.mark.parametrize("key", ["mime", "lagc"])
+def test_best_weights_are_written_once_for_each_better_epoch(key, apart, tmp_path, monkeypatch):
+    weak, write, written = weak_for(key, DATA.Y), tensor_files.write, []
+    monkeypatch.setattr(tensor_files, "write", lambda *a: (written.append(a[0].name), write(*a)))
+    settings = {"epochs": 8, "lr": 0.05, "validation_fraction": 0.3}
+    kept = {"checkpoint": tmp_path / "a.st", "checkpoint_minutes": 0}
+    resumed = fit_in_pieces(lambda: tiny(key, **settings | kept), DATA.X, weak, monkeypatch)
+    assert_same(resumed, tiny(key, **settings).fit(DATA.X, weak))
+    scores = resumed.history_["weak_score"]
+    better = scores.index[scores >= scores.cummax()]
+    assert 0 < len(better) < 8
+    assert [name for name in written if name != "a.st"] == [f"a.best-{n}.st" for n in better]
+    assert {path.name for path in tmp_path.iterdir()} == {"a.st", f"a.best-{resumed.epoch_}.st"}
+
+
+@pytest.mark.parametrize("when", ["best epoch", "checkpoint", "tidying"])
+def test_a_process_killed_while_it_writes_a_checkpoint_ends_with_the_same_weights(
+    when, apart, tmp_path
+):
+    """It dies at the end of epoch 2: halfway through one of the two files, or after both."""
+    kept = {"checkpoint": str(tmp_path / "a.st"), "validation_fraction": 0}
+    code = f"""
+import os, signal, torch
+from helpers import weak_for
+from photos import coloured, tiny
+from wlkit.training import checkpoints, tensor_files
+torch.set_num_threads(1)
+checkpoints.APART_BYTES, write, kinds = 0, tensor_files.write, []
+def die(*_):
+    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+class Fatal(torch.Tensor):
+    cpu = detach = die
+def writing(path, kind, header, tensors):
+    kinds.append(kind)
+    if kind == {when!r} and kinds.count(kind) == 2:
+        tensors = tensors | {{"last": torch.zeros(9, dtype=torch.uint8).as_subclass(Fatal)}}
+    write(path, kind, header, tensors)
+    if len(kinds) == 4:
+        die()
+tensor_files.write = writing
+data = coloured(40)
+tiny("mime", **{kept}).fit(data.X, weak_for("mime", data.Y))
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=HERE).returncode in (-9, 15)
+    assert len(list(tmp_path.glob(".a.*"))) == (when != "tidying")  # the half-written file
+    resumed, weak = tiny("mime", **kept), weak_for("mime", DATA.Y)
+    epochs = resumed.fit_epochs(DATA.X, weak)
+    assert len(resumed.history_) == (2 if when == "tidying" else 1)
+    list(epochs)
+    assert_same(resumed, tiny("mime", validation_fraction=0).fit(DATA.X, weak))
+    assert {path.name for path in tmp_path.iterdir()} == {"a.st", f"a.best-{resumed.epochs}.st"}
+
+
+def test_a_lost_file_of_best_weights_costs_only_that_epoch(apart, easy, tmp_path):
+    weak = weak_for("an", easy.Y)
+    next(small("an", checkpoint=tmp_path / "a").fit_epochs(easy.X, weak))
+    (tmp_path / "a.best-1").unlink()
+    with pytest.warns(UserWarning, match="best-1 is missing"):
+        resumed = small("an", checkpoint=tmp_path / "a").fit(easy.X, weak)
+    assert resumed.history_.equals(small("an").fit(easy.X, weak).history_)
+
+
+def test_a_large_checkpoint_is_written_less_often_and_warns_of_drive(
+    easy, tmp_path, monkeypatch, capsys
+):
+    assert checkpoints.seconds_between_saves(5, 1e6) == 300
+    assert checkpoints.seconds_between_saves(5, 2e9) == 1200
+    monkeypatch.setattr(checkpoints, "LARGE_BYTES", 100)
+    monkeypatch.setattr(checkpoints, "DRIVE", tmp_path.as_posix())
+    model = small("an", checkpoint=tmp_path / "a", epochs=3)
+    epochs = model.fit_epochs(easy.X, weak_for("an", easy.Y))
+    assert [(tmp_path / "a").exists() for _ in epochs] == [False, False, True]
+    assert "Drive's bin" in capsys.readouterr().out
+
+
+def test_safetensors_reads_every_kind_of_tensor_that_we_write(tmp_path):
+    values = torch.arange(24.0).reshape(2, 3, 2, 2)
+    tensors = {str(kind): values[0, :, 0].to(kind) for kind in tensor_files.DTYPES}
+    tensors |= {"channels last": values.to(memory_format=torch.channels_last), "whole": values}
+    tensors |= {"scalar": torch.tensor(True), "empty": torch.zeros(0, 3), "é": values[1:, 1, 1, 1]}
+    tensors |= {"strided": values.flatten()[::2], "repeated": torch.ones(1).expand(3)}
+    tensor_files.write(tmp_path / "a", "model", {"format_version": 1}, tensors)
+    back = safetensors.torch.load_file(tmp_path / "a")
+    assert back.keys() == tensors.keys()
+    for name, tensor in tensors.items():
+        assert (back[name].dtype, back[name].tolist()) == (tensor.dtype, tensor.tolist()), name
+
+
+def test_a_checkpoint_of_format_two_still_resumes(tmp_path):
+    for path in HERE.glob("samples/checkpoint-v2*"):
+        shutil.copy(path, tmp_path)
+    model, X, weak = sample_fit(tmp_path / "checkpoint-v2.safetensors")
+    epochs = model.fit_epochs(X, weak)
+    assert (len(model.history_), model._state.best.epoch) == (1, 1)
     list(epochs)
     unbroken = sample_fit(None)[0].fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)

@@ -1,6 +1,7 @@
 """The label-wise attention encoder of LAGC (Xie et al. 2022), which MIME also uses."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +34,7 @@ class LabelAttention(nn.Module):
 
     def _attend(self, features: Tensor, weigh: bool) -> tuple[Tensor, Tensor]:
         places = features.flatten(2).mT
-        where = position_codes(*features.shape[1:]).to(features.device)
+        where = position_codes(*features.shape[1:], device=features.device)
         places, _ = self.among_places(places, where, places, where, False)
         found = places.new_zeros(len(places), *self.queries.shape)
         for block in self.from_labels:
@@ -54,10 +55,10 @@ class LabelwiseLinear(nn.Module):
         return (features * self.weight).sum(2) + self.bias
 
 
-def position_codes(channels: int, height: int, width: int) -> Tensor:
+def position_codes(channels: int, height: int, width: int, device: Any = None) -> Tensor:
     """Sines and cosines of each place's row and column, of shape (height · width, channels)."""
-    rates = 10_000 ** -(torch.arange(channels // 4) / (channels // 4))
-    axes = (torch.arange(1, n + 1) * 2 * math.pi / n for n in (height, width))
+    rates = 10_000 ** -(torch.arange(channels // 4, device=device) / (channels // 4))
+    axes = (torch.arange(1, n + 1, device=device) * 2 * math.pi / n for n in (height, width))
     angles = torch.cartesian_prod(*axes)[:, :, None] * rates
     return torch.stack([angles.sin(), angles.cos()], dim=3).flatten(1)
 

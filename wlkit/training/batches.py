@@ -71,14 +71,14 @@ class Features:
         """These rows, by default all, as many at a time as are safe to hold."""
         rows = np.arange(len(self)) if rows is None else rows
         for start in range(0, len(rows), self.chunk_rows):
-            yield self[rows[start : start + self.chunk_rows]].to(device)
+            yield send(self[rows[start : start + self.chunk_rows]], torch.device(device))
 
     def views(self, groups: list[np.ndarray], device: Any, model: Any) -> Iterator[tuple]:
         """The one view of each group of rows. Fetching several groups at once is quicker."""
         at_once = max(1, self.chunk_rows // len(groups[0])) if groups else 1
         for start in range(0, len(groups), at_once):
             several = groups[start : start + at_once]
-            for x in self[np.concatenate(several)].to(device).split([len(g) for g in several]):
+            for x in send(self[np.concatenate(several)], device).split([len(g) for g in several]):
                 yield (x,)
 
 
@@ -119,6 +119,12 @@ class TableInput:
         return parameters
 
 
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy to a device. A plain `.to` would wait until a CUDA card has finished all its work."""
+    is_cuda = device.type == "cuda"
+    return (tensor.pin_memory() if is_cuda else tensor).to(device, non_blocking=is_cuda)
+
+
 def hold_out(
     rows: np.ndarray, fraction: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -150,8 +156,8 @@ def batches(
         yield Batch(
             x=views[0],
             views=views,
-            present=torch.from_numpy(known == PRESENT).to(device, torch.float32),
-            absent=torch.from_numpy(known == ABSENT).to(device, torch.float32),
-            index=torch.from_numpy(rows).to(device),
+            present=send(torch.from_numpy(known == PRESENT), device).float(),
+            absent=send(torch.from_numpy(known == ABSENT), device).float(),
+            index=send(torch.from_numpy(rows), device),
             epoch=model.epoch_,
         )

@@ -1,9 +1,12 @@
-"""The state of an unfinished fit, in one file. docs/formats.md describes it."""
+"""The state of an unfinished fit, on disk. docs/formats.md describes it."""
 
 import hashlib
 import os
+import re
 import tempfile
 import time
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +15,23 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from wlkit._checks import check_number, first_few
+from wlkit._checks import check_number, first_few, warn
 from wlkit._files import clear_scratch
 from wlkit.training import tensor_files
 from wlkit.training.batches import Features
 from wlkit.training.state import Best, Means, State
-from wlkit.training.tensor_files import Header, Tensors, in_section, section_of
+from wlkit.training.tensor_files import Header, Stored, Tensors, in_section
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+APART_BYTES = 2**25  # best weights above this size have a file of their own, written once
+LARGE_BYTES = 5e8  # a checkpoint above this size is written less often, in proportion
+DRIVE = "/content/drive/"  # where Colab mounts Google Drive
 # These may differ when a fit is resumed: on another machine, say, or after memory ran out.
 FREE = ("checkpoint", "checkpoint_minutes", "device", "micro_batch", "precision", "progress")
+
+
+def seconds_between_saves(minutes: float, size: int) -> float:
+    return 60 * minutes * max(1, size / LARGE_BYTES)
 
 
 class Checkpoint:
@@ -32,7 +42,9 @@ class Checkpoint:
         if not isinstance(model.checkpoint, str | os.PathLike):
             raise ValueError(f"checkpoint must be the path of a file; got {model.checkpoint!r}.")
         self.path = Path(model.checkpoint).expanduser()
-        self.seconds, self.last_saved = 60 * model.checkpoint_minutes, time.monotonic()
+        self.minutes, self.last_saved = model.checkpoint_minutes, time.monotonic()
+        self.size = 0  # in bytes, once the fit has been set up
+        self.best_on_disk: int | None = None  # the epoch whose weights are in their own file
         self.from_the_input = set(state.attributes)  # such as the labels' names
         settings = tensor_files.plain_settings(state.settings, model.seed_)
         self.identity = {
@@ -42,11 +54,12 @@ class Checkpoint:
             **{k: v for k, v in settings.items() if k not in (*FREE, "random_state")},
         }
         self.header: Header = {}
-        self.tensors: Tensors = {}
+        self.stored = Stored(self.path, [])
+        self.random: Tensors = {}
         if self.path.is_dir():
             raise IsADirectoryError(f"{self.path} is a folder. Give checkpoint a file name.")
         if self.path.exists():
-            self.header, self.tensors = tensor_files.read(self.path, "checkpoint", FORMAT_VERSION)
+            self.header, self.stored = tensor_files.read(self.path, "checkpoint", FORMAT_VERSION)
             self._check_it_is_ours(model)
             model.seed_ = self.header["seed"]
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,9 +67,20 @@ class Checkpoint:
         clear_scratch(self.path)
 
     def is_due(self) -> bool:
-        return time.monotonic() - self.last_saved >= self.seconds
+        return time.monotonic() - self.last_saved >= seconds_between_saves(self.minutes, self.size)
+
+    def is_due_after_epoch(self, is_last: bool) -> bool:
+        return is_last or self.size <= LARGE_BYTES or self.is_due()
 
     def save(self, state: State) -> None:
+        """A kill at any moment leaves a whole checkpoint: this one, or the one before."""
+        best = state.best
+        is_apart = best is not None and _bytes(best.tensors.values()) > APART_BYTES
+        if best and is_apart and best.epoch != self.best_on_disk:
+            about = {"format_version": FORMAT_VERSION}
+            tensor_files.write(self._file_of(best.epoch), "best epoch", about, best.tensors)
+            self.best_on_disk = best.epoch
+
         run, optimizer = state.run, state.run.optimizer.state_dict()
         moments = {
             f"{number}.{name}": value
@@ -68,12 +92,12 @@ class Checkpoint:
             {name: value for name, value in state.attributes.items() if name not in left_out}
         )
         tensors |= in_section("model", state.tensors())
-        tensors |= in_section("best", state.best.tensors if state.best else {})
+        tensors |= in_section("best", best.tensors if best and not is_apart else {})
         tensors |= in_section("optimizer", {k: v for k, v in moments.items() if torch.is_tensor(v)})
         tensors |= in_section("random", _random_state(state.device) if run.step else {})
         tensors |= in_section("sums", run.means.sums)
         header = {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION if is_apart else 1,
             "identity": self.identity,
             "seed": state.attributes["seed_"],
             "history": state.history,
@@ -81,41 +105,71 @@ class Checkpoint:
             "terms": list(run.means.sums),
             "rows": run.means.rows,
             "first_loss": run.first_loss,
-            "best": (state.best.score, state.best.epoch) if state.best else None,
+            "best": (best.score, best.epoch) if best else None,
             "groups": optimizer["param_groups"],
             "numbers": {k: v for k, v in moments.items() if not torch.is_tensor(v)},
             "scaler": run.scaler.state_dict(),
             "others": others,
         }
         tensor_files.write(self.path, "checkpoint", tensor_files.plain("The fit", header), tensors)
+        self._discard_other_epochs()
         self.last_saved = time.monotonic()
 
     def resume(self, state: State) -> None:
         """Put a fit that has just been set up where the saved one was, if there was one."""
-        header, tensors, run = self.header, self.tensors, state.run
+        header, tensors, run = self.header, self.stored, state.run
+        self.size = _bytes(state.tensors().values()) + 2 * _bytes(state.parameters())
+        if self.size > LARGE_BYTES and self.path.absolute().as_posix().startswith(DRIVE):
+            print(
+                f"Each checkpoint takes {self.size / 1e9:.1f} GB of Drive, and those that it "
+                "replaces may stay in Drive's bin. Empty that as the run goes on."
+            )
         if not header:
             return
-        state.restore(section_of("model", tensors))
+        state.restore(tensors.section("model"))
         if "others" in header:
             tensor_files.unpack_others(state, header["others"], tensors)
         state.history, state.fitted = header["history"], bool(header["history"])
         state.attributes["epoch_"] = len(state.history)
         if header["best"]:
-            score, epoch = header["best"]
-            state.best = Best(score, epoch, section_of("best", tensors))
+            state.best = self._read_best(*header["best"])
         run.step, run.first_loss = header["step"], header["first_loss"]
         sums = {name: tensors[f"sums/{name}"].to(state.device) for name in header["terms"]}
         run.means = Means(sums, header["rows"])
         if header["scaler"]:
             run.scaler.load_state_dict(header["scaler"])
         self._resume_optimizer(run.optimizer)
-        self.tensors = section_of("random", tensors)  # all that is still needed
+        self.random = dict(tensors.section("random"))
 
     def resume_random_numbers(self, device: torch.device) -> None:
         """Put PyTorch's generators where they were, in the middle of the epoch."""
-        torch.set_rng_state(self.tensors["cpu"])
-        if device.type != "cpu" and device.type in self.tensors:
-            torch.get_device_module(device).set_rng_state(self.tensors[device.type], device)
+        torch.set_rng_state(self.random["cpu"])
+        if device.type != "cpu" and device.type in self.random:
+            torch.get_device_module(device).set_rng_state(self.random[device.type], device)
+
+    def _file_of(self, epoch: int | None) -> Path:
+        return self.path.with_name(f"{self.path.stem}.best-{epoch}{self.path.suffix}")
+
+    def _read_best(self, score: float, epoch: int) -> Best | None:
+        if self.header["format_version"] == 1:
+            return Best(score, epoch, dict(self.stored.section("best")))
+        if not self._file_of(epoch).exists():
+            warn(
+                f"{self._file_of(epoch)} is missing, which held the best epoch so far. The best "
+                "will be chosen among the epochs still to come."
+            )
+            return None
+        _, tensors = tensor_files.read(self._file_of(epoch), "best epoch", FORMAT_VERSION)
+        self.best_on_disk = epoch
+        return Best(score, epoch, dict(tensors))
+
+    def _discard_other_epochs(self) -> None:
+        """Delete the best weights that have been beaten, and any that a kill left half written."""
+        name = rf"\.?{re.escape(self.path.stem)}\.best-\d+(\.[0-9a-f]{{32}})?"
+        pattern = re.compile(name + re.escape(self.path.suffix))
+        for path in self.path.parent.iterdir():
+            if pattern.fullmatch(path.name) and path != self._file_of(self.best_on_disk):
+                path.unlink()
 
     def _resume_optimizer(self, optimizer: Optimizer) -> None:
         groups = [
@@ -124,7 +178,8 @@ class Checkpoint:
         ]
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
         moments: dict[int, dict[str, Any]] = {}
-        for key, value in (section_of("optimizer", self.tensors) | self.header["numbers"]).items():
+        saved = chain(self.stored.section("optimizer").items(), self.header["numbers"].items())
+        for key, value in saved:
             number, name = key.split(".", 1)
             weight = weights[int(number)]
             if isinstance(value, Tensor) and value.ndim and value.shape == weight.shape:
@@ -142,6 +197,10 @@ class Checkpoint:
                 f"{self.path} belongs to another fit: it differs in {first_few(changed)}. "
                 "Give another checkpoint, or delete that file to start afresh."
             )
+
+
+def _bytes(tensors: Iterable[Tensor]) -> int:
+    return sum(tensor.nbytes for tensor in tensors)
 
 
 def _digest(X: Features) -> str:

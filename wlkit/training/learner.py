@@ -139,8 +139,7 @@ class Learner(Estimator):
 
             labelled = np.flatnonzero(known.any(axis=1))
             split = hold_out(labelled, self.validation_fraction, stream(self.seed_, "hold out"))
-            in_float16 = getattr(self.network_, "precision", None) == torch.float16
-            scaler = torch.amp.GradScaler(state.device.type, enabled=in_float16)
+            scaler = torch.amp.GradScaler(state.device.type, enabled=self._in_float16)
             state.run = Run(features, known, *split, self.make_optimizer(), scaler, watch)
             if checkpoint:
                 checkpoint.resume(state)
@@ -209,7 +208,9 @@ class Learner(Estimator):
     def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
         """The optimiser that the settings describe, for these parameters or groups of them."""
         options: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
-        if self.optimizer != "adamax" and self._state.device.type in ("cpu", "cuda"):
+        # If the scaler skips the first step, fused SGD keeps uninitialised memory as its momentum.
+        can_fuse = self.optimizer != "adamax" and not (self.optimizer == "sgd" and self._in_float16)
+        if can_fuse and self._state.device.type in ("cpu", "cuda"):
             options["fused"] = True  # the same steps, faster
         return OPTIMIZERS[self.optimizer](self._state.input.group(self, parameters), **options)
 
@@ -223,7 +224,7 @@ class Learner(Estimator):
 
     @torch.no_grad()
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        return torch.cat([self.logits(x).cpu() for x in X.chunks(rows, self._state.device)]).numpy()
+        return torch.cat([self.logits(x) for x in X.chunks(rows, self._state.device)]).cpu().numpy()
 
     def attention_maps(self, images: Any) -> np.ndarray:
         """Where each label looks: shape (photos, labels, h, w), and each map sums to 1."""
@@ -238,6 +239,10 @@ class Learner(Estimator):
         self._state.move(self._device_called(device))
         self._state.input.adapt_network(self, self._state.device)
         return self
+
+    @property
+    def _in_float16(self) -> bool:
+        return getattr(self.network_, "precision", None) == torch.float16
 
     def _device_called(self, name: str | torch.device) -> torch.device:
         return check_device(self._state.input.best_device() if name == "auto" else name)

@@ -19,9 +19,11 @@ from wlkit.training.randomness import seeded_torch, stream
 from wlkit.training.state import Means, Run, State
 
 GROWTH_LIMIT = 1e6  # a loss that grows by this factor will not come back
+OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
 LESS_MEMORY = (
-    "Halve micro_batch (by default it is batch_size), which keeps any checkpoint. Failing that, "
-    "use a smaller network or smaller examples. In a notebook, restart the kernel first."
+    "Halve micro_batch (by default it is batch_size), which keeps any checkpoint: in `wlkit "
+    "reproduce`, as --set micro_batch=4. Failing that, use a smaller network or smaller examples. "
+    "In a notebook, restart the kernel first."
 )
 
 
@@ -86,7 +88,7 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
             state.keep_if_best(figures.get("weak_score", math.nan), epoch)
             state.history.append(figures)
             state.fitted, run.step, run.means = True, 0, Means()
-            if checkpoint:
+            if checkpoint and checkpoint.is_due_after_epoch(is_last=epoch == model.epochs):
                 checkpoint.save(state)
             yield model
     finally:  # the last epoch, an interruption and a divergence all end here
@@ -157,7 +159,7 @@ def memory_advice(advice: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+        if not any(words in str(error) for words in OUT_OF_MEMORY):
             raise
         raise MemoryError(f"The device ran out of memory. {advice}") from error
 

@@ -61,7 +61,7 @@ def load(path: Path, network: nn.Module | None, kinds: Iterable[type[TableInput]
     try:
         model = _construct(header, network, path)
         kind = {kind.name: kind for kind in kinds}[header["learned"].get("input_", "table")]
-        _fill(model, kind(), header, tensors)
+        _fill(model, kind(), header, dict(tensors))
         return model.set_params(**{k: _tuples(v) for k, v in header["changed_since_fit"].items()})
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(

@@ -1,6 +1,6 @@
 """The one object that holds what a fit makes. Saving and checkpoints take it whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -97,7 +97,7 @@ class State:
         return (tensor for tensor in dict.fromkeys(found) if tensor.requires_grad)  # each once
 
     @torch.no_grad()
-    def restore(self, tensors: dict[str, Tensor]) -> None:
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
         """Go back to a copy of `tensors()`. One outside a module may have been replaced since."""
         live = self.tensors()
         for name, kept in tensors.items():
@@ -111,6 +111,7 @@ class State:
     def keep_if_best(self, score: float, epoch: int) -> None:
         """The later epoch wins a tie. With nothing held out the score is NaN, and the last wins."""
         if self.best is None or np.isnan(score) or score >= self.best.score:
+            self.best = None  # so that memory never holds two
             copies = {name: t.detach().to("cpu", copy=True) for name, t in self.tensors().items()}
             self.best = Best(score, epoch, copies)
 

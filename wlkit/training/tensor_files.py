@@ -5,11 +5,12 @@ Nothing is pickled. docs/formats.md describes both formats.
 
 import json
 import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.torch
+import safetensors
 import torch
 from torch import Tensor, nn
 
@@ -19,22 +20,69 @@ from wlkit.training.state import State
 Header = dict[str, Any]
 Tensors = dict[str, Tensor]
 
-HEADER_KEYS = {"model": "wlkit", "checkpoint": "wlkit-checkpoint"}
+HEADER_KEYS = {"model": "wlkit", "checkpoint": "wlkit-checkpoint", "best epoch": "wlkit-best"}
 OWN_MODULE = "<your own module>"
+DTYPES = {
+    **{torch.float64: "F64", torch.float32: "F32", torch.float16: "F16", torch.bfloat16: "BF16"},
+    **{torch.int64: "I64", torch.int32: "I32", torch.int16: "I16", torch.int8: "I8"},
+    **{torch.uint64: "U64", torch.uint32: "U32", torch.uint16: "U16", torch.uint8: "U8"},
+    **{torch.float8_e4m3fn: "F8_E4M3", torch.float8_e5m2: "F8_E5M2"},
+    **{torch.bool: "BOOL", torch.complex64: "C64"},
+}
 
 
 def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
-    copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
-    with replacing(path) as scratch:
-        scratch.write_bytes(safetensors.torch.save(copies, {HEADER_KEYS[kind]: json.dumps(header)}))
+    """Write one tensor at a time. safetensors' own writer first copies them all off the card."""
+    tensors = dict(
+        sorted(tensors.items(), key=lambda item: -item[1].itemsize)
+    )  # keeps each aligned
+    index: Header = {"__metadata__": {HEADER_KEYS[kind]: json.dumps(header)}}
+    start = 0
+    for name, tensor in tensors.items():
+        if tensor.dtype not in DTYPES:
+            raise ValueError(f"{name} holds {tensor.dtype}, which cannot be saved. Use float32.")
+        place = [start, start + tensor.nbytes]
+        index[name] = {"dtype": DTYPES[tensor.dtype], "shape": tensor.shape, "data_offsets": place}
+        start += tensor.nbytes
+    text = json.dumps(index, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        for tensor in tensors.values():
+            flat = tensor.detach().cpu().contiguous().view(-1)
+            if flat.numel():
+                file.write(flat.as_strided(flat.shape, (1,)).view(torch.uint8).numpy().data)
 
 
-def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Tensors]:
+class Stored(Mapping[str, Tensor]):
+    """A file's tensors whose names have a prefix. Each is read when it is asked for."""
+
+    def __init__(self, path: Path, names: list[str], prefix: str = "") -> None:
+        self.path, self.names, self.prefix = path, names, prefix
+
+    def __getitem__(self, name: str) -> Tensor:
+        if self.prefix + name not in self.names:
+            raise KeyError(name)
+        # An open file is mapped into memory, where all that has been read from it would stay.
+        with safetensors.safe_open(self.path, framework="pt") as file:
+            return file.get_tensor(self.prefix + name).clone()
+
+    def __iter__(self) -> Iterator[str]:
+        return (name.removeprefix(self.prefix) for name in self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def section(self, section: str) -> "Stored":
+        prefix = f"{section}/"
+        return Stored(self.path, [name for name in self.names if name.startswith(prefix)], prefix)
+
+
+def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Stored]:
     try:
         with safetensors.safe_open(path, framework="pt") as file:
             header, names = json.loads(file.metadata()[HEADER_KEYS[kind]]), file.keys()
             too_new = header["format_version"] > newest_version
-            tensors = {name: file.get_tensor(name).clone() for name in names}
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"{path} is not a wlkit {kind}, or is damaged. Give a whole file that wlkit wrote."
@@ -44,16 +92,11 @@ def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Tensors]:
             f"{path} has format version {header['format_version']}, and this wlkit reads up to "
             f"{newest_version}. Upgrade wlkit."
         )
-    return header, tensors
+    return header, Stored(path, names)
 
 
 def in_section(section: str, tensors: Tensors) -> Tensors:
     return {f"{section}/{name}": tensor for name, tensor in tensors.items()}
-
-
-def section_of(section: str, tensors: Tensors) -> Tensors:
-    start = f"{section}/"
-    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}
 
 
 def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
@@ -73,9 +116,10 @@ def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
     return header, in_section("other", tensors)
 
 
-def unpack_others(state: State, header: Header, tensors: Tensors) -> None:
+def unpack_others(state: State, header: Header, tensors: Mapping[str, Tensor]) -> None:
     state.attributes |= header["values"]
-    for name, tensor in section_of("other", tensors).items():
+    for stored_name in (name for name in tensors if name.startswith("other/")):
+        name, tensor = stored_name.removeprefix("other/"), tensors[stored_name]
         owner, _, key = name.partition(".")
         live = state.attributes.get(owner)
         if name in header["arrays"]:
