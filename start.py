@@ -8,6 +8,7 @@ Further arguments go to JupyterLab or to pytest. Only the first run needs the ne
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -25,6 +26,12 @@ def install() -> None:
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
         return
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        sys.exit(
+            "This Python is built for Intel Macs, and pip has no PyTorch for those that is new "
+            "enough. On an Apple-silicon Mac, install an arm64 Python. On an Intel Mac, use Colab; "
+            "docs/installing.md says how."
+        )
     print("Installing into .venv. PyTorch is large, so this takes some minutes, once.", flush=True)
     try:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt", clear=not PYTHON.exists())

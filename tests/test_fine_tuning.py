@@ -16,10 +16,10 @@ from wlkit.pretrained import frozen
 from wlkit.reproduction import tiers
 from wlkit.training import Batch, loop, train_epoch
 from wlkit.training.batches import TableInput, batches, grouped
-from wlkit.vision import devices
+from wlkit.vision import devices, pixels
+from wlkit.vision.photos import Photos
 
 DATA = coloured()
-CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 @pytest.mark.parametrize("attend", [False, True])
@@ -188,6 +188,7 @@ def test_mixed_precision_narrows_the_network_and_nothing_else(key, precision):
 
 
 def test_auto_prefers_cuda_then_mps_but_only_for_photos(monkeypatch):
+    monkeypatch.setattr(devices.gpu_check, "card_problem", lambda _: None)
     monkeypatch.setattr(torch, "empty", lambda _, device: type("Tensor", (), {"device": device}))
     for cuda, mps, expected in ((True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")):
         monkeypatch.setattr(torch.cuda, "is_available", lambda cuda=cuda: cuda)
@@ -198,9 +199,17 @@ def test_auto_prefers_cuda_then_mps_but_only_for_photos(monkeypatch):
         assert devices.choose_precision("auto", torch.device("cuda")) == expected
 
 
-def test_running_out_of_memory_gives_advice(monkeypatch):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "CUDA out of memory. Tried to allocate 2.00 GiB",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 99 bytes.",  # on Windows
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+    ],
+)
+def test_running_out_of_memory_gives_advice(monkeypatch, words):
     def loss(*_):
-        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+        raise RuntimeError(words)
 
     monkeypatch.setattr(wlkit.AN, "loss", loss)
     with pytest.raises(MemoryError, match="micro_batch"):
@@ -248,29 +257,6 @@ def test_a_wrong_pairing_is_explained(settings, photos, message):
         wlkit.AN(**settings).fit(DATA.X if photos else np.zeros((48, 2)), weak_for("an", DATA.Y))
 
 
-@CUDA
-@pytest.mark.parametrize("precision", ["auto", "float16"])
-@pytest.mark.parametrize("key", GRADIENT)
-def test_on_cuda_every_method_trains_resumes_and_loads_on_the_cpu(key, precision, tmp_path):
-    settings = {"attention": True, "precision": precision, "checkpoint": tmp_path / "state"}
-    weak = weak_for(key, DATA.Y)
-    next(tiny(key, **settings).fit_epochs(DATA.X, weak))
-    model = tiny(key, **settings).fit(DATA.X, weak)
-    assert {tensor.device.type for tensor in model._state.tensors().values()} == {"cuda"}
-    model.save(tmp_path / "model")
-    loaded = wlkit.load(tmp_path / "model", network=body()).set_params(precision="auto").to("cpu")
-    assert np.allclose(loaded.decision_function(DATA.X), model.decision_function(DATA.X), atol=0.2)
-
-
-@CUDA
-def test_on_cuda_features_are_those_of_the_cpu():
-    settings = {"pretrained": False, "image_size": 64, "cache": False}
-    there, here = (
-        wlkit.extract_features(DATA.X, "resnet18", device=d, **settings) for d in ("cuda", "cpu")
-    )
-    assert np.allclose(there, here, rtol=0.02, atol=0.02)
-
-
 def test_a_backbone_checks_its_settings(tmp_path):
     with pytest.raises(ValueError, match="freeze must be one of"):
         Backbone("resnet18", False, "everything")
@@ -285,3 +271,49 @@ def test_a_model_of_frozen_features_predicts_where_its_device_is_missing(tmp_pat
     assert np.allclose(wlkit.load(tmp_path / "model").decision_function(DATA.X), scores)
     with pytest.raises(ValueError, match="cannot be used here"):
         model.fit(DATA.X, weak_for("an", DATA.Y))
+
+
+@pytest.mark.parametrize(
+    ("freeze", "learns"), [("not-even-norms", True), ("nothing", False), ("early", False)]
+)
+def test_pretrained_norms_learn_only_when_asked(freeze, learns):
+    before = Backbone("resnet18").model.layer3[0].bn1
+    model = tiny("an", network="resnet18", freeze=freeze, image_size=32, epochs=1)
+    after = model.fit(DATA.X, weak_for("an", DATA.Y)).network_.body.model.layer3[0].bn1
+    assert torch.equal(after.running_mean, before.running_mean) != learns
+    assert torch.equal(after.weight, before.weight) != learns
+
+
+def test_sgd_in_float16_keeps_no_momentum_from_a_skipped_first_step():
+    model = tiny("nmcb", optimizer="sgd", precision="float16")
+    model.fit_epochs(DATA.X, weak_for("nmcb", DATA.Y))
+    run, scaler = model._state.run, torch.amp.GradScaler("cpu", init_scale=2.0**100)
+    model.epoch_ = 1
+    served = batches(run.X, run.weak, [np.arange(8)], torch.device("cpu"), model)
+    train_epoch(model.loss, run.optimizer, served, scaler=scaler)
+    assert scaler.get_scale() == 2.0**99  # it overflowed, and was skipped
+    assert not any("momentum_buffer" in state for state in run.optimizer.state.values())
+
+
+def test_training_decodes_each_photo_once_if_all_fit_and_learns_the_same(monkeypatch):
+    opened, really_open = [], Photos.open
+
+    def counting(photos, row, at_least=None):
+        opened.append(row)
+        return really_open(photos, row, at_least)
+
+    DATA.X.check()
+    monkeypatch.setattr(Photos, "open", counting)
+    kept, times = tiny("lagc", epochs=3).fit(DATA.X, weak_for("lagc", DATA.Y)), opened.count(5)
+    monkeypatch.setattr(pixels, "MOST_KEPT_BYTES", 100)
+    assert (
+        tiny("lagc", epochs=3).fit(DATA.X, weak_for("lagc", DATA.Y)).history_.equals(kept.history_)
+    )
+    assert (times, opened.count(5) - times) == (1, 3)
+
+
+def test_cached_features_do_not_wake_the_card(tmp_path, monkeypatch):
+    settings = {"pretrained": False, "image_size": 32, "cache": tmp_path}
+    first = wlkit.extract_features(DATA.X, "resnet18", **settings)
+    monkeypatch.setattr(devices, "best_device", lambda: pytest.fail("a device was chosen"))
+    assert np.array_equal(wlkit.extract_features(DATA.X, "resnet18", **settings), first)

@@ -3,12 +3,18 @@
 import hashlib
 import http.server
 import json
+import os
 import shutil
+import ssl
+import subprocess
+import sys
 import tarfile
 import threading
+import time
+import urllib.request
 import zipfile
-from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,12 +24,12 @@ from helpers import weak_for
 from photos import coloured
 
 import wlkit
-from wlkit import cli, datasets
+from wlkit import datasets
 from wlkit.datasets import DataUnavailableError, downloads
 from wlkit.datasets.downloads import Source
-from wlkit.experiments import reproduce, results_table
-from wlkit.reproduction import grid, job, protocols, tiers
+from wlkit.reproduction import tiers
 from wlkit.training.batches import batches
+from wlkit.vision import archives
 
 pytestmark = pytest.mark.filterwarnings("ignore:This copy of")
 
@@ -160,6 +166,7 @@ def server(cub_archive, monkeypatch):
             self.send_response(206 if start else 200)
             self.send_header("Content-Length", str(len(host.content) - start))
             self.end_headers()
+            host.may_answer.wait(120)
             self.wfile.write(host.content[start : 100 if len(host.asked) == 1 else None])
 
         def log_message(self, *_):
@@ -167,6 +174,8 @@ def server(cub_archive, monkeypatch):
 
     host = http.server.HTTPServer(("127.0.0.1", 0), Handler)
     host.content, host.asked, host.honours_range = cub_archive.read_bytes(), [], True
+    host.may_answer = threading.Event()
+    host.may_answer.set()
     make_official(monkeypatch, "cub", cub_archive, address=f"http://127.0.0.1:{host.server_port}")
     monkeypatch.setenv("WLKIT_OFFLINE", "0")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -191,7 +200,7 @@ def test_a_download_is_refused_offline_without_room_or_with_a_wrong_checksum(
     server.content, server.asked = b"<html>", [0]
     with pytest.raises(DataUnavailableError, match="wrong checksum"):
         datasets.load("cub")
-    assert not list((tmp_path / "cache").iterdir())
+    assert not list((tmp_path / "cache").glob("CUB*"))
     monkeypatch.setattr(downloads.shutil, "disk_usage", lambda _: type("Disk", (), {"free": 9}))
     with pytest.raises(DataUnavailableError, match="larger disk"):
         datasets.load("cub")
@@ -199,6 +208,82 @@ def test_a_download_is_refused_offline_without_room_or_with_a_wrong_checksum(
     with pytest.raises(DataUnavailableError, match=r"(?s)forbids.*by hand.*CUB\.tgz"):
         datasets.load("cub")
     assert len(server.asked) == 2
+
+
+def test_two_processes_that_download_one_archive_both_get_it_whole(server, tmp_path):
+    server.asked = [0]  # so that no answer is cut
+    server.may_answer.clear()
+    code = f"""
+from wlkit import datasets
+from wlkit.datasets.downloads import Source
+datasets.downloads.sources_of = lambda _: {list(downloads.sources_of("cub"))}
+print(datasets.load("cub").X.check())
+"""
+    command, options = [sys.executable, "-u", "-c", code], {"stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **options) as first:
+        while len(server.asked) < 2 and first.poll() is None:
+            time.sleep(0.05)
+        with subprocess.Popen(command, **options) as second:
+            assert any("Waiting for it" in line for line in second.stdout)
+            server.may_answer.set()
+            digests = {process.stdout.read().split()[-1] for process in (first, second)}
+    assert (first.returncode, second.returncode, len(server.asked)) == (0, 0, 2)
+    assert digests == {datasets.load("cub", folder=tmp_path / "birds").X.check()}
+
+
+def test_a_kept_download_serves_a_new_computer(server, tmp_path, monkeypatch):
+    server.asked = [0]
+    monkeypatch.setenv("WLKIT_KEEP", str(tmp_path / "drive"))
+    datasets.load("cub")
+    shutil.rmtree(tmp_path / "cache")
+    monkeypatch.setenv("WLKIT_OFFLINE", "1")
+    assert len(datasets.load("cub")) == 3 and len(server.asked) == 2
+    assert (tmp_path / "cache" / "CUB.tgz").read_bytes() == server.content
+    shutil.rmtree(tmp_path / "cache")
+    (tmp_path / "drive" / "CUB.tgz").write_bytes(server.content[:99])
+    with pytest.raises(DataUnavailableError, match=r"drive.CUB\.tgz has the wrong checksum"):
+        datasets.load("cub")
+
+
+def test_a_full_drive_does_not_cost_the_download(server, tmp_path, monkeypatch):
+    server.asked = [0]
+    monkeypatch.setenv("WLKIT_KEEP", str(tmp_path / "drive"))
+    free = {"drive": 9, "cache": 10**9}
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free[path.name]))
+    with pytest.warns(UserWarning, match="no copy is kept.*WLKIT_KEEP"):
+        assert len(datasets.load("cub")) == 3
+
+
+def test_a_download_trusts_certifis_roots_where_python_has_none(server, monkeypatch):
+    server.asked, contexts, urlopen = [0], [], urllib.request.urlopen
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+    monkeypatch.setattr(
+        urllib.request, "urlopen", lambda *a, **k: (contexts.append(k["context"]), urlopen(*a))[1]
+    )
+    datasets.load("cub")
+    assert contexts[0].cert_store_stats()["x509_ca"] > 50
+
+
+def test_sixteen_threads_read_a_zip_with_extra_fields(tmp_path):
+    """CI gives Python 3.12.3 as WLKIT_ZIP_PYTHON, whose own zipfile gets this wrong."""
+    code = f"""
+import random, runpy, struct, sys, zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+contents = {{f"{{n}}.jpg": random.randbytes(3000 + n) for n in range(500)}}
+with zipfile.ZipFile("photos.zip", "w") as archive:
+    for name, content in contents.items():
+        entry = zipfile.ZipInfo(name)
+        entry.extra = struct.pack("<HHBI", 0x5455, 5, 1, 0)
+        archive.writestr(entry, content)
+members = runpy.run_path({archives.__file__!r})["members"](Path("photos.zip"))
+sys.setswitchinterval(1e-6)
+with ThreadPoolExecutor(16) as pool:
+    right = pool.map(lambda name: members[name].read_bytes() == contents[name], [*contents] * 20)
+    print(sum(right))
+"""
+    python = os.environ.get("WLKIT_ZIP_PYTHON", sys.executable)
+    assert int(subprocess.check_output([python, "-c", code], cwd=tmp_path)) == 10_000
 
 
 @pytest.mark.parametrize("name", ["voc2007", "coco2014"])
@@ -230,73 +315,3 @@ def test_one_step_of_each_full_architecture(real_data, paper, key):
     assert batch.x.shape == (2, 3, 448, 448) and not torch.equal(watched, before)
     assert np.isfinite(list(terms.values())).all() and len(terms) == (3 if key == "lagc" else 2)
     assert all(weight.grad is not None for weight in model.parameters())
-
-
-@pytest.fixture
-def squares(monkeypatch):
-    """Made photos in place of every image benchmark, and a cheap backbone at every tier."""
-    data, candidates = replace(coloured(40), in_test=np.arange(40) >= 30), tiers.settings_to_try
-    cheap = {"network": "test_resnet", "pretrained": False, "image_size": 32, "batch_size": 8}
-
-    def cheaply(paper, tier, *rest):
-        changes = {"epochs": 2} | (cheap if tier != "frozen" else {})
-        return [settings and settings | changes for settings in candidates(paper, tier, *rest)]
-
-    monkeypatch.setattr(protocols.datasets, "load", lambda name: replace(data, name=name))
-    monkeypatch.setattr(
-        protocols, "extract_features", lambda X: np.stack(list(X)).mean((1, 2)) / 99
-    )
-    monkeypatch.setattr(tiers, "settings_to_try", cheaply)
-    protocols.prepared.cache_clear()
-    yield
-    protocols.prepared.cache_clear()
-
-
-@pytest.mark.filterwarnings("ignore:warmup_epochs")
-@pytest.mark.parametrize("tier", ["frozen", "full"])
-@pytest.mark.parametrize(("paper", "name"), [("mime", "voc2012"), ("nmcb", "voc2007")])
-def test_every_method_runs_at_a_tier_and_the_table_names_it(squares, paper, name, tier):
-    results = reproduce(paper, datasets=name, frozen=tier == "frozen", trials=1, jobs=1)
-    number = "1" if paper == "mime" else "2"
-    left_out = {"an+attention"} if tier == "frozen" else set(tiers.NEED_FEATURES)
-    assert results.attrs["failures"] == [] and set(results["table"]) == {number}
-    assert set(results["method"]) == set(protocols.TABLES[paper][number].variants) - left_out
-    assert f"{tier.title()} tier" in results_table(results, number).attrs["caption"]
-    sizes = [len(part) for part in protocols.split(paper, datasets.load(name), 0)]
-    assert sizes == ([24, 6, 10] if paper == "mime" else [30, 10, 10])
-
-
-def test_a_long_run_estimates_its_time_and_resumes_within_a_run(
-    squares, tmp_path, monkeypatch, capsys
-):
-    command = [
-        "reproduce",
-        "mime",
-        "--datasets",
-        "voc2012",
-        "--methods",
-        "mime",
-        "--small",
-        "--trials",
-        "1",
-        "--out",
-    ]
-    assert cli.main([*command, str(tmp_path / "whole")]) == 0
-    assert capsys.readouterr().out.startswith("From a few timed steps on cpu")
-    steps = []
-
-    def stop_once(model, optimizer, done):
-        if model.checkpoint is None:  # the trial that estimates the time
-            return
-        steps.append(done)
-        if done == 1 and steps.count(1) == 1:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(wlkit.MIME, "begin_step", stop_once)
-    assert [cli.main([*command, str(tmp_path / "cut")]) for _ in "ab"] == [130, 0]
-    assert steps.count(0) == 1 and not list((tmp_path / "cut" / "checkpoints").iterdir())
-    (whole,), (cut,) = (
-        grid.read_store(tmp_path / n / "runs.jsonl").values() for n in ("whole", "cut")
-    )
-    assert all(whole[name] == cut[name] for name in (*job.CHOICES, "mislabelled"))
-    assert str(tmp_path) not in json.dumps(cut)

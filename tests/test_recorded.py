@@ -66,7 +66,7 @@ def test_the_stability_study_repeats_its_recorded_run():
 
 
 def test_a_committed_store_resumes_with_nothing_to_run(real_data, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "_train", lambda _: pytest.fail("a recorded run was made again"))
+    monkeypatch.setattr(job, "_train", lambda *_: pytest.fail("a recorded run was made again"))
     folder = shutil.copytree(RESULTS / "mime", tmp_path / "mime")
     assert json.loads((folder / "results.json").read_bytes())["command"].endswith("--table all")
     experiments.reproduce("mime", table="all", out=folder, jobs=1)

@@ -14,6 +14,7 @@ from wlkit import cli
 from wlkit._trials import seeded
 from wlkit.experiments import published, reproduce, results_table
 from wlkit.reproduction import grid, job, protocols, result_tables
+from wlkit.reproduction.trial import CHOICES
 
 QUICK = {"quick": True, "jobs": 1}
 
@@ -21,7 +22,7 @@ QUICK = {"quick": True, "jobs": 1}
 @pytest.fixture
 def trained(monkeypatch):
     jobs, train = [], job._train
-    monkeypatch.setattr(job, "_train", lambda one: (jobs.append(one), train(one))[1])
+    monkeypatch.setattr(job, "_train", lambda one, data: (jobs.append(one), train(one, data))[1])
     return jobs
 
 
@@ -111,7 +112,9 @@ def test_only_what_is_missing_is_run_and_other_settings_never_mix_in(tmp_path, t
 def test_a_failed_run_is_reported_and_loses_no_other(tmp_path, monkeypatch, capsys):
     train = job._train
     monkeypatch.setattr(
-        job, "_train", lambda one: 1 / 0 if one.split == 1 and one.method == "gdf" else train(one)
+        job,
+        "_train",
+        lambda one, data: 1 / 0 if (one.split, one.method) == (1, "gdf") else train(one, data),
     )
     arguments = [
         "reproduce",
@@ -244,4 +247,4 @@ def test_a_bad_option_is_refused_before_anything_is_written(bad, tmp_path, capsy
 
 def test_a_store_of_format_one_still_opens():
     (record,) = grid.read_store(Path(__file__).parent / "samples" / "runs-v1.jsonl").values()
-    assert record["method"] == "lift" and set(job.CHOICES) <= set(record)
+    assert record["method"] == "lift" and set(CHOICES) <= set(record)

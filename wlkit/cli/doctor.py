@@ -1,5 +1,6 @@
 """`wlkit doctor`. Packages are tried in other processes, so it works when they are broken."""
 
+import json
 import os
 import platform
 import shutil
@@ -20,8 +21,7 @@ EXTRAS = {"jupyterlab": "lab", "timm": "images", "torchvision": "images", "distr
 TRIALS = {
     "training": (
         "import torch, wlkit; wlkit.AN(epochs=1).fit([[0], [1]] * 9, [[1, 0], [0, 1]] * 9); "
-        "print('works; GPU:', torch.cuda.get_device_name() if torch.cuda.is_available() else "
-        "'Apple' if torch.backends.mps.is_available() else 'none, which no lesson needs')",
+        "print('works; PyTorch', torch.__version__, 'with CUDA', torch.version.cuda)",
         "Reinstall the package that the error names, or start from an empty environment.",
     ),
     "sliders": (
@@ -52,6 +52,7 @@ def findings() -> Iterator[Finding]:
     trials = TRIALS | ({"photos": PHOTOS} if _version("torchvision") and _version("timm") else {})
     for subject, (code, remedy) in trials.items():
         yield _try(subject, code, remedy)
+    yield from _gpus()
     yield from _kernel()
     yield from _folders()
 
@@ -84,6 +85,15 @@ def _try(subject: str, code: str, remedy: str) -> Finding:
     return subject, last, remedy if result.returncode else ""
 
 
+def _gpus() -> Iterator[Finding]:
+    code = "import json, wlkit.vision.gpu_check as check; print(json.dumps(check.findings()))"
+    _, answer, remedy = _try("GPU", code, "Reinstall PyTorch, or the card's driver.")
+    if remedy:
+        yield "GPU", answer, remedy
+    else:
+        yield from json.loads(answer)
+
+
 def _kernel() -> Iterator[Finding]:
     if not _version("jupyterlab"):
         return
@@ -104,7 +114,8 @@ def _folders() -> Iterator[Finding]:
     is_lost = data and not Path(data).expanduser().is_dir()
     remedy = "It is not a folder. Correct or unset it."
     yield "WLKIT_DATA", data or "not set", remedy if is_lost else ""
-    yield "WLKIT_OFFLINE", os.environ.get("WLKIT_OFFLINE") or "not set", ""
+    for name in ("WLKIT_KEEP", "WLKIT_OFFLINE"):
+        yield name, os.environ.get(name) or "not set", ""
     remedy = "Set WLKIT_CACHE to a folder with room, in which you may write."
     try:
         (cache := cache_folder()).mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """The arguments of every command. Nothing slow is imported, so that --help is quick."""
 
 import argparse
+import ast
 from typing import Any
 
 from wlkit import __version__
@@ -58,9 +59,38 @@ def _add_reproduce(commands: Any) -> None:
     add("--small", action="store_true", help="for image sets: fine-tune at a size for a CPU")
     add("--trials", type=int, metavar="N", help="this many splits, from 1 to 10")
     add("--full-search", action="store_true", help="search the paper's whole grid of settings")
+    add(
+        "--set",
+        dest="settings",
+        nargs="+",
+        action="extend",
+        type=_setting,
+        metavar="KEY=VALUE",
+        help="change settings, such as micro_batch=8 or epochs=5",
+    )
+    add(
+        "--no-clean",
+        dest="clean",
+        action="store_false",
+        help="choose no epoch by clean labels, which saves scoring",
+    )
+    add("--rehearse", action="store_true", help="try a full run on made photos, with no data set")
+    add("--device", nargs="+", metavar="NAME", help="such as cuda:0 cuda:1, for a run on each")
     add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
     add("--out", metavar="DIR", help="where to keep the results; by default wlkit-results/PAPER")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """KEY=VALUE. The value is read as Python or JSON would read it, or else it is text."""
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE, such as micro_batch=8")
+    words = {"true": True, "false": False, "none": None, "null": None}
+    try:
+        return name.replace("-", "_"), ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name.replace("-", "_"), words.get(value.lower(), value)
 
 
 def _add_own_data(commands: Any) -> None:

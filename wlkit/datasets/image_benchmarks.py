@@ -48,11 +48,18 @@ IMAGE_BENCHMARKS = {
 }
 
 
-def load_images(name: str, folder: Path | None) -> Dataset:
+def needs_download(name: str) -> bool:
+    return bool(_Finder(name, downloads.data_folders(), downloads.sources_of(name)).missing())
+
+
+def load_images(name: str, folder: Path | None, sources: list[Source] | None = None) -> Dataset:
+    """`sources` stand in for the official archives, in a rehearsal."""
     benchmark = IMAGE_BENCHMARKS[name]
     roots = downloads.data_folders() if folder is None else [folder]
     try:
-        train, test = benchmark.read(_Finder(name, roots, may_download=folder is None))
+        finder = _Finder(name, roots, sources or downloads.sources_of(name))
+        finder.make_sure(may_download=folder is None)
+        train, test = benchmark.read(finder)
     except OSError as error:
         raise DataUnavailableError(_instructions(name, roots[0], error)) from None
     except (ValueError, KeyError, TypeError) as error:
@@ -73,19 +80,24 @@ def load_images(name: str, folder: Path | None) -> Dataset:
 class _Finder:
     """Finds each file in the unpacked layout, or else in the official archives."""
 
-    def __init__(self, name: str, roots: list[Path], may_download: bool) -> None:
+    def __init__(self, name: str, roots: list[Path], sources: list[Source]) -> None:
         self.benchmark = benchmark = IMAGE_BENCHMARKS[name]
-        self.sources = downloads.sources_of(name)
+        self.sources = sources
         self.places = [place for root in roots for place in (root / benchmark.folder, root)]
         inner = benchmark.landmark.partition("/")[0]
         self.places += [root.parent for root in roots if root.name == inner]  # as in .../VOC2007
         self.home = next((p for p in self.places if (p / benchmark.landmark).is_file()), None)
+
+    def missing(self) -> list[Source]:
+        """The archives that are still needed."""
+        return [] if self.home else [a for a in self.sources if a not in self._archives()]
+
+    def make_sure(self, may_download: bool) -> None:
         if self.home is None and not self.sources:
-            raise OSError(f"found no {benchmark.landmark}")
-        missing = [archive for archive in self.sources if archive not in self._archives()]
-        if self.home is None and missing:
+            raise OSError(f"found no {self.benchmark.landmark}")
+        if missing := self.missing():
             if not may_download:
-                raise OSError(f"found neither {benchmark.landmark} nor {missing[0].name}")
+                raise OSError(f"found neither {self.benchmark.landmark} nor {missing[0].name}")
             downloads.download(missing, cache_folder())
 
     def __call__(self, name: str) -> image_layouts.File:

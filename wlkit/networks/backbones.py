@@ -11,7 +11,7 @@ from wlkit._checks import check_choice
 
 # timm may change what a bare name means, so these two are pinned.
 WEIGHTS = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
-FREEZES = ("nothing", "early", "all")
+FREEZES = ("not-even-norms", "nothing", "early", "all")
 Pretrained = bool | str | os.PathLike[str]
 
 
@@ -22,10 +22,9 @@ class Backbone(nn.Module):
     ----------
     name : a timm model, such as "resnet18" or "resnet50".
     pretrained : True downloads its weights once; a path reads them from a safetensors file.
-    freeze : "nothing", "early" (the stem and the first stage) or "all". Random weights are frozen
-        only by "all".
-
-    Pretrained batch normalisation is always frozen, so small batches do no harm.
+    freeze : "nothing", "early" (the stem and the first stage) or "all". Each of these leaves
+        pretrained batch normalisation as it is, so that small batches do no harm.
+        "not-even-norms" trains that too. Random weights are frozen only by "all".
     """
 
     mean: Tensor
@@ -39,7 +38,7 @@ class Backbone(nn.Module):
         for statistic in ("mean", "std"):
             values = torch.tensor(self.model.pretrained_cfg[statistic])[:, None, None]
             self.register_buffer(statistic, values)
-        self.fixed_norms = bool(pretrained) or freeze == "all"
+        self.fixed_norms = freeze == "all" or (bool(pretrained) and freeze != "not-even-norms")
         self.model.requires_grad_(freeze != "all")
         if pretrained and freeze == "early":
             stages = timm.models.group_parameters(self.model, self.model.group_matcher(coarse=True))

@@ -32,7 +32,7 @@ def extract_features(
     *,
     image_size: Size = 224,
     pretrained: Pretrained = True,
-    batch_size: int = 8,
+    batch_size: int | None = None,
     device: str = "auto",
     cache: bool | str | os.PathLike[str] = True,
     progress: bool = True,
@@ -44,12 +44,15 @@ def extract_features(
     images : an `ImageSet`, or a list of paths.
     backbone, pretrained : see `networks.Backbone`.
     image_size : each photo is stretched to this square, or to (height, width).
+    batch_size : by default 64 on CUDA, and otherwise 8.
     cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the photo's
         content, the weights and the size, so a changed photo is never given old ones.
     """
-    check_number("batch_size", batch_size, at_least=1, whole=True)
+    if batch_size is not None:
+        check_number("batch_size", batch_size, at_least=1, whole=True)
     images = images if isinstance(images, Photos) else Photos(images)
-    photos, where = Pixels(images, image_size, batch_size), choose_device(device)
+    photos = Pixels(images, image_size)
+    named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     with seeded_torch(0, 0, torch.device("cpu")):
         network = Backbone(backbone, pretrained, "all").eval()
     folder = None
@@ -67,6 +70,10 @@ def extract_features(
         for digest, values in zip(*kept, strict=True):
             features[missing.pop(digest, [])] = values
 
+    if not missing:
+        return features  # without waking the card
+    where = named or choose_device("auto")
+    photos.chunk_rows = batch_size or (64 if where.type == "cuda" else 8)
     network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
     todo = list(missing)
     hide = {} if progress else {"disable": True}
@@ -78,9 +85,9 @@ def extract_features(
         for start in range(0, len(todo), SHARD):
             shard, parts = todo[start : start + SHARD], []
             for pixels in photos.chunks(np.array([missing[d][0] for d in shard]), where):
-                parts.append(network(pixels).mean((2, 3)).cpu().numpy())
+                parts.append(network(pixels).mean((2, 3)))
                 bar.update(len(pixels))
-            block = np.concatenate(parts)
+            block = torch.cat(parts).cpu().numpy()
             for digest, values in zip(shard, block, strict=True):
                 features[missing[digest]] = values
             _write(folder, shard, block)

@@ -1,53 +1,157 @@
 """What a list of fine-tuning runs will cost, said before they start."""
 
 import time
-from typing import Any
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from sklearn.base import clone
 
-from wlkit.reproduction import records
+from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
+from wlkit.methods.entropy import EMAPL
+from wlkit.methods.mime import MIME
+from wlkit.reproduction import protocols, records
 from wlkit.reproduction.job import Job, arrange
+from wlkit.reproduction.trial import Trial
 from wlkit.training import Learner
+from wlkit.training.checkpoints import seconds_between_saves
 from wlkit.vision.devices import choose_device
+from wlkit.vision.pixels import Pixels
 
-STEPS = 3
+WARM_UP_STEPS = 1  # the first is slower
+DISK_BYTES_A_SECOND = 1e8  # supposed, not measured
+
+
+class Pace(NamedTuple):
+    to_train: float  # seconds for one photo
+    to_score: float
+    weights: int  # bytes
+    device: str
+
+
+class Sizes(NamedTuple):
+    train: int
+    clean: int  # 0 if the test photos serve
+    test: int
 
 
 def estimate(jobs: list[Job]) -> str:
-    """Time a few steps of the first run, and suppose that the others keep its pace."""
-    pace, seconds = None, []
+    """Time a few steps of each kind of network, and add up what the runs will do with it."""
+    paces: dict[tuple, Pace] = {}
+    sizes: dict[str, Sizes] = {}
+    costs = defaultdict(list)
     for job in jobs:
-        model, known, train, clean, test = arrange(job)
-        if isinstance(model, Learner):
-            if pace is None:
-                first, pace = job, seconds_per_row(model, train.X, known.to_numpy())
-            to_train, to_score = pace
-            scored = len(test) if clean is test else len(test) + len(clean)
-            seconds.append(model.epochs * (to_train * len(train) + to_score * scored))
-    if pace is None:
-        return "Nothing is left to fine-tune."
-    device = records.device_name(choose_device("auto"))
-    return (
-        f"From a few timed steps on {device}: {first.method} on {first.dataset} will take about "
-        f"{in_words(seconds[0])} from its start. At that pace the {len(seconds)} left to run need "
-        f"{in_words(sum(seconds))}. --methods, --trials, --small and --frozen make it shorter."
+        kind = kind_of_network(job)
+        if kind not in paces:
+            trial = arrange(job, job.data())
+            paces[kind], sizes[job.dataset] = pace_of(trial), sizes_of(trial)
+        costs[job.dataset, name_of(job)].append(seconds_for(job, paces[kind], sizes[job.dataset]))
+    lines = [
+        f"  {name} on {dataset}: {len(seconds)} × {in_words(np.mean(seconds))}"
+        for (dataset, name), seconds in costs.items()
+    ]
+    total = in_words(sum(map(sum, costs.values())))
+    return "\n".join(
+        [
+            f"From a few timed steps on {paces[kind].device}, the runs left to do, each from its "
+            "start:",
+            *lines,
+            f"About {total} of one device in all. --methods, --trials, --small and --frozen make "
+            "it shorter.",
+        ]
     )
 
 
-def seconds_per_row(model: Learner, X: Any, weak: np.ndarray) -> tuple[float, float]:
-    """What it costs to train on a photo once, and to score it. `model` is left untouched."""
-    size = min(model.batch_size, model.micro_batch or model.batch_size)
-    rows = np.resize(np.flatnonzero(weak.any(axis=1)), STEPS * size)
-    short = {"epochs": max(2, model.epochs), "batch_size": size, "validation_fraction": 0}
-    trial = clone(model).set_params(checkpoint=None, progress=False, **short)
-    epochs = trial.fit_epochs(X[rows], weak[rows])
-    next(epochs)  # the first steps are slower
-    warm = time.perf_counter()
-    next(epochs)
-    trained = time.perf_counter()
-    trial.decision_function(X[rows])
-    return (trained - warm) / len(rows), (time.perf_counter() - trained) / len(rows)
+def name_of(job: Job) -> str:
+    is_lent = job.settings.get("attention") and job.method not in ("mime", "lagc")
+    return f"{job.method}+attention" if is_lent else job.method
+
+
+def kind_of_network(job: Job) -> tuple:
+    """Equal for jobs whose steps cost about the same."""
+    model: Any = job.model()
+    passes = 2 if job.method == "nmcb" else len(model.views)  # NMCB also passes the mixed photos
+    return job.dataset, model.network, model.attention, passes
+
+
+def sizes_of(trial: Trial) -> Sizes:
+    clean = 0 if trial.clean is trial.test else len(trial.clean)
+    return Sizes(len(trial.train), clean, len(trial.test))
+
+
+def official_sizes(job: Job) -> Sizes:
+    train, test = IMAGE_BENCHMARKS[job.dataset].sizes
+    clean = round(protocols.clean_share(job.paper, job.dataset) * train)
+    return Sizes(train - clean, clean, test)
+
+
+def photos_for(job: Job, sizes: Sizes) -> tuple[float, float]:
+    """How many photos a whole run trains on, and how many it scores, counting each pass."""
+    model: Any = job.model()
+    held = model.validation_fraction * sizes.train
+    each_epoch = held
+    if "clean" in job.choices:
+        each_epoch += sizes.clean or sizes.test
+    scored = model.epochs * each_epoch + len(job.choices) * sizes.test
+    scored += _relabelling_passes(model) * sizes.train
+    return model.epochs * (sizes.train - held), scored
+
+
+def seconds_for(job: Job, pace: Pace, sizes: Sizes) -> float:
+    """A whole run, with its checkpoints."""
+    model: Any = job.model().set_params(**job.resources)
+    trained, scored = photos_for(job, sizes)
+    seconds = trained * pace.to_train + scored * pace.to_score
+
+    checkpoint = 3 * pace.weights  # with the optimiser's two moments
+    saves = seconds / max(1, seconds_between_saves(model.checkpoint_minutes, checkpoint))
+    written = saves * checkpoint + model.epochs * 2 * pace.weights  # and the two best epochs
+    return seconds + written / DISK_BYTES_A_SECOND
+
+
+def _relabelling_passes(model: Learner) -> float:
+    if isinstance(model, MIME) and model.promotion_threshold is not None:
+        return max(0, model.epochs - max(1, model.warmup_epochs) + 1)
+    if isinstance(model, EMAPL):
+        return (1 - model.warmup) * model.epochs
+    return 0
+
+
+def pace_of(trial: Trial) -> Pace:
+    """Time a copy of the trial's model. A CPU gets fewer and smaller steps than a card."""
+    model, weak = clone(trial.model), trial.known.to_numpy()
+    device = choose_device(model.device)
+    size, steps = model.batch_size, 6
+    if device.type == "cpu":
+        size, steps = min(size, model.micro_batch or size), 2
+    rows = np.resize(np.flatnonzero(weak.any(axis=1)), (WARM_UP_STEPS + steps + 1) * size)
+    model.set_params(batch_size=size, validation_fraction=0, checkpoint=None, progress=False)
+    photos, starts = trial.train.X[rows], []
+
+    def note_the_time(*_: Any) -> None:
+        torch.get_device_module(device).synchronize()
+        starts.append(time.perf_counter())
+        if len(starts) > WARM_UP_STEPS + steps:
+            raise _Timed
+
+    epochs = model.fit_epochs(photos, weak[rows])
+    model.begin_step = note_the_time
+    with suppress(_Timed):
+        next(epochs)
+    pixels = Pixels(photos[: steps * size], model.image_size, model.micro_batch or size)
+    model.score_rows(pixels, np.arange(pixels.chunk_rows).clip(max=len(pixels) - 1))  # to warm up
+    start = time.perf_counter()
+    model.score_rows(pixels)
+    to_score = (time.perf_counter() - start) / len(pixels)
+    to_train = np.median(np.diff(starts[WARM_UP_STEPS:])) / size
+    weights = sum(weight.nbytes for weight in model.parameters())
+    return Pace(float(to_train), to_score, weights, records.device_name(device))
+
+
+class _Timed(Exception):
+    """Enough steps have been timed."""
 
 
 def in_words(seconds: float) -> str:

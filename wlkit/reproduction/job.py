@@ -4,25 +4,21 @@ import hashlib
 import json
 import time
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from wlkit import __version__, metrics, theory
-from wlkit._files import replacing
+from wlkit import __version__
 from wlkit._trials import labels_for, seeded, simulate_quietly
 from wlkit.datasets import Dataset
 from wlkit.methods.expected_positives import EPR
-from wlkit.methods.mime import MIME
 from wlkit.models import METHODS
-from wlkit.reproduction import protocols, records, tiers
+from wlkit.reproduction import long_runs, protocols, records, tiers
+from wlkit.reproduction.tiers import Settings
+from wlkit.reproduction.trial import CHOICES, Outcome, Trial
 from wlkit.training import Estimator, Learner
 from wlkit.vision import fine_tuning
 
-CHOICES = ("last", "weak", "clean")
 FORMAT_VERSION = 1
 NO_EFFECT_BY_DEFAULT = ("checkpoint", "checkpoint_minutes", "micro_batch", *fine_tuning.SETTINGS)
 
@@ -33,10 +29,14 @@ class Job:
     dataset: str
     split: int
     method: str
-    settings: dict[str, Any]
+    settings: Settings
     quick: bool = False
     tier: str = ""  # for an image set; see `tiers`
     contents: str = ""  # a hash of an image set's labels, which tells a sample from the whole
+    extraction: Settings = field(default_factory=dict)  # changes to the frozen tier's features
+    choices: tuple[str, ...] = CHOICES
+    # These two are no part of the key, so a run may be resumed with others.
+    resources: Settings = field(default_factory=dict)  # settings for memory and speed
     checkpoints: Path | None = None  # a folder for the state of an unfinished run
 
     def model(self) -> Estimator:
@@ -45,11 +45,24 @@ class Job:
             model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))
         return model
 
+    def data(self) -> Dataset:
+        return protocols.prepared(
+            self.paper, self.dataset, self.quick, self.tier, **self.extraction
+        )
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it fine-tunes a backbone."""
+        return self.tier in tiers.FINE_TUNED and issubclass(METHODS[self.method], Learner)
+
     @property
     def key(self) -> str:
         """Equal for two jobs exactly when everything that shapes the result is."""
-        what = [__version__, self.paper, self.dataset, self.split, self.quick, self.method]
+        what: list[Any] = [__version__, self.paper, self.dataset, self.split, self.quick]
+        what += [self.method]
         what += [self.tier, self.contents] if self.tier else []
+        what += [self.extraction] if self.extraction else []
+        what += [self.choices] if self.choices != CHOICES else []
         shaping = {
             name: value
             for name, value in self.model().get_params().items()
@@ -62,81 +75,40 @@ class Job:
         return f"{self.method} {self.settings} on {self.dataset}, split {self.split}"
 
 
-def run(job: Job) -> dict[str, Any]:
-    """The job's record. If it fails, the record has an `error` and the other jobs go on."""
+def run(job: Job, data: Dataset | None = None) -> dict[str, Any]:
+    """The job's record. If it fails, the record has an `error` and the other jobs go on.
+
+    `data` spares the job from preparing its own.
+    """
     about = {"format_version": FORMAT_VERSION, "key": job.key}
     about |= {name: value for name, value in vars(job).items() if name != "checkpoints"}
     start = time.perf_counter()
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the caller saw them
-            outcome = _train(job)
+            outcome = _train(job, job.data() if data is None else data)
     except Exception as error:
         return about | {"error": f"{type(error).__name__}: {error}"}
     seconds = round(time.perf_counter() - start, 1)
     return about | outcome | {"seconds": seconds} | records.environment()
 
 
-def arrange(job: Job) -> tuple[Estimator, pd.DataFrame, Dataset, Dataset, Dataset]:
-    """The model, the labels that it may see, and the training, clean and test rows."""
-    data = protocols.prepared(job.paper, job.dataset, job.quick, job.tier)
+def arrange(job: Job, data: Dataset) -> Trial:
+    """Split the data, hide the training rows' labels, and make the model."""
     train, clean, test = protocols.split(job.paper, data, job.split)
     model = job.model()
-    weak = simulate_quietly(train.Y, protocols.KINDS[job.paper], job.split)
-    if isinstance(model, EPR):
-        model.set_params(cardinality=train.cardinality)
-    return model, labels_for(model, train.Y, weak), train, clean, test
-
-
-def discard_checkpoints(job: Job) -> None:
-    for path in job.checkpoints.glob(f"{job.key}.*") if job.checkpoints else ():
-        path.unlink()
-
-
-def _epochs_of(model: Estimator, X: Any, weak: Any) -> Iterable[int]:
-    """Fit, and pause after each epoch. A method without epochs has one."""
     if isinstance(model, Learner):
-        return (model.epoch_ for _ in model.fit_epochs(X, weak))
-    model.fit(X, weak)
-    return [1]
+        model.set_params(**{"progress": job.is_long} | job.resources)
+    if isinstance(model, EPR) and model.cardinality is None:
+        model.set_params(cardinality=train.cardinality)
+    weak = simulate_quietly(train.Y, protocols.KINDS[job.paper], job.split)
+    known = labels_for(model, train.Y, weak)
+    by_label = bool(job.tier) and job.paper == "mime"
+    return Trial(model, known, train, clean, test, job.choices, by_label)
 
 
-def _train(job: Job) -> dict[str, Any]:
-    model, known, train, clean, test = arrange(job)
-    # For each way of choosing: its criterion, the epoch, and the test metrics at that epoch.
-    outcome: dict[str, Any] = {}
-    notes = None
-    if job.tier in tiers.FINE_TUNED and isinstance(model, Learner):
-        model.set_params(progress=True)
-        if job.checkpoints:
-            model.set_params(checkpoint=job.checkpoints / f"{job.key}.safetensors")
-            notes = job.checkpoints / f"{job.key}.json"
-            outcome = json.loads(notes.read_bytes()) if notes.exists() else {}
-    by_label = job.tier and job.paper == "mime"
-    clean_metric = metrics.mean_average_precision if by_label else metrics.average_precision
-
-    for epoch in _epochs_of(model, train.X, known):
-        scores = model.decision_function(test.X)
-        on_clean = scores if clean is test else model.decision_function(clean.X)
-        weak_score = model.history_.get("weak_score", {}).get(epoch, 0.0)
-        criteria = {
-            "weak": round(float(weak_score), 6),
-            "clean": round(clean_metric(clean.Y, on_clean), 6),
-        }
-        chosen = {
-            choice: value
-            for choice, value in criteria.items()
-            if choice not in outcome or value >= outcome[choice]["criterion"]
-        }
-        if epoch == getattr(model, "epochs", 1):
-            chosen["last"] = criteria["weak"]
-        if chosen:
-            report = metrics.report(test.Y, scores, model.decide(scores)).round(5).to_dict()
-            outcome |= {c: {"criterion": v, "epoch": epoch, **report} for c, v in chosen.items()}
-        if isinstance(model, MIME):
-            wrong = round(theory.observed_error_rate(train.Y, model.pseudo_labels_), 5)
-            outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
-        if notes:
-            with replacing(notes) as scratch:
-                scratch.write_text(json.dumps(outcome | {"format_version": FORMAT_VERSION}))
-    device = next(model.parameters()).device if isinstance(model, Learner) else "cpu"
-    return outcome | {"device": records.device_name(device)}
+def _train(job: Job, data: Dataset) -> Outcome:
+    trial = arrange(job, data)
+    if not job.is_long:
+        return trial.run()
+    patience = tiers.PATIENCE.get(job.method) if job.tier == "full" else None
+    return long_runs.run(trial, job.checkpoints, job.key, patience)

@@ -1,7 +1,8 @@
 """From what was asked of `reproduce` to the jobs that answer it."""
 
 import hashlib
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from wlkit._checks import check_choice
 from wlkit.datasets import NAMES
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.models import METHODS
-from wlkit.reproduction import protocols, tiers
+from wlkit.reproduction import changes, protocols, tiers
 from wlkit.reproduction.job import Job
+from wlkit.reproduction.trial import CHOICES
 
 Cell = tuple[str, str, str, int]  # table, data set, variant, split
+Plan = dict[Cell, list[Job]]  # for each cell of each table, the jobs among which it chooses
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Request:
     tier: str
     trials: int | None
     full_search: bool
+    settings: tiers.Settings  # the user's changes
+    clean: bool
+    rehearse: bool
 
     def pairs(self) -> list[tuple[str, str]]:
         """Each table with each of its data sets."""
@@ -48,32 +54,33 @@ class Request:
             (n, name) for n, name in pairs if n != "1" and name not in IMAGE_BENCHMARKS
         ]
 
-    def plan(self, checkpoints: Path | None) -> dict[Cell, dict[str, Job]]:
-        """For each cell of each table, the jobs among which it chooses, by key."""
+    def plan(self, checkpoints: Path | None) -> Plan:
+        """The jobs, checked as far as they can be without their data."""
         paper, pairs, tables = self.paper, self.pairs(), protocols.TABLES[self.paper]
         offered = list(dict.fromkeys(name for n, _ in pairs for name in tables[n].variants))
         for name in self.methods:
             check_choice("Each method of these tables", name, offered)
 
         plan = {}
+        choices = CHOICES if self.clean else ("last", "weak")
         for number, dataset in pairs:
             tier = self.tier if dataset in IMAGE_BENCHMARKS else ""
-            data = protocols.prepared(paper, dataset, self.quick, tier)  # a missing file stops us
-            contents = hashlib.sha256(data.Y.to_numpy().tobytes()).hexdigest()[:16] if tier else ""
-            job_for = partial(Job, paper, dataset, quick=self.quick, tier=tier, contents=contents)
+            job_for = partial(Job, paper, dataset, quick=self.quick, tier=tier, choices=choices)
             if tier in tiers.FINE_TUNED:
                 job_for = partial(job_for, checkpoints=checkpoints)
             for name, variant in tables[number].variants.items():
                 wanted = not self.methods or name in self.methods
                 if not (wanted and tiers.runs_at(tier, variant.method, variant.settings)):
                     continue
-                options = self._options(tables[number], dataset, tier, variant.method)
-                count = protocols.split_count(paper, self.quick, tier)
-                for split in range(self.trials or count):
+                options = self._options(tables[number], dataset, tier, variant)
+                # A row that is named for a setting, such as alpha=0.2, keeps it.
+                allowed = {k: v for k, v in self.settings.items() if k not in variant.settings}
+                for split in range(self.trials or protocols.split_count(paper, self.quick, tier)):
                     jobs = [job_for(split, variant.method, o | variant.settings) for o in options]
-                    plan[number, dataset, name, split] = {job.key: job for job in jobs}
+                    plan[number, dataset, name, split] = [changes.changed(j, allowed) for j in jobs]
         if not plan:
             raise ValueError(f"None of {', '.join(self.methods)} runs on these data at this tier.")
+        changes.check(self.settings, (jobs[0] for (*_, split), jobs in plan.items() if split == 0))
         return plan
 
     def command(self) -> str:
@@ -86,15 +93,33 @@ class Request:
             self.tier: self.tier != usual_tier,
             "quick": self.quick,
             "full-search": self.full_search,
+            "no-clean": not self.clean,
+            "rehearse": self.rehearse,
         }
         words += [f"--{flag}" for flag, is_on in flags.items() if is_on]
+        if self.settings:
+            words.append(f"--set {shlex.join(changes.in_words(self.settings))}")
         return " ".join(["wlkit reproduce", self.paper, *words])
 
     def _options(
-        self, table: protocols.PaperTable, dataset: str, tier: str, key: str
+        self, table: protocols.PaperTable, dataset: str, tier: str, variant: protocols.Variant
     ) -> list[dict]:
+        key, search = variant.method, self.full_search
         if tier:
-            return tiers.settings_to_try(self.paper, tier, dataset, key, self.full_search)
-        return protocols.settings_to_try(
-            self.paper, table, dataset, METHODS[key](), self.full_search
-        )
+            attention = variant.settings.get("attention", False)
+            return tiers.settings_to_try(self.paper, tier, dataset, key, search, attention)
+        return protocols.settings_to_try(self.paper, table, dataset, METHODS[key](), search)
+
+
+def with_data(plan: Plan) -> dict[Cell, dict[str, Job]]:
+    """Fetch the data, and give each cell's jobs by key. A missing file stops us here."""
+    contents: dict[str, str] = {}
+    keyed = {}
+    for cell, jobs in plan.items():
+        first = jobs[0]
+        if first.dataset not in contents:
+            labels = first.data().Y.to_numpy().tobytes()
+            contents[first.dataset] = hashlib.sha256(labels).hexdigest()[:16] if first.tier else ""
+        jobs = [replace(job, contents=contents[job.dataset]) for job in jobs]
+        keyed[cell] = {job.key: job for job in jobs}
+    return keyed

@@ -141,15 +141,25 @@ def split_count(paper: str, quick: bool, tier: str = "") -> int:
 
 
 @lru_cache(maxsize=2)
-def prepared(paper: str, name: str, quick: bool, tier: str = "") -> Dataset:
-    """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 photos."""
+def prepared(paper: str, name: str, quick: bool, tier: str = "", **extraction: Any) -> Dataset:
+    """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 photos.
+
+    `extraction` goes to `extract_features`, in the frozen tier.
+    """
     data = datasets.load(name)
     if paper == "nmcb" and data.Y.shape[1] > 100:
         data = data.most_frequent(15)
     data = data.take(data.Y.to_numpy().any(axis=1))
     if quick:
         data = data.take(np.random.default_rng(0).permutation(len(data))[: 100 if tier else 1000])
-    return replace(data, X=extract_features(data.X)) if tier == "frozen" else data
+    if tier == "frozen":
+        return replace(data, X=extract_features(data.X, **extraction))
+    return data
+
+
+def clean_share(paper: str, dataset: str) -> float:
+    """The share of an image set's training photos that becomes a fully labelled validation set."""
+    return 0.2 if paper == "mime" and dataset in MIME_IMAGES else 0
 
 
 def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dataset]:
@@ -161,8 +171,8 @@ def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dat
     """
     if data.in_test is not None:
         train, test = data.split()
-        if paper == "mime" and data.name in MIME_IMAGES:
-            return *train.split(0.2, random_state=number), test
+        if share := clean_share(paper, data.name):
+            return *train.split(share, random_state=number), test
         return train, test, test
     if paper == "nmcb":
         folds = np.array_split(data.shuffled_rows(0), 10)

@@ -1,5 +1,6 @@
 """Result tables beside the published ones, with significance marks, as CSV, Markdown and LaTeX."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +11,8 @@ from scipy import stats
 from wlkit._files import replacing
 from wlkit._trials import plus_minus
 from wlkit.reproduction import protocols, tiers
-from wlkit.reproduction.job import CHOICES
 from wlkit.reproduction.records import published
+from wlkit.reproduction.trial import CHOICES
 
 BETTER, WORSE = "•", "◦"
 TEST_NAMES = {"t": "a paired t-test", "wilcoxon": "Wilcoxon's signed-rank test"}
@@ -37,7 +38,7 @@ def results_table(results: pd.DataFrame, table: str | int = "2") -> pd.DataFrame
         shown = by_epoch.agg(_summed_up).reset_index()
     else:
         shown = pd.DataFrame(_lines(rows, paper, str(table)))
-    shown.attrs["caption"] = _caption(rows, paper, str(table), bool(results.attrs.get("quick")))
+    shown.attrs["caption"] = _caption(rows, paper, str(table), results.attrs)
     return shown
 
 
@@ -73,7 +74,8 @@ def export(results: pd.DataFrame, folder: Path) -> None:
 def latex(shown: pd.DataFrame) -> str:
     """A `longtable`, since a table can run over several pages."""
     style = shown.style.hide().format(escape="latex").format_index(escape="latex", axis="columns")
-    return style.to_latex(environment="longtable", caption=shown.attrs["caption"]).translate(LATEX)
+    caption = re.sub(r"[_%&#$]", r"\\\g<0>", shown.attrs["caption"])
+    return style.to_latex(environment="longtable", caption=caption).translate(LATEX)
 
 
 def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, str]]:
@@ -84,9 +86,11 @@ def _lines(rows: pd.DataFrame, paper: str, number: str) -> Iterator[dict[str, st
         for dataset, group in rows.groupby("dataset", sort=False):
             values = group.pivot(index="split", columns=["method", "choice"], values=metric)
             splits = len(values)
+            if "rehearsal" in set(group.get("tier", ())):
+                dataset = f"{dataset} (rehearsal, meaningless)"
             for method in group["method"].unique():
                 line = {"metric": metric, "dataset": dataset, "method": ROLES.get(method, method)}
-                for choice in CHOICES:
+                for choice in (choice for choice in CHOICES if (method, choice) in values):
                     ours = values[method, choice].dropna()
                     sign = ""
                     if layout.test and paper in values and method not in protocols.REFERENCES:
@@ -105,14 +109,18 @@ def _summed_up(values: pd.Series) -> str:
     return plus_minus(values.mean(), values.std())
 
 
-def _caption(rows: pd.DataFrame, paper: str, number: str, quick: bool) -> str:
+def _caption(rows: pd.DataFrame, paper: str, number: str, notes: dict) -> str:
     layout, name = protocols.TABLES[paper][number], paper.upper()
     parts = [f"{name}, {'Table' if number.isdigit() else 'Figure'} {number}: {layout.title}."]
-    if quick:
+    if notes.get("quick"):
         parts += ["A quick trial, whose figures mean little."]
     parts += [tiers.NOTES[tier] for tier in rows.get("tier", pd.Series()).dropna().unique()]
+    if notes.get("changed"):
+        parts += [f"CHANGED from that protocol: {', '.join(notes['changed'])}."]
     parts += ["Mean ± standard deviation over the splits."]
-    if "mislabelled" not in layout.metrics:
+    if "last" in set(rows["choice"]) and "clean" not in set(rows["choice"]):
+        parts += ["last is the last epoch; weak is the best by held-out weak labels."]
+    elif "mislabelled" not in layout.metrics:
         clean = dict.fromkeys(protocols.clean_choice(paper, name) for name in rows["dataset"])
         parts += [
             "last is the last epoch; weak is the best by held-out weak labels; clean USES CLEAN "

@@ -1,7 +1,7 @@
 """The papers' tables, from one call."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,9 @@ import pandas as pd
 
 from wlkit._checks import check_choice, check_number, warn
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.reproduction import grid, protocols, records, result_tables
-from wlkit.reproduction.job import CHOICES
-from wlkit.reproduction.planning import Cell, Request
+from wlkit.reproduction import cards, changes, grid, protocols, records, rehearsal, result_tables
+from wlkit.reproduction.planning import Cell, Plan, Request, with_data
+from wlkit.reproduction.trial import CHOICES
 
 Names = str | Iterable[str] | None
 
@@ -30,6 +30,10 @@ def reproduce(
     jobs: int = -1,
     scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    device: Names = None,
+    settings: Mapping[str, Any] | None = None,
+    clean: bool = True,
+    rehearse: bool = False,
 ) -> pd.DataFrame:
     """Run tables of the "nmcb" or "mime" paper under its protocol; see docs/reproducing.md.
 
@@ -45,6 +49,13 @@ def reproduce(
     jobs : the number of processes; -1 uses every core.
     scheduler : the address of a Dask scheduler, to use its workers instead.
     out : a folder for the results. Each run is kept as it ends, and is never run again.
+    device : a PyTorch device such as "cuda:1", or several, for a run on each at once.
+    settings : changes to the protocol's, such as {"epochs": 5}, for every method that has them.
+        With `micro_batch`, `precision` or `checkpoint_minutes`, an unfinished run still resumes.
+    clean : False leaves out the choice of epoch by clean labels, and the scoring that it needs.
+    rehearse : take each method through a whole run on a few made photos, with no data set. It
+        prints the peak memory, the speed and the real run's time, and keeps them in
+        `attrs["rehearsal"]`. Its scores are meaningless.
 
     The result has a row for each table, data set, method, split and `choice` of epoch. Failed
     runs raise a warning, and are listed in its `attrs["failures"]`.
@@ -57,37 +68,64 @@ def reproduce(
     if trials is not None:
         check_number("trials", trials, at_least=1, at_most=10, whole=True)
     numbers = _listed(str(table) if isinstance(table, int) else table)
-    names = _listed(datasets) or (["digits"] if quick else [])
-    folder = None if out is None else Path(out).expanduser()
+    names = _listed(datasets)
+    if not names and rehearse:
+        names = [rehearsal.USUAL_SET[paper]]
+    elif not names and quick:
+        names = ["digits"]
     tier = "small" if small or quick else "full"
     if frozen:
         tier = "frozen"
-    request = Request(paper, numbers, names, _listed(methods), quick, tier, trials, full_search)
-    if (frozen or small) and not any(name in IMAGE_BENCHMARKS for _, name in request.pairs()):
+    request = Request(
+        *(paper, numbers, names, _listed(methods), quick, tier, trials, full_search),
+        *(changes.as_changes(settings), clean, rehearse),
+    )
+    photo_sets = [name for _, name in request.pairs() if name in IMAGE_BENCHMARKS]
+    if (frozen or small) and not photo_sets:
         raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
+    folder = None if out is None else Path(out).expanduser()
     plan = request.plan(folder / "checkpoints" if folder else None)
 
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-    wanted = {key: job for cell in plan.values() for key, job in cell.items()}
-    done, failures = grid.complete(
-        wanted, folder / "runs.jsonl" if folder else None, jobs, scheduler
-    )
+    devices = [device] if isinstance(device, str) else [str(name) for name in device or ()]
+    machines = grid.Machines(jobs, scheduler, devices)
+    if scheduler is None:  # a cluster's cards are not here
+        cards.check_usable(devices)
+        if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
+            cards.check_there_is_a_gpu(photo_sets)
+
+    notes: dict[str, Any] = {"quick": quick}
+    if request.settings:
+        notes["changed"] = changes.in_words(request.settings)
+    if rehearse:
+        folder = folder / "rehearsal" if folder else None
+        finished, notes["failures"], notes["rehearsal"] = rehearsal.rehearse(plan, machines)
+    else:
+        finished, notes["failures"] = _run(plan, folder, machines)
 
     results = pd.DataFrame(
-        row
-        for cell, keys in plan.items()
-        for row in _rows(paper, cell, [done[key] for key in keys if key in done])
+        row for cell, done in finished.items() for row in _rows(paper, cell, done)
     )
-    results.attrs = {"quick": quick, "failures": failures}
+    results.attrs = notes
     if folder and len(results):
-        devices = sorted({record.get("device", "cpu") for record in done.values()})
-        notes = results.attrs | {"devices": devices}
-        records.write(results, folder / "results.csv", request.command(), **notes)
+        used = sorted({run.get("device", "cpu") for done in finished.values() for run in done})
+        records.write(results, folder / "results.csv", request.command(), **notes, devices=used)
         result_tables.export(results, folder)
-    if failures:
-        warn(f"{len(failures)} of {len(wanted)} runs failed. The first: {failures[0]}")
+    if failures := notes["failures"]:
+        total = len(failures) + len({run["key"] for done in finished.values() for run in done})
+        warn(f"{len(failures)} of {total} runs failed. The first: {failures[0]}")
     return results
+
+
+def _run(
+    plan: Plan, folder: Path | None, machines: grid.Machines
+) -> tuple[dict[Cell, list[grid.Record]], list[str]]:
+    """Each cell's finished runs, and a line for each run that failed."""
+    keyed = with_data(plan)
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    wanted = {key: job for cell in keyed.values() for key, job in cell.items()}
+    done, failures = grid.complete(wanted, folder / "runs.jsonl" if folder else None, machines)
+    return {cell: [done[k] for k in keys if k in done] for cell, keys in keyed.items()}, failures
 
 
 def _rows(paper: str, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[str, Any]]:
@@ -100,7 +138,7 @@ def _rows(paper: str, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[
         for epoch, share in enumerate(finished[0]["mislabelled"], start=1):
             yield about | {"choice": "every epoch", "epoch": epoch, "mislabelled": share}
         return
-    for choice in CHOICES if finished else ():
+    for choice in (choice for choice in CHOICES if finished and choice in finished[0]):
         criteria = [record[choice]["criterion"] for record in finished]
         best = finished[criteria.index(max(criteria))]
         figures = {name: value for name, value in best[choice].items() if name != "criterion"}

@@ -1,4 +1,7 @@
-"""The three sizes at which an image benchmark is run, and each method's settings at each."""
+"""The three sizes at which an image benchmark is run, and each method's settings at each.
+
+docs/images.md says where each recipe of the full tier comes from.
+"""
 
 from itertools import product
 from typing import Any
@@ -14,6 +17,7 @@ NOTES = {
     "small": "Small tier: ResNet-18 fine-tuned at 96 px for a few epochs, far below the papers' "
     "size.",
     "full": "Full tier: fine-tuned at 448 px.",
+    "rehearsal": "A REHEARSAL on a few made photos: the scores are meaningless.",
 }
 TRIALS = {"frozen": 3, "small": 1, "full": 5}
 FINE_TUNED = ("small", "full")
@@ -22,6 +26,12 @@ NEED_FEATURES = ("lift", "fpml", "pard")  # the NMCB paper does not run these on
 # Under NMCB's protocol the ceiling gets the same linear model as the methods.
 LINEAR_CEILING = {"network": "linear", "lr": 0.01, "batch_size": 256, "epochs": 30}
 
+# torchvision's V1 weights, for which the published rates were chosen. The weights that a bare
+# "resnet50" gives are about ten times as large, so the same step of Adam hardly moves them.
+RESNET18, RESNET50 = "resnet18.tv_in1k", "resnet50.tv_in1k"
+# A plain program trains the whole network at one rate, batch normalisation included.
+WHOLE_NETWORK = {"freeze": "not-even-norms", "backbone_rate": 1.0}
+
 # EM's and EM-APL's released settings: batch size, learning rate, α, β and warm-up.
 ENTROPY = {
     "coco2014": (16, 1e-5, 0.1, 0.9, 0.5),
@@ -29,6 +39,11 @@ ENTROPY = {
     "cub": (8, 1e-4, 0.01, 0.4, 0.3),
     "voc": (8, 1e-5, 0.2, 0.02, 0.5),
 }
+# Cole et al. fix no rate for these methods; their program tries four. AN and the ceiling are also
+# in EM's program, and have its rate.
+SEARCHED_BY_COLE = ("an-ls", "wan", "epr", "role")
+COLE_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
+PATIENCE = {"lagc": 8}  # its last stage ends after this many epochs without a better one
 
 
 def runs_at(tier: str, method: str, settings: Settings) -> bool:
@@ -36,21 +51,28 @@ def runs_at(tier: str, method: str, settings: Settings) -> bool:
 
 
 def settings_to_try(
-    paper: str, tier: str, dataset: str, method: str, search: bool
+    paper: str, tier: str, dataset: str, method: str, search: bool, attention: bool = False
 ) -> list[Settings]:
-    """The settings among which a run chooses. `search` adds the paper's grid to the full tier."""
+    """The settings among which a run chooses. `search` adds the paper's grid to the full tier.
+
+    `attention` marks a baseline that is given MIME's network.
+    """
     if not issubclass(METHODS[method], Learner):
         return [{}]
     if tier == "frozen":
         return _frozen(paper, method)
-    settings = _full_nmcb() if paper == "nmcb" else _full_mime(dataset, method)
     if tier == "small":
-        return [settings | _small(paper, method)]
-    if search and paper == "nmcb":
-        return [settings | {"lr": lr} for lr in (0.1, 0.01, 0.001)]
+        return [_small(paper, dataset, method)]
+    if paper == "nmcb":
+        settings = _nmcb_recipe() | WHOLE_NETWORK
+        return [settings | {"lr": lr} for lr in ((0.1, 0.01, 0.001) if search else (0.01,))]
+
+    settings = _with_attention(dataset) if attention else _mime_recipe(dataset, method)
     if search:
-        grid = product((1e-2, 1e-3, 1e-4, 1e-5), (8, 16))
+        grid = product(COLE_RATES, (8, 16))
         return [settings | {"lr": lr, "batch_size": size} for lr, size in grid]
+    if method in SEARCHED_BY_COLE:
+        return [settings | {"lr": lr} for lr in COLE_RATES]
     return [settings]
 
 
@@ -63,40 +85,43 @@ def _frozen(paper: str, method: str) -> list[Settings]:
     return [{}] if method == "pard" else [{"lr": lr, "epochs": 100} for lr in (0.1, 0.01)]
 
 
-def _full_nmcb() -> Settings:
+def _nmcb_recipe() -> Settings:
     recipe = {"optimizer": "sgd", "lr": 0.01, "epochs": 200, "lr_drops": (0.5, 0.75)}
-    size = {"network": "resnet18", "image_size": 448, "batch_size": 256, "micro_batch": 64}
+    size = {"network": RESNET18, "image_size": 448, "batch_size": 256, "micro_batch": 64}
     return recipe | size | {"weight_decay": 0.001}
 
 
-def _full_mime(dataset: str, method: str) -> Settings:
-    batch_size, lr, alpha, beta, warmup = ENTROPY.get(dataset, ENTROPY["voc"])
-    shared = {"network": "resnet50", "image_size": 448, "micro_batch": 16}
+def _with_attention(dataset: str) -> Settings:
+    """MIME's network and optimiser. The backbone learns at a tenth of `lr`, with fixed norms."""
+    size = {"network": RESNET50, "image_size": 448, "micro_batch": 16, "attention": True}
+    batch_size = 16 if dataset in ("nuswide", "cub") else 32
+    return size | {"optimizer": "adamax", "lr": 0.001, "batch_size": batch_size}
+
+
+def _mime_recipe(dataset: str, method: str) -> Settings:
+    size = {"network": RESNET50, "image_size": 448, "micro_batch": 16}
     if method == "mime":
-        return shared | {
-            **{"attention": True, "optimizer": "adamax", "lr": 0.001},
-            **{"code_size": 256, "beta": 0.0001, "draws": 10, "promotion_threshold": 0.95},
-            "batch_size": 16 if dataset in ("nuswide", "cub") else 32,
-            "warmup_epochs": 5 if dataset == "cub" else 2,
-        }
+        code = {"code_size": 256, "beta": 0.0001, "draws": 10}
+        promotion = {"promotion_threshold": 0.95, "warmup_epochs": 5 if dataset == "cub" else 2}
+        return _with_attention(dataset) | code | promotion
     if method == "lagc":
         recipe = {"lr": 0.0001, "backbone_rate": 1.0, "batch_size": 32, "epochs": 40}
-        return shared | recipe | {"attention": True, "micro_batch": 8}
+        return size | recipe | {"attention": True, "micro_batch": 8}
+    batch_size, lr, alpha, beta, warmup = ENTROPY.get(dataset, ENTROPY["voc"])
     own: dict[str, Settings] = {
         "em": {"alpha": alpha},
         "em-apl": {"alpha": alpha, "beta": beta, "warmup": warmup},
     }
-    recipe = {"lr": lr, "backbone_rate": 1.0, "batch_size": batch_size}
-    return shared | recipe | {"freeze": "nothing"} | own.get(method, {})
+    return size | WHOLE_NETWORK | {"lr": lr, "batch_size": batch_size} | own.get(method, {})
 
 
-def _small(paper: str, method: str) -> Settings:
+def _small(paper: str, dataset: str, method: str) -> Settings:
     size = {"network": "resnet18", "image_size": 96, "batch_size": 32, "micro_batch": None}
     if paper == "nmcb":
-        return size | {"epochs": 4}
-    faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early"}
+        return _nmcb_recipe() | size | {"epochs": 4}
+    faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early", "epochs": 2}
     own: dict[str, Settings] = {
         "mime": {"warmup_epochs": 1},
         "lagc": {"lr": 0.0003, "backbone_rate": 0.3},
     }
-    return size | faster | {"epochs": 2} | own.get(method, {})
+    return _mime_recipe(dataset, method) | size | faster | own.get(method, {})

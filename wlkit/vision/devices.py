@@ -2,14 +2,19 @@
 
 import torch
 
+from wlkit._checks import warn
 from wlkit.training.state import check_device
+from wlkit.vision import gpu_check
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
 
 def best_device() -> str:
     if torch.cuda.is_available():
-        return "cuda"
+        problem = gpu_check.card_problem("cuda")
+        if problem is None:
+            return "cuda"
+        warn(f"Using the CPU, because {problem.cause}. {problem.remedy}")
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 import torch
 from PIL import Image
 from torch import Tensor
@@ -12,12 +13,14 @@ from tqdm import tqdm
 
 from wlkit._checks import check_number
 from wlkit.training import Features
+from wlkit.training.batches import send
 from wlkit.training.randomness import stream
 from wlkit.vision.augmentations import VIEWS
 from wlkit.vision.devices import memory_format
 from wlkit.vision.photos import THREADS, Photos
 
 Size = int | Sequence[int]
+MOST_KEPT_BYTES = 4e9
 
 
 class Augmentation(NamedTuple):
@@ -35,6 +38,7 @@ class Pixels(Features):
             raise ValueError("The image set is empty.")
         self.images, self.size, self.chunk_rows = images, height_and_width(size), chunk_rows
         self.names, self.shape = None, (len(images), 3 * self.size[0] * self.size[1])
+        self.kept: dict[int, np.ndarray] | None = None  # decoded photos, by row
 
     def __getitem__(self, rows: np.ndarray) -> Tensor:
         (pixels,) = next(self.serve([rows], torch.device("cpu")))
@@ -50,6 +54,8 @@ class Pixels(Features):
 
     def views(self, groups: list[np.ndarray], device: Any, model: Any) -> Iterator[tuple]:
         """The augmented views that `model` trains on. Such epochs are long, so each has a bar."""
+        if self.kept is None and bytes_kept(len(self), self.size):
+            self.kept = {}
         how = Augmentation(model.views, model.flip, model.seed_, model.epoch_)
         served, title = self.serve(groups, device, how), f"epoch {model.epoch_} of {model.epochs}"
         if not model.progress:
@@ -70,9 +76,7 @@ class Pixels(Features):
                 pixels = torch.from_numpy(np.stack(list(ahead or start(rows)), axis=1))
                 more = device.type != "cpu" and number + 1 < len(groups)
                 ahead = start(groups[number + 1]) if more else None
-                if device.type == "cuda":
-                    pixels = pixels.pin_memory()
-                pixels = pixels.to(device, non_blocking=device.type == "cuda")
+                pixels = send(pixels, device)
                 yield tuple(
                     view.permute(0, 3, 1, 2).to(torch.float32, memory_format=memory_format(device))
                     / 255
@@ -80,12 +84,27 @@ class Pixels(Features):
                 )
 
     def _views(self, row: int, how: Augmentation | None) -> np.ndarray:
-        image = self.images.open(row, at_least=max(self.size))
-        image = image.resize((self.size[1], self.size[0]), Image.Resampling.BILINEAR)
         if how is None:
-            return np.asarray(image)[None]
+            return self._decoded(row)[None]
+        image = Image.fromarray(self._decoded(row))
         rng = stream(how.seed, "augment", how.epoch, row)
         return np.stack([np.asarray(VIEWS[view](image, rng, how.flip)) for view in how.views])
+
+    def _decoded(self, row: int) -> np.ndarray:
+        if self.kept is not None and row in self.kept:
+            return self.kept[row]
+        image = self.images.open(row, at_least=max(self.size))
+        pixels = np.asarray(image.resize((self.size[1], self.size[0]), Image.Resampling.BILINEAR))
+        if self.kept is not None:
+            self.kept[row] = pixels
+        return pixels
+
+
+def bytes_kept(photos: int, size: Size) -> int:
+    """Training keeps its photos decoded if they all fit easily. If not, it keeps none."""
+    height, width = height_and_width(size)
+    needed = photos * 3 * height * width
+    return needed if needed <= min(MOST_KEPT_BYTES, psutil.virtual_memory().available / 3) else 0
 
 
 def height_and_width(size: Any) -> tuple[int, int]:

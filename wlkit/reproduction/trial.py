@@ -1,0 +1,81 @@
+"""A model with its rows, and the three ways of choosing the epoch whose test figures count."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit import metrics, theory
+from wlkit.datasets import Dataset
+from wlkit.methods.mime import MIME
+from wlkit.reproduction import records
+from wlkit.training import Learner
+
+CHOICES = ("last", "weak", "clean")
+Outcome = dict[str, Any]  # for each choice: its criterion, its epoch, and the test metrics then
+
+
+@dataclass
+class Trial:
+    model: Any
+    known: pd.DataFrame  # the labels of `train` that the model may see
+    train: Dataset
+    clean: Dataset  # the fully labelled rows of the "clean" choice; they may be `test` itself
+    test: Dataset
+    choices: tuple[str, ...]
+    by_label: bool  # whether that choice goes by mAP, and not by each row's average precision
+
+    def run(self) -> Outcome:
+        """Fit, and score the test rows after every epoch. For a table, that costs little."""
+        outcome: Outcome = {}
+        for epoch in self._epochs():
+            scores = self.model.decision_function(self.test.X)
+            criteria = {"weak": self.weak_criterion(epoch)}
+            if "clean" in self.choices:
+                same = self.clean is self.test
+                on_clean = scores if same else self.model.decision_function(self.clean.X)
+                criteria["clean"] = self.clean_criterion(on_clean)
+            chosen = {c: value for c, value in criteria.items() if is_best(outcome, c, value)}
+            if epoch == getattr(self.model, "epochs", 1):
+                chosen["last"] = criteria["weak"]
+            if chosen:
+                report = self.report(scores)
+                for choice, value in chosen.items():
+                    outcome[choice] = {"criterion": value, "epoch": epoch, **report}
+            self.note_wrong_promotions(outcome, epoch)
+        return outcome | {"device": self.device_name()}
+
+    def weak_criterion(self, epoch: int) -> float:
+        return round(float(self.model.history_.get("weak_score", {}).get(epoch, 0.0)), 6)
+
+    def clean_criterion(self, scores: np.ndarray) -> float:
+        metric = metrics.mean_average_precision if self.by_label else metrics.average_precision
+        return round(metric(self.clean.Y, scores), 6)
+
+    def report(self, scores: np.ndarray) -> dict[str, float]:
+        """The metrics of these scores of the test rows."""
+        return metrics.report(self.test.Y, scores, self.model.decide(scores)).round(5).to_dict()
+
+    def note_wrong_promotions(self, outcome: Outcome, epoch: int) -> None:
+        if isinstance(self.model, MIME):
+            wrong = round(theory.observed_error_rate(self.train.Y, self.model.pseudo_labels_), 5)
+            outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
+
+    def device_name(self) -> str:
+        if not isinstance(self.model, Learner):
+            return "cpu"
+        return records.device_name(next(self.model.parameters()).device)
+
+    def _epochs(self) -> Iterable[int]:
+        """Fit, and pause after each epoch. A method without epochs has one."""
+        if isinstance(self.model, Learner):
+            return (model.epoch_ for model in self.model.fit_epochs(self.train.X, self.known))
+        self.model.fit(self.train.X, self.known)
+        return [1]
+
+
+def is_best(outcome: Outcome, choice: str, criterion: float) -> bool:
+    """The later epoch wins a tie."""
+    return choice not in outcome or criterion >= outcome[choice]["criterion"]

@@ -1,0 +1,94 @@
+"""Whether a GPU can really be used, and if not, why and what to do."""
+
+import platform
+import shutil
+import warnings
+from functools import cache
+from typing import NamedTuple
+
+import torch
+
+REINSTALL = (
+    "Choose your system at https://pytorch.org/get-started/locally/ with {which}, and run the "
+    "command that it gives after `python -m pip uninstall torch torchvision`."
+)
+
+
+class Problem(NamedTuple):
+    cause: str
+    remedy: str
+    has_card: bool = True  # whether there is one, which the remedy would put to use
+
+
+def why_no_gpu() -> Problem | None:
+    """None if photos can be trained on a GPU here."""
+    with warnings.catch_warnings(record=True) as said:  # PyTorch reports an old driver this way
+        warnings.simplefilter("always")
+        has_cuda = torch.cuda.is_available()
+    if has_cuda:
+        return card_problem("cuda")
+    if torch.backends.mps.is_available():
+        return None
+    if shutil.which("nvidia-smi") is None:  # it comes with the driver
+        return Problem(
+            "this computer has no NVIDIA driver, and no Apple GPU",
+            "On Colab choose Runtime > Change runtime type > T4 GPU. With a card of your own, "
+            "install its driver and run `wlkit doctor`.",
+            has_card=False,
+        )
+    if torch.version.cuda is None:
+        usual = ", as is usual on Windows" if platform.system() == "Windows" else ""
+        return Problem(
+            f"PyTorch {torch.__version__} was built without CUDA{usual}",
+            REINSTALL.format(which="a CUDA version"),
+        )
+    detail = f" ({str(said[0].message).splitlines()[0][:200]})" if said else ""
+    return Problem(
+        f"PyTorch's CUDA {torch.version.cuda} finds no card{detail}",
+        "If CUDA_VISIBLE_DEVICES is set, check it. Otherwise the driver is probably too old. "
+        + REINSTALL.format(which="a CUDA version no newer than `nvidia-smi` shows"),
+    )
+
+
+@cache
+def card_problem(device: str) -> Problem | None:
+    """Run real kernels. A card that is too old for this PyTorch passes every lesser test."""
+    try:
+        with torch.inference_mode(False), torch.enable_grad():
+            pixels = torch.ones(2, 3, 8, 8, device=device, requires_grad=True)
+            maps = torch.conv2d(pixels, torch.ones(4, 3, 3, 3, device=device)).flatten(1)
+            total = (maps @ maps.T).sum()
+            total.backward()
+            total.item()  # a kernel's failure may show only when we wait for its result
+    except (RuntimeError, AssertionError) as error:
+        reason = str(error).splitlines()[0]
+        remedy = REINSTALL.format(which="the oldest CUDA version, which supports older cards")
+        if "out of memory" in reason:
+            remedy = "Stop the programs that `nvidia-smi` lists, or choose another card."
+        return Problem(f"PyTorch {torch.__version__} cannot compute on {device} ({reason})", remedy)
+    return None
+
+
+def findings() -> list[tuple[str, str, str]]:
+    """For `wlkit doctor`: each GPU, what happened on it, and a remedy if that is a problem."""
+    problem = why_no_gpu()
+    if problem and not problem.has_card:
+        return [("GPU", "none, which only the full runs on photos need", "")]
+    if torch.cuda.is_available():
+        names = {f"cuda:{n}": _card(n) for n in range(torch.cuda.device_count())}
+    elif problem:
+        return [("GPU", problem.cause, problem.remedy)]
+    else:
+        names = {"mps": "Apple's"}
+    found = []
+    for device, name in names.items():
+        if problem := card_problem(device):
+            found.append((f"GPU {device}", f"{name}; {problem.cause}", problem.remedy))
+        else:
+            found.append((f"GPU {device}", f"{name}; a convolution and its gradient ran on it", ""))
+    return found
+
+
+def _card(number: int) -> str:
+    card = torch.cuda.get_device_properties(number)
+    return f"{card.name}, {card.total_memory / 1e9:.0f} GB, capability {card.major}.{card.minor}"
