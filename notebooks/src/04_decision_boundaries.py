@@ -15,8 +15,11 @@
 try:
     import wlkit
 except ModuleNotFoundError:
+    from glob import glob
+
+    wheel = max(glob("wlkit-*.whl"), default="wlkit-not-uploaded.whl")
     print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
-    # %pip install -q ./wlkit-*.whl
+    # %pip install -q ./{wheel}
     import wlkit
 
 # %%

@@ -18,6 +18,14 @@ from wlkit.playground.session import SEEDS, Session
 
 REDRAW_SECONDS = 1.0  # while training
 OFF = "off"  # in place of None, which a slider cannot hold
+# Play's own signs come from an icon font, which Colab does not load.
+PLAY_SIGNS = """<style>
+.wlkit-play i { font-style: normal; font-family: sans-serif !important; }
+.wlkit-play .fa-play::before { content: "\\25BA"; }
+.wlkit-play .fa-pause::before { content: "II"; font-weight: bold; }
+.wlkit-play .fa-stop::before { content: "\\25A0"; }
+.wlkit-play .fa-retweet::before { content: "\\21BB"; }
+</style>"""
 
 
 class PicturePlayground(Playground):
@@ -37,7 +45,7 @@ class PicturePlayground(Playground):
         self.live.observe(lambda _: self._act(lambda: None), "value")
         self.scrubber = w.SelectionSlider(options=[1], description="epoch", continuous_update=False)
         self.scrubber.observe(self._on_look, "value")
-        self.play = w.Play(interval=500)
+        self.play = w.Play(interval=500).add_class("wlkit-play")
         self.play.observe(self._on_play, "value")
         self.shown = menu("show", session.shows, session.show, width=330)
         self.shown.observe(self._on_look, "value")
@@ -46,7 +54,7 @@ class PicturePlayground(Playground):
             w.Box([*self.presets.values(), self.repeat, self.live], layout=ROW),
             self.status,
             self._groups,
-            w.Box([self.play, self.scrubber, self.shown], layout=ROW),
+            w.Box([self.play, self.scrubber, self.shown, w.HTML(PLAY_SIGNS)], layout=ROW),
             self.tiles,
             self._line,
         ]
