@@ -113,14 +113,13 @@ def test_the_full_tier_has_the_published_programs_weights_norms_and_rates():
     assert len(rows.pop("frequency")) == 1
     rates = {name: [one.settings["lr"] for one in jobs] for name, jobs in rows.items()}
     assert rates == {
-        **{name: [1e-3] for name in ("mime", "an+attention")},
+        **{name: [1e-4] for name in ("mime", "an+attention", "lagc")},
         **{name: [1e-5] for name in ("an", "em", "em-apl", "smile", "supervised")},
         **{name: [1e-2, 1e-3, 1e-4, 1e-5] for name in ("an-ls", "wan", "epr", "role")},
-        "lagc": [1e-4],
     }
     for jobs in rows.values():
         model = jobs[0].model()
-        assert model.network == "resnet50.tv_in1k"
+        assert (model.network, model.backbone_rate) == ("resnet50.tv_in1k", 1)
         assert model.freeze == ("early" if model.attention else "not-even-norms")
     assert planned("nmcb", "voc2007")["nmcb"][0].model().network == "resnet18.tv_in1k"
 

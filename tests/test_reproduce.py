@@ -171,7 +171,8 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
         with Client(address) as client:
             client.wait_for_workers(2, timeout=120)
         with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(reproduce, "nmcb", scheduler=address, out=tmp_path, **options)
+            cluster = {"scheduler": address, "device": ["cpu:0", "cpu:1"]}
+            running = pool.submit(reproduce, "nmcb", out=tmp_path, **cluster, **options)
             wait_for(lambda: grid.read_store(tmp_path / "runs.jsonl") or running.done())
             assert not running.done(), running.result()
             processes[1].kill()
@@ -181,6 +182,8 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
             process.kill()
             process.wait()
     assert results.attrs["failures"] == []
+    runs = grid.read_store(tmp_path / "runs.jsonl").values()
+    assert {run["resources"]["device"] for run in runs} <= set(cluster["device"])
     alone = reproduce("nmcb", jobs=1, **options)
     assert np.allclose(results["average_precision"], alone["average_precision"], atol=0.01)
 

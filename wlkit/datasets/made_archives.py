@@ -32,9 +32,9 @@ def made_benchmark(name: str, folder: Path, n_train: int, n_test: int) -> Datase
     layouts = {"voc2007": _voc2007, "voc2012": _voc2012, "coco2014": _coco, "cub": _cub}
     labels = Y[:n_train], Y[n_train:]
     if name == "nuswide":  # which comes as a folder
-        for path, content in _nuswide(labels).items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(_as_bytes(content))
+        for inner, content in _nuswide(labels).items():
+            (folder / inner).parent.mkdir(parents=True, exist_ok=True)
+            (folder / inner).write_bytes(_as_bytes(content))
         return load_images(name, folder)
 
     sources = []

@@ -34,7 +34,8 @@ class LabelAttention(nn.Module):
 
     def _attend(self, features: Tensor, weigh: bool) -> tuple[Tensor, Tensor]:
         places = features.flatten(2).mT
-        where = position_codes(*features.shape[1:], device=features.device)
+        _, channels, height, width = features.shape
+        where = position_codes(channels, height, width, features.device)
         places, _ = self.among_places(places, where, places, where, False)
         found = places.new_zeros(len(places), *self.queries.shape)
         for block in self.from_labels:

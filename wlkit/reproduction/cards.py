@@ -6,7 +6,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,12 +41,9 @@ class Cards:
             return
         name, lock = self._first_free(names)
         _used_here.append(name)
-        is_cuda = name.startswith("cuda")
         try:
-            with torch.cuda.device(name) if is_cuda else nullcontext():
-                yield name
+            yield name
         finally:
-            torch.cuda.empty_cache()
             lock.release()
 
     def _first_free(self, names: tuple[str, ...]) -> tuple[str, FileLock]:

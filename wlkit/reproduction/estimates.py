@@ -17,7 +17,7 @@ from wlkit.reproduction.job import Job, arrange
 from wlkit.reproduction.trial import Trial
 from wlkit.training import Learner
 from wlkit.training.checkpoints import seconds_between_saves
-from wlkit.vision.devices import choose_device
+from wlkit.vision.devices import choose_device, working_on
 from wlkit.vision.pixels import Pixels
 
 WARM_UP_STEPS = 1  # the first is slower
@@ -46,10 +46,11 @@ def estimate(jobs: list[Job]) -> str:
         kind = kind_of_network(job)
         if kind not in paces:
             trial = arrange(job, job.data())
-            paces[kind], sizes[job.dataset] = pace_of(trial), sizes_of(trial)
+            with working_on(job.device()):
+                paces[kind], sizes[job.dataset] = pace_of(trial), sizes_of(trial)
         costs[job.dataset, name_of(job)].append(seconds_for(job, paces[kind], sizes[job.dataset]))
     lines = [
-        f"  {name} on {dataset}: {len(seconds)} × {in_words(np.mean(seconds))}"
+        f"  {name} on {dataset}: {len(seconds)} × {in_words(sum(seconds) / len(seconds))}"
         for (dataset, name), seconds in costs.items()
     ]
     total = in_words(sum(map(sum, costs.values())))

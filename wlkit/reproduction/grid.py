@@ -93,14 +93,16 @@ def on_device(job: Job, device: str) -> Job:
 
 
 def _records(todo: list[Job], machines: Machines) -> Iterator[Record]:
-    """Frozen features are made once, here. joblib shares them with the workers."""
     cards = Cards(tuple(machines.devices))
-    return Parallel(return_as="generator_unordered", batch_size=1)(
-        delayed(_work)(
-            job, job.data() if job.tier == "frozen" else None, machines.cards_for(job, cards)
+
+    def task(job: Job) -> Any:
+        # joblib shares one copy of the frozen features among this computer's processes.
+        is_shared = job.tier == "frozen" and machines.scheduler is None
+        return delayed(_work)(
+            job, job.data() if is_shared else None, machines.cards_for(job, cards)
         )
-        for job in todo
-    )
+
+    return Parallel(return_as="generator_unordered", batch_size=1)(map(task, todo))
 
 
 def _work(job: Job, data: Dataset | None, cards: Cards | None) -> Record:

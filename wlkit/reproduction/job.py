@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from wlkit import __version__
 from wlkit._trials import labels_for, seeded, simulate_quietly
 from wlkit.datasets import Dataset
@@ -18,6 +20,7 @@ from wlkit.reproduction.tiers import Settings
 from wlkit.reproduction.trial import CHOICES, Outcome, Trial
 from wlkit.training import Estimator, Learner
 from wlkit.vision import fine_tuning
+from wlkit.vision.devices import choose_device, working_on
 
 FORMAT_VERSION = 1
 NO_EFFECT_BY_DEFAULT = ("checkpoint", "checkpoint_minutes", "micro_batch", *fine_tuning.SETTINGS)
@@ -49,6 +52,10 @@ class Job:
         return protocols.prepared(
             self.paper, self.dataset, self.quick, self.tier, **self.extraction
         )
+
+    def device(self) -> torch.device:
+        """Where it would fine-tune."""
+        return choose_device(self.resources.get("device", "auto"))
 
     @property
     def is_long(self) -> bool:
@@ -107,8 +114,8 @@ def arrange(job: Job, data: Dataset) -> Trial:
 
 
 def _train(job: Job, data: Dataset) -> Outcome:
-    trial = arrange(job, data)
     if not job.is_long:
-        return trial.run()
+        return arrange(job, data).run()
     patience = tiers.PATIENCE.get(job.method) if job.tier == "full" else None
-    return long_runs.run(trial, job.checkpoints, job.key, patience)
+    with working_on(job.device()):
+        return long_runs.run(arrange(job, data), job.checkpoints, job.key, patience)

@@ -8,11 +8,9 @@ docs/formats.md describes the files.
 import json
 import tempfile
 from collections.abc import Generator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from wlkit._files import cache_folder, replacing
 from wlkit.models import load
@@ -23,14 +21,11 @@ FORMAT_VERSION = 2
 
 def run(trial: Trial, folder: Path | None, key: str, patience: int | None = None) -> Outcome:
     """Without a `folder`, nothing is kept for resuming."""
-    with ExitStack() as stack:
-        # Every batch has one shape, so it pays to let cuDNN time its algorithms.
-        stack.enter_context(torch.backends.cudnn.flags(enabled=True, benchmark=True))
-        if folder is None:
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=cache_folder()))
-            return LongRun(trial, Path(scratch), key, resumable=False).finish(patience)
+    if folder is not None:
         return LongRun(trial, folder, key).finish(patience)
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+        return LongRun(trial, Path(scratch), key, resumable=False).finish(patience)
 
 
 def discard(folder: Path, key: str, pattern: str = "*") -> None:

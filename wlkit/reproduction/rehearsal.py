@@ -28,7 +28,7 @@ from wlkit.reproduction.job import Job, arrange, run
 from wlkit.reproduction.long_runs import LongRun
 from wlkit.reproduction.planning import Cell, Plan
 from wlkit.training.loop import LESS_MEMORY, memory_advice
-from wlkit.vision.devices import choose_device
+from wlkit.vision.devices import working_on
 from wlkit.vision.pixels import bytes_kept
 
 USUAL_SET = {"mime": "voc2012", "nmcb": "voc2007"}
@@ -43,7 +43,8 @@ def rehearse(
     rows = _rows_of(plan, machines)
     device = machines.devices[0] if machines.devices else "auto"
     finished: dict[Cell, list[Record]] = {}
-    failures, costs = [], []
+    failures: list[str] = []
+    costs: list[dict[str, Any]] = []
     for cell, jobs in rows.items():
         _, dataset, name, _ = cell
         print(f"Rehearsing {name} on made photos in the layout of {dataset}.", flush=True)
@@ -112,8 +113,8 @@ def _perform(job: Job, folder: Path) -> Record:
     data = made_benchmark(
         job.dataset, folder, math.ceil(in_memory / TRAINED_SHARE) + 2, TEST_PHOTOS
     )
-    device, short = choose_device(model.device), _shortened(job, folder)
-    with memory_advice(LESS_MEMORY), torch.backends.cudnn.flags(enabled=True, benchmark=True):
+    device, short = job.device(), _shortened(job, folder)
+    with memory_advice(LESS_MEMORY), working_on(device):
         checkpoint_bytes = _first_epoch(short, data, folder)
         gc.collect()
         record = run(short, data)

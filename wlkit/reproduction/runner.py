@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
 
 from wlkit._checks import check_choice, check_number, warn
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
@@ -77,8 +78,17 @@ def reproduce(
     if frozen:
         tier = "frozen"
     request = Request(
-        *(paper, numbers, names, _listed(methods), quick, tier, trials, full_search),
-        *(changes.as_changes(settings), clean, rehearse),
+        paper=paper,
+        tables=numbers,
+        datasets=names,
+        methods=_listed(methods),
+        quick=quick,
+        tier=tier,
+        trials=trials,
+        full_search=full_search,
+        settings=changes.as_changes(settings),
+        clean=clean,
+        rehearse=rehearse,
     )
     photo_sets = [name for _, name in request.pairs() if name in IMAGE_BENCHMARKS]
     if (frozen or small) and not photo_sets:
@@ -86,7 +96,8 @@ def reproduce(
     folder = None if out is None else Path(out).expanduser()
     plan = request.plan(folder / "checkpoints" if folder else None)
 
-    devices = [device] if isinstance(device, str) else [str(name) for name in device or ()]
+    named = [device] if isinstance(device, str | torch.device) else device or ()
+    devices = [str(name) for name in named]
     machines = grid.Machines(jobs, scheduler, devices)
     if scheduler is None:  # a cluster's cards are not here
         cards.check_usable(devices)

@@ -92,10 +92,19 @@ def _nmcb_recipe() -> Settings:
 
 
 def _with_attention(dataset: str) -> Settings:
-    """MIME's network and optimiser. The backbone learns at a tenth of `lr`, with fixed norms."""
+    """MIME's network and optimiser, with fixed norms.
+
+    Its program has this rate for the backbone, and ten times as much for the rest. With that, our
+    encoder gives every photo the same answer within a few steps; see benchmarks/collapse.py.
+    """
     size = {"network": RESNET50, "image_size": 448, "micro_batch": 16, "attention": True}
     batch_size = 16 if dataset in ("nuswide", "cub") else 32
-    return size | {"optimizer": "adamax", "lr": 0.001, "batch_size": batch_size}
+    return size | {
+        "optimizer": "adamax",
+        "lr": 0.0001,
+        "backbone_rate": 1.0,
+        "batch_size": batch_size,
+    }
 
 
 def _mime_recipe(dataset: str, method: str) -> Settings:

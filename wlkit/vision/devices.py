@@ -1,5 +1,9 @@
 """Where photos are worked on, and in what precision."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from wlkit._checks import warn
@@ -20,6 +24,21 @@ def best_device() -> str:
 
 def choose_device(name: str | torch.device) -> torch.device:
     return check_device(best_device() if name == "auto" else name)
+
+
+@contextmanager
+def working_on(device: torch.device) -> Iterator[None]:
+    """Make a CUDA card the current one, so that no other is touched, and free it afterwards."""
+    if device.type != "cuda":
+        yield
+        return
+    # Every batch has one shape, so it pays to let cuDNN time its algorithms.
+    with torch.cuda.device(device), torch.backends.cudnn.flags(enabled=True, benchmark=True):
+        try:
+            yield
+        finally:
+            gc.collect()
+            torch.cuda.empty_cache()
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
