@@ -3,7 +3,7 @@
 Speed is for ResNet-50 at 224 px on VOC2007's photos, with the cache on, over three alternating
 rounds. The time for one photo, which is mostly loading the weights, is taken off and shown apart.
 Memory is the peak of a fresh process on 300 and on 3,000 photos, with ResNet-18 at 96 px.
-Fails outside the limits below. About three minutes on two cores; it needs Linux or macOS.
+Fails outside the limits below. About three minutes on two cores.
 """
 
 import multiprocessing

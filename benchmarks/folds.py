@@ -3,11 +3,10 @@
 The plain loop runs one fold after another with every core; wlkit runs a fold on each core, and its
 time includes starting the workers. Both train for 40 of the paper's 200 epochs, since every epoch
 costs the same. Then one fold is repeated ten times over, to see how time and memory grow.
-Fails outside the limits below. About four minutes on two cores; it needs Linux or macOS.
+Fails outside the limits below. About four minutes on two cores.
 """
 
 import multiprocessing
-import resource
 import sys
 import time
 
@@ -19,6 +18,7 @@ from scipy import sparse
 from torch.utils.data import DataLoader, TensorDataset
 
 import wlkit
+from wlkit._memory import peak_bytes
 from wlkit.reproduction import protocols, records
 
 EPOCHS = 40
@@ -68,8 +68,7 @@ def grown(times: int) -> tuple[float, float]:
 
 def gigabytes() -> float:
     """The most memory that this process has held."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return peak_bytes() / 1e9
 
 
 def main() -> int:

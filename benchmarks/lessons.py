@@ -1,6 +1,6 @@
 """Does each lesson run offline within two minutes and 2 GB? Give numbers to run only those.
 
-Each runs in a fresh kernel, without the benchmarks. Fails outside the limits below; needs Linux.
+Each runs in a fresh kernel, without the benchmarks. Fails outside the limits below.
 """
 
 import runpy
@@ -14,7 +14,7 @@ import nbformat
 from wlkit.reproduction import records
 
 MOST_SECONDS, MOST_GIGABYTES = 120, 2
-PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)"
+PEAK = "from wlkit._memory import peak_bytes; print(peak_bytes() / 1e9)"
 
 
 def main(numbers: list[str]) -> int:

@@ -61,6 +61,10 @@ def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, 
         expect(page.locator(f"{STILLS}:visible")).to_have_count(0)
         first = save(page, path)
 
+        sign = page.locator(".wlkit-play i").first  # it must need no icon font, as on Colab
+        style = "sign => ['content', 'fontFamily'].map(k => getComputedStyle(sign, '::before')[k])"
+        assert sign.evaluate(style) == ['"►"', "sans-serif"]
+
         *panels, canvas = page.locator(WIDGETS).all()
         for panel, still in zip(panels, page.locator(STILLS).all(), strict=False):
             caption = still.locator("code").text_content()

@@ -95,3 +95,14 @@ def test_the_headline_figures_are_the_recorded_ones(dataset, paper, baseline):
     in_results = [*ours.to_numpy().flat, *theirs]
     for page, figures in (("README.md", in_readme), ("docs/results.md", in_results)):
         assert figures_in(page, f"| {dataset}, one") == [f"{figure:.3f}" for figure in figures]
+
+
+def test_the_costs_on_the_page_are_the_counted_ones():
+    costs = experiments.recorded("costs")
+    a_run = costs.set_index(["dataset", "method"])["petaflop_a_run"].round().astype(int)
+    in_all = (costs["runs"] * costs["petaflop_a_run"]).groupby(costs["paper"]).sum().round(-2)
+    page = (ROOT / "docs" / "full-runs.md").read_text("utf-8")
+    for name in ("voc2012", "coco2014"):
+        assert f"| {a_run[name, 'an']}; {a_run[name, 'mime']} |" in page
+    for paper, runs in costs.groupby("paper")["runs"].sum().items():
+        assert f"{runs} runs | {in_all[paper]:,.0f} |" in page
