@@ -87,7 +87,7 @@ tiny("nmcb", **{settings | kept}).fit(data.X, weak_for("nmcb", data.Y))
     epochs = resumed.fit_epochs(DATA.X, weak)
     assert resumed._state.run.step == 2 and len(list(epochs)) == 1
     assert_same(resumed, tiny("nmcb", **settings).fit(DATA.X, weak))
-    assert [path.name for path in tmp_path.iterdir()] == ["state"]
+    assert {path.name for path in tmp_path.iterdir()} == {"state", "state.best-2"}
 
 
 def test_another_fits_file_is_refused_and_left_alone(easy, tmp_path):
@@ -138,6 +138,7 @@ def test_best_weights_are_written_once_for_each_better_epoch(key, apart, tmp_pat
     weak, write, written = weak_for(key, DATA.Y), tensor_files.write, []
     monkeypatch.setattr(tensor_files, "write", lambda *a: (written.append(a[0].name), write(*a)))
     settings = {"epochs": 8, "lr": 0.05, "validation_fraction": 0.3}
+    weak = weak.sample(frac=1, random_state=0).to_numpy()  # nothing to learn, so scores wander
     kept = {"checkpoint": tmp_path / "a.st", "checkpoint_minutes": 0}
     resumed = fit_in_pieces(lambda: tiny(key, **settings | kept), DATA.X, weak, monkeypatch)
     assert_same(resumed, tiny(key, **settings).fit(DATA.X, weak))

@@ -344,7 +344,7 @@ def test_frozen_features_are_made_once_and_memory_limits_the_workers(real_data, 
     options = {"datasets": "voc2012", "methods": "an", "frozen": True, "trials": 1, "jobs": 2}
     settings = {"backbone": "no worker could load this"}
     assert reproduce("mime", settings=settings, **options).attrs["failures"] == []
-    assert calls == [settings]
+    assert [call["backbone"] for call in calls] == [settings["backbone"]]
     monkeypatch.setattr(grid, "effective_n_jobs", lambda _: 64)
     monkeypatch.setattr(grid.psutil, "virtual_memory", lambda: SimpleNamespace(available=3e9))
     assert grid.Machines().processes_for(planned("mime", "voc2012", settings, "frozen")["an"]) == 4

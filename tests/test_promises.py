@@ -53,9 +53,13 @@ def test_what_counts_as_a_break(now, is_a_break):
 
 @pytest.mark.parametrize("name", cases.CASES)
 def test_a_seeded_fit_gives_what_it_gave(name):
-    """Processors round differently, and AutoLearner's optimiser stops at a tolerance."""
+    """Processors round differently, and AutoLearner's optimiser stops at a tolerance.
+
+    LAGC on pixels magnifies the rounding: the release's own code is 0.004 off on some processors.
+    """
     model, X, weak = cases.case(name)
-    assert_as_released(name, model.fit(X, weak), X, 0.05 if name == "auto" else 0.001)
+    tolerance = {"auto": 0.05, "lagc-pixels": 0.01}.get(name, 0.001)
+    assert_as_released(name, model.fit(X, weak), X, tolerance)
 
 
 @pytest.mark.parametrize("name", cases.CASES)

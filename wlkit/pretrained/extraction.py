@@ -32,7 +32,7 @@ def extract_features(
     *,
     image_size: Size = 224,
     pretrained: Pretrained = True,
-    batch_size: int | None = None,
+    batch_size: int = 8,
     device: str = "auto",
     cache: bool | str | os.PathLike[str] = True,
     progress: bool = True,
@@ -44,14 +44,13 @@ def extract_features(
     images : an `ImageSet`, or a list of paths.
     backbone, pretrained : see `networks.Backbone`.
     image_size : each photo is stretched to this square, or to (height, width).
-    batch_size : by default 64 on CUDA, and otherwise 8.
+    batch_size : the default suits a CPU. A GPU is faster with 64.
     cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the photo's
         content, the weights and the size, so a changed photo is never given old ones.
     """
-    if batch_size is not None:
-        check_number("batch_size", batch_size, at_least=1, whole=True)
+    check_number("batch_size", batch_size, at_least=1, whole=True)
     images = images if isinstance(images, Photos) else Photos(images)
-    photos = Pixels(images, image_size)
+    photos = Pixels(images, image_size, batch_size)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     with seeded_torch(0, 0, torch.device("cpu")):
         network = Backbone(backbone, pretrained, "all").eval()
@@ -73,7 +72,6 @@ def extract_features(
     if not missing:
         return features  # without waking the card
     where = named or choose_device("auto")
-    photos.chunk_rows = batch_size or (64 if where.type == "cuda" else 8)
     network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
     todo = list(missing)
     hide = {} if progress else {"disable": True}
@@ -92,6 +90,12 @@ def extract_features(
                 features[missing[digest]] = values
             _write(folder, shard, block)
     return features
+
+
+def photos_at_once(device: str | torch.device = "auto") -> int:
+    """A `batch_size` that keeps the device busy. Asking does not wake a card."""
+    is_cuda = torch.cuda.is_available() if device == "auto" else str(device).startswith("cuda")
+    return 64 if is_cuda else 8
 
 
 def _fingerprint(network: Backbone, size: tuple[int, int]) -> str:

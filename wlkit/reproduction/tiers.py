@@ -1,6 +1,6 @@
 """The three sizes at which an image benchmark is run, and each method's settings at each.
 
-docs/images.md says where each recipe of the full tier comes from.
+docs/full-runs.md says where each recipe of the full tier comes from.
 """
 
 from itertools import product
