@@ -69,7 +69,7 @@ class _Block(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.attention = nn.MultiheadAttention(width, HEADS, DROPOUT, batch_first=True)
+        self.attention = nn.MultiheadAttention(width, HEADS, DROPOUT)
         self.feed = nn.Sequential(
             nn.Linear(width, 4 * width), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(4 * width, width)
         )
@@ -82,6 +82,10 @@ class _Block(nn.Module):
     def forward(
         self, x: Tensor, code: Tensor, source: Tensor, source_code: Tensor, weigh: bool
     ) -> tuple[Tensor, Tensor]:
-        heard, weights = self.attention(x + code, source + source_code, source, need_weights=weigh)
-        x = self.norms[0](x + self.dropout(heard))
+        # PyTorch's attention works with the batch second. Unless that is also the order in memory,
+        # scoring in mixed precision makes a matrix product for each place, and is far slower.
+        parts = (x + code, source + source_code, source)
+        query, key, value = (part.transpose(0, 1).contiguous() for part in parts)
+        heard, weights = self.attention(query, key, value, need_weights=weigh)
+        x = self.norms[0](x + self.dropout(heard.transpose(0, 1)))
         return self.norms[1](x + self.dropout(self.feed(x))), weights
