@@ -198,7 +198,11 @@ def lesson_12(news, crossed, beside, laws, sweep, recall, bought, **_):
     assert absent < everything < present < everything + 0.05
 
 
-def lesson_13(present, absent, recovered, invented, maps, busy, small, **_):
+def lesson_13(present, absent, recovered, invented, maps, busy, small, recipe, hours, **_):
+    gain = recipe["fine-tuned"] - recipe["frozen"]
+    assert gain["mime"] > 0.01 and -0.02 < gain["an"] < 0
+    voc, coco, whole = hours.to_numpy().ravel()
+    assert 0.4 < voc < 0.6 and 6 < coco < 9 and 14 < whole / 24 < 21
     methods = present["mean"].drop(["frequency", "supervised"])
     assert (present.loc["supervised", "mean"] - methods).max() < 0.02
     assert abs(methods["an"] - methods["mime"]) < 0.005

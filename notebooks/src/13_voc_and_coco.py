@@ -13,22 +13,23 @@
 try:
     import wlkit
 except ModuleNotFoundError:
+    from glob import glob
+
+    wheel = max(glob("wlkit-*.whl"), default="wlkit-not-uploaded.whl")
     print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
-    # %pip install -q ./wlkit-*.whl
+    # %pip install -q ./{wheel}
     import wlkit
 
 # %% [markdown]
-# One switch sets what this lesson costs. Read it through as it is, then come back and change it.
+# Two switches set what this lesson costs. Read it through as it is, then come back and change them. The first is here, and the second starts the GPU runs at the end.
 #
 # | Tier | Trains | Needs |
 # |---|---|---|
 # | `"recorded"` | a tiny network, on digit strips | under a minute, offline |
 # | `"frozen"` | a small network on a pretrained ResNet's features of VOC2007 | a download of 1 GB; about 20 minutes on a CPU, once, and then seconds |
-# | `"full"` | the papers' networks, end to end | a GPU, hours, and 24 GB of downloads |
 
 # %%
 TIER = "recorded"
-FOLDER = "wlkit-results"  # for long runs; on Colab, a folder in your mounted Drive
 
 # %% [markdown]
 # ## What frozen features reach
@@ -105,11 +106,8 @@ if TIER == "recorded":
     )
     settings = {"network": body, "attention": True, "image_size": (8, 24), "flip": False}
     settings |= {"lr": 0.003, "promotion_threshold": 0.6}
-elif TIER == "frozen":
-    settings = {"network": "mlp"}
 else:
-    settings = {"network": "resnet50", "attention": True, "image_size": 448, "micro_batch": 16}
-    settings |= {"optimizer": "adamax", "checkpoint": f"{FOLDER}/lesson-13.safetensors"}
+    settings = {"network": "mlp"}
 
 model = wlkit.MIME(batch_size=32, progress=TIER != "recorded", random_state=0, **settings)
 scores = model.fit(train.X, weak).decision_function(test.X)
@@ -230,18 +228,106 @@ small = pd.concat(small, names=["protocol"]).to_frame()
 small.round(3)
 
 # %% [markdown]
-# The next two cells are the papers' runs at 448 pixels, for one method and one trial. **We have not run them, or anything on a GPU.** Each prints an estimate of its time first, and saves a checkpoint
-# every five minutes. After a disconnect, run the cell again and it carries on. Leave out `methods` and `trials` for the whole table.
+# The papers' own recipe is larger: a ResNet-50 at 448 pixels, with the weights for which their learning rates were chosen. We could afford it on a CPU only by shrinking the photos to 64 pixels.
+# Does fine-tuning then beat the same backbone, frozen, on the same small photos? The fine-tuned rows are one seed each.
 
 # %%
-if TIER == "full":  # VOC2012: a download of 2 GB. The paper's mAP is 0.892.
-    voc = experiments.reproduce("mime", datasets="voc2012", methods="mime", trials=1, out=FOLDER)
-    print(experiments.results_table(voc, 1).to_string())
+recipe = {
+    "frozen": weak_choice("voc-recipe-frozen")["mean_average_precision"].mean(),
+    "fine-tuned": pd.concat(
+        [
+            weak_choice(f"voc-recipe-{key}")["mean_average_precision"].mean()
+            for key in ("an", "mime")
+        ]
+    ),
+}
+recipe = pd.DataFrame(recipe)
+recipe.round(3)
+
+# %% [markdown]
+# MIME's recipe does, after only four of its ten epochs. AN's falls just short at this size, and its last epoch was its best. `docs/results.md` in wlkit's repository looks into why.
+# The two recipes differ in network and optimiser, so this does not compare the losses.
+#
+# ### What a full run costs
+#
+# **We have not run anything on a GPU**, so we counted the arithmetic instead. A petaflop is $10^{15}$ operations. Suppose that Colab's free card, a T4, sustains $10^{13}$ a second.
+#
+# **Predict, then run.** COCO has 14 times as many training photos as VOC2012. Will one trial of MIME fit in an afternoon? Will the paper's table, with its five trials of a dozen methods?
 
 # %%
-if TIER == "full":  # COCO: a download of 20 GB. The paper's mAP is 0.729.
-    coco = experiments.reproduce("mime", datasets="coco2014", methods="mime", trials=1, out=FOLDER)
-    print(experiments.results_table(coco, 1).to_string())
+costs = experiments.recorded("costs").query("paper == 'mime'")
+pair = (
+    costs.query("method in ['an', 'mime']").groupby("dataset", sort=False)["petaflop_a_run"].sum()
+)
+petaflop = {f"AN and MIME on {name}, one trial": amount for name, amount in pair.items()}
+petaflop["the whole table, on both"] = (costs["runs"] * costs["petaflop_a_run"]).sum()
+hours = (pd.Series(petaflop) * 1e15 / 1e13 / 3600).to_frame("hours on a T4")
+hours.round(1)
+
+# %% [markdown]
+# Half an hour, a working day, and over two weeks. So climb one step at a time. Choose a GPU (on Colab: **Runtime ▸ Change runtime type**), set `STEP`, and run the cells from here down. They need only the first cell of the lesson.
+#
+# | `STEP` | Does | Downloads |
+# |---|---|---|
+# | `"rehearsal"` | COCO's run on a few made photos, to find any fault in minutes | 0.1 GB of weights |
+# | `"voc2012"` | one trial of MIME beside AN; the paper's mAP is 0.892 and 0.855 | 2 GB |
+# | `"coco2014"` | the same on COCO, in more than one sitting; the paper has 0.729 and 0.643 | 20 GB |
+# | `"table"` | every method, five times, on a machine with several cards | both |
+#
+# Colab forgets its disk when it disconnects. To carry on afterwards, mount your Drive in the Files pane and give a folder there as `DRIVE`. That keeps the checkpoints, and those downloads that fit: VOC's do in the free 15 GB, and COCO's do not.
+# MIME's checkpoints take 3.6 GB until the run ends. Those that it replaces may fill Drive's bin, so empty that now and then.
+
+# %%
+import os
+
+from wlkit import experiments
+
+STEP = None
+DRIVE = None  # such as "/content/drive/MyDrive/wlkit"
+SETTINGS = {}  # such as {"micro_batch": 8}, if memory runs out; the checkpoint is kept
+
+if DRIVE:
+    os.environ["WLKIT_KEEP"] = f"{DRIVE}/downloads"
+
+
+def full_run(**what):
+    folder = f"{DRIVE or 'wlkit-results'}/lesson-13-{STEP}"
+    results = experiments.reproduce("mime", settings=SETTINGS, out=folder, **what)
+    if len(results):  # a run that failed has said why
+        table = experiments.results_table(results, 1)
+        print(table.attrs["caption"], table.to_string(index=False), sep="\n\n")
+
+
+# %% [markdown]
+# ### Step 1: rehearse
+#
+# A rehearsal takes the real network at the real size through reading, training, a checkpoint, a resume and scoring. Its scores mean nothing. Read its peak memory, and its estimate, which replaces our guess with your card's speed.
+
+# %%
+first_pair = {"methods": ["an", "mime"], "trials": 1}
+if STEP == "rehearsal":
+    full_run(datasets="coco2014", rehearse=True, **first_pair)
+
+# %% [markdown]
+# ### Steps 2 and 3: VOC2012, then COCO
+#
+# The table puts the published figure beside yours. Compare it with the column `clean`, since the paper too chooses its epoch on fully labelled photos; `weak` is what you would get without those. After a disconnect, run these cells again with the same `DRIVE`.
+
+# %%
+if STEP in ("voc2012", "coco2014"):
+    full_run(datasets=STEP, **first_pair)
+
+# %% [markdown]
+# ### Step 4: the whole table
+#
+# One trial cannot show whether a lead is more than luck, nor whether it comes from the loss or from the attention. The whole table has five trials, and the row `an+attention`. Each card takes one run at a time.
+
+# %%
+if STEP == "table":
+    import torch
+
+    cards = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    full_run(datasets=["voc2012", "coco2014"], device=cards)
 
 # %% [markdown]
 # ## Where it fails
@@ -255,6 +341,7 @@ if TIER == "full":  # COCO: a download of 20 GB. The paper's mAP is 0.729.
 # - Start with frozen features. They cost one pass over the photos, and every later experiment takes seconds.
 # - Put the floor in the table, and look at each label as well as the mean.
 # - Look at the promotions. An error that has become a label is trained on from then on.
+# - Before a long run, count its cost and rehearse it.
 #
 # ## More exercises
 #
