@@ -91,3 +91,24 @@ def test_bad_input_names_its_cause():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_f1_and_the_table_by_label_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    Y = pd.DataFrame(rng.random((400, 4)) < [0.7, 0.2, 0.05, 0.02], columns=[*"abcd"]).astype(int)
+    scores = Y.to_numpy() + rng.normal(size=Y.shape)
+    yes = scores > 0.8
+    for average in ("micro", "macro"):
+        assert metrics.f1(Y, yes, average) == pytest.approx(sk.f1_score(Y, yes, average=average))
+    table = metrics.by_label(Y, scores, yes)
+    expected = np.transpose(sk.precision_recall_fscore_support(Y, yes))
+    assert table[["precision", "recall", "f1", "true"]].to_numpy() == pytest.approx(expected)
+    expected = sk.average_precision_score(Y, scores, average=None)
+    assert table["average_precision"].to_numpy() == pytest.approx(expected)
+    assert table.index.tolist() == [*"abcd"]
+
+
+def test_a_label_that_is_never_predicted_counts_unless_it_is_never_true():
+    Y, yes = [[1, 1, 0], [1, 0, 0]], [[1, 0, 0], [1, 0, 0]]
+    assert (metrics.f1(Y, yes, "micro"), metrics.f1(Y, yes, "macro")) == (0.8, 0.5)
+    assert metrics.by_label(Y, yes, yes)["precision"].isna().tolist() == [False, True, True]

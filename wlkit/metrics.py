@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_alike
+from wlkit._checks import check_alike, check_choice, column_names
 from wlkit._encoding import as_truth
 from wlkit._ranking import as_scores, defined_mean, misordered, ranked, ratio, weak_score
 
 __all__ = [
     "average_precision",
+    "by_label",
     "coverage",
+    "f1",
     "hamming_loss",
     "mean_average_precision",
     "one_error",
@@ -90,9 +92,49 @@ def coverage(Y: Any, scores: Any) -> float:
 
 def hamming_loss(Y: Any, predictions: Any) -> float:
     """The share of all yes/no decisions that are wrong. Lower is better."""
+    truth, decided = _answers(Y, predictions)
+    return float(np.mean(truth != decided))
+
+
+def f1(Y: Any, predictions: Any, average: str = "micro") -> float:
+    """2 × right yeses / (yeses + true labels). Higher is better.
+
+    "micro" counts all the labels together, so the common ones decide it. "macro" is the mean of
+    each label's own F1, so a rare label counts as much; one never true or predicted is left out.
+    """
+    check_choice("average", average, ("micro", "macro"))
+    truth, decided = _answers(Y, predictions)
+    if average == "micro":
+        truth, decided = truth.reshape(-1, 1), decided.reshape(-1, 1)
+    return defined_mean(_f1(truth, decided))
+
+
+def by_label(Y: Any, scores: Any, predictions: Any = None) -> pd.DataFrame:
+    """A row for each label: on how many rows it is `true`, and its `average_precision` over rows.
+
+    `predictions` add how often it is `predicted`, and its `precision`, `recall` and `f1`. What is
+    undefined is NaN.
+    """
+    hits = _hits(Y, scores, by_label=True)
+    columns = {"true": hits.sum(axis=1), "average_precision": _precision(hits)}
+    if predictions is not None:
+        truth, decided = _answers(Y, predictions)
+        right = np.sum(truth & decided, axis=0)
+        columns["predicted"] = decided.sum(axis=0)
+        columns["precision"] = ratio(right, columns["predicted"])
+        columns["recall"] = ratio(right, columns["true"])
+        columns["f1"] = _f1(truth, decided)
+    return pd.DataFrame(columns, column_names(Y)).rename_axis("label")
+
+
+def _answers(Y: Any, predictions: Any) -> tuple[np.ndarray, np.ndarray]:
     truth, decided = as_truth(Y), as_truth(predictions, "predictions")
     check_alike("Y", Y, truth, "predictions", predictions, decided)
-    return float(np.mean(truth != decided))
+    return truth, decided
+
+
+def _f1(truth: np.ndarray, decided: np.ndarray) -> np.ndarray:
+    return ratio(2 * np.sum(truth & decided, axis=0), decided.sum(axis=0) + truth.sum(axis=0))
 
 
 def _precision(hits: np.ndarray) -> np.ndarray:
