@@ -10,6 +10,7 @@ import numpy as np
 from wlkit._checks import check_choice, warn
 from wlkit._files import cache_folder
 from wlkit.datasets import downloads, parsed_cache
+from wlkit.datasets.arxiv import read_arxiv
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS, load_images
@@ -17,7 +18,7 @@ from wlkit.datasets.planar import circles, discs
 from wlkit.datasets.table_benchmarks import FAULTS, READERS
 
 MADE: dict[str, Callable[[], Dataset]] = {"circles": circles, "discs": discs, "digits": digits}
-NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS)
+NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS, "arxiv")
 
 
 def load(
@@ -25,8 +26,9 @@ def load(
 ) -> Dataset:
     """The data set called `name`, one of `NAMES`.
 
-    A benchmark's files are looked for in WLKIT_DATA (tables in its folder `tabular`), then in the
-    cache (WLKIT_CACHE, or the user's own), and only then downloaded; WLKIT_OFFLINE=1 forbids that.
+    A benchmark's files are looked for in WLKIT_DATA (tables in its folder `tabular`, and arxiv in
+    `arxiv`), then in the cache (WLKIT_CACHE, or the user's own), and only then downloaded;
+    WLKIT_OFFLINE=1 forbids that.
     An image set may be unpacked or in its archives, and `folder` says where, in place of those.
     If they cannot be had and `fallback` names another set, this says so and loads that one.
     """
@@ -38,6 +40,8 @@ def load(
     try:
         if name in IMAGE_BENCHMARKS:
             return load_images(name, None if folder is None else Path(folder).expanduser())
+        if name == "arxiv":
+            return read_arxiv(downloads.find_tables(downloads.sources_of(name), "arxiv"))
         data = _load_benchmark(name)
     except downloads.DataUnavailableError:
         if fallback is None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_number
+from wlkit._checks import check_alike, check_number
+from wlkit._encoding import as_weak
 from wlkit.labels import Seed
 
 
@@ -16,11 +17,14 @@ class Dataset:
 
     Attributes
     ----------
-    X : the features, as a float32 array, a sparse matrix for the sets of words, or an `ImageSet`.
+    X : the features, as a float32 array, a sparse matrix for the sets of words, a DataFrame of
+        text, or an `ImageSet`.
     Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names.
     name : what `datasets.load` calls it.
     groups : if rows share source material, a number for each row that says whose it shares.
     in_test : if the set comes divided, a mask of its test rows.
+    weak : if people tagged these rows, their tags, as weak labels with the columns of `Y`.
+    descriptions : if the labels' names are codes, each in words.
     """
 
     X: Any
@@ -28,16 +32,24 @@ class Dataset:
     name: str = "data"
     groups: np.ndarray | None = None
     in_test: np.ndarray | None = None
+    weak: pd.DataFrame | None = None
+    descriptions: dict[Any, str] | None = None
 
     def __post_init__(self) -> None:
         if self.X.shape[0] != len(self.Y):
             raise ValueError(f"X has {self.X.shape[0]:,} rows but Y has {len(self.Y):,}.")
+        if self.weak is not None:
+            if not isinstance(self.weak, pd.DataFrame):
+                raise ValueError("weak must be a DataFrame like Y, as labels.from_tags gives.")
+            check_alike("Y", self.Y, np.asarray(self.Y), "weak", self.weak, as_weak(self.weak))
 
     def __len__(self) -> int:
         return len(self.Y)
 
     def __repr__(self) -> str:
         rows = f"rows, {self.X.shape[1]:,} features" if len(self.X.shape) > 1 else "photos"
+        if list(getattr(self.X, "columns", ())) == ["text"]:
+            rows = "texts"
         return (
             f"{self.name}: {len(self):,} {rows}, "
             f"{self.Y.shape[1]:,} labels, {self.cardinality:.2f} labels a row"
@@ -57,6 +69,7 @@ class Dataset:
             Y=self.Y.iloc[rows].reset_index(drop=True),
             groups=None if self.groups is None else self.groups[rows],
             in_test=None if self.in_test is None else self.in_test[rows],
+            weak=None if self.weak is None else self.weak.iloc[rows].reset_index(drop=True),
         )
 
     def shuffled_rows(self, random_state: Seed = None) -> np.ndarray:
@@ -94,7 +107,9 @@ class Dataset:
         check_number("count", count, at_least=1, whole=True)
         kept = np.sort(np.argsort(-self.Y.to_numpy().sum(axis=0), kind="stable")[:count])
         Y = self.Y.iloc[:, kept]
-        return replace(self, Y=Y).take(Y.to_numpy().any(axis=1))
+        weak = None if self.weak is None else self.weak.iloc[:, kept]
+        words = self.descriptions and {k: v for k, v in self.descriptions.items() if k in Y}
+        return replace(self, Y=Y, weak=weak, descriptions=words).take(Y.to_numpy().any(axis=1))
 
 
 def numbered(Y: np.ndarray) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from wlkit._files import DATA, cache_folder, clear_scratch, replacing
 from wlkit.vision.archives import stamp
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
-TEXT = (".arff", ".xml")
+TEXT = (".arff", ".xml", ".jsonl")
 
 
 class DataUnavailableError(OSError):
@@ -80,9 +80,9 @@ def data_folders() -> list[Path]:
     return [Path(root).expanduser() for root in roots if root]
 
 
-def find_tables(sources: list[Source]) -> list[Path]:
+def find_tables(sources: list[Source], subfolder: str = "tabular") -> list[Path]:
     """The checked path of each file. If any cannot be had, the error lists all that are missing."""
-    folders, found, notes = [root / "tabular" for root in data_folders()], {}, []
+    folders, found, notes = [root / subfolder for root in data_folders()], {}, []
     for source in sources:
         for path in filter(Path.is_file, (folder / source.name for folder in folders)):
             if source.matches(path):

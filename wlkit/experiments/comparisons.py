@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from wlkit import metrics
-from wlkit._checks import check_choice
+from wlkit._checks import check_choice, first_few
 from wlkit._trials import SIMULATORS, labels_for, method_in, seeded
 from wlkit.datasets import Dataset
 from wlkit.training import Estimator, Learner
@@ -25,6 +25,7 @@ def compare(
     A seed fixes the split, the weak labels (`kind` is "present" or "absent") and the training,
     and all the methods share them. `Supervised` alone is given clean labels, as the column
     `clean_labels` shows. Further arguments, such as `weights`, go to the simulator.
+    With the kind "observed", nothing is simulated, and the methods learn from `data.weak`.
     A model may be a pipeline that ends in a method.
     """
     rows, trials = [], _trials(models, data, kind, seeds, test_size, simulator)
@@ -69,12 +70,21 @@ def _trials(
     test_size: float,
     simulator: dict[str, Any],
 ) -> Iterator[tuple[dict[str, Any], Any, Dataset, pd.DataFrame, Dataset]]:
-    check_choice("kind", kind, SIMULATORS)
+    check_choice("kind", kind, [*SIMULATORS, "observed"])
+    if kind == "observed" and data.weak is None:
+        raise ValueError(
+            f"{data.name} has no tags that people gave. Simulate some with 'present' or 'absent', "
+            "or give them as Dataset(X, Y, weak=...)."
+        )
+    if kind == "observed" and simulator:
+        raise ValueError(f"'observed' simulates nothing. Leave out {first_few(list(simulator))}.")
     if not isinstance(seeds, Iterable):
         raise ValueError(f"seeds must list the seeds, such as range({seeds!r}).")
     for seed in seeds:
         train, test = data.split(test_size, random_state=seed)
-        weak = SIMULATORS[kind](train.Y, random_state=seed, **simulator)
+        weak = train.weak
+        if kind != "observed":
+            weak = SIMULATORS[kind](train.Y, random_state=seed, **simulator)
         for name, model in models.items():
             known = labels_for(model, train.Y, weak)
             about = {"method": name, "seed": seed, "clean_labels": known is not weak}

@@ -38,6 +38,11 @@ class Request:
         """Each table with each of its data sets."""
         offered = protocols.TABLES[self.paper]
         for name in self.datasets:
+            if name == "arxiv":
+                raise ValueError(
+                    "arxiv is text, which the papers' protocols do not take. "
+                    "Use experiments.compare(models, data, 'observed')."
+                )
             check_choice("Each data set", name, NAMES)
         for number in self.tables:
             check_choice("Each table", number, [*offered, "all"])

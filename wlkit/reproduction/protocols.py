@@ -11,7 +11,7 @@ from wlkit import datasets
 from wlkit.datasets import Dataset
 from wlkit.methods.mime import MIME
 from wlkit.methods.references import Supervised
-from wlkit.pretrained.extraction import extract_features, photos_at_once
+from wlkit.pretrained.extraction import extract_features, items_at_once
 from wlkit.reproduction import tiers
 from wlkit.training import Estimator, Learner
 
@@ -153,7 +153,7 @@ def prepared(paper: str, name: str, quick: bool, tier: str = "", **extraction: A
     if quick:
         data = data.take(np.random.default_rng(0).permutation(len(data))[: 100 if tier else 1000])
     if tier == "frozen":
-        features = extract_features(data.X, batch_size=photos_at_once(), **extraction)
+        features = extract_features(data.X, batch_size=items_at_once(), **extraction)
         return replace(data, X=features)
     return data
 
