@@ -37,7 +37,9 @@ def install() -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt", clear=not PYTHON.exists())
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"Could not make {VENV}: {error}\nOn Debian or Ubuntu, install python3-venv.")
-    if subprocess.call([str(PYTHON), "-m", "pip", "install", "-e", ".[lab,images,dev]"], cwd=ROOT):
+    if subprocess.call(
+        [str(PYTHON), "-m", "pip", "install", "-e", ".[lab,images,pretrained,dev]"], cwd=ROOT
+    ):
         sys.exit(
             "The installation failed; pip's reason is above. Check the network and the free disk "
             "space (up to 7 GB on Linux), then run this again."

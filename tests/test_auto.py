@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 import wlkit
 from wlkit import labels, losses, metrics
-from wlkit.auto import linear, representations, search
+from wlkit.auto import floor, linear, representations, search
 from wlkit.auto.columns import Columns
 from wlkit.auto.encoder import terms
 
@@ -151,7 +151,30 @@ def test_it_picks_a_kernel_for_circles_and_says_so():
     assert shares.idxmax() == "distance kernel" and shares.sum() == pytest.approx(1)
     assert model.score(test.X, labels.full(test.Y)) > 0.8
     assert (model.predict(test.X).sum(axis=1) == 1).all()
+    assert "taught it nothing" not in model.explain()
     assert "distance kernel" in model.explain() and "assumes one true label" in model.explain()
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("simulate", [labels.single_positive, labels.complementary])
+def test_on_noise_it_is_level_with_the_floor_and_says_why(simulate, seed):
+    rng = np.random.default_rng(seed)
+    X, Y = rng.normal(size=(2000, 20)), rng.random((2000, 12)) < np.geomspace(0.7, 0.05, 12)
+    X, Y = X[Y.any(axis=1)], Y[Y.any(axis=1)]
+    weak = simulate(Y[:400], random_state=seed)
+    auto, frequency = wlkit.AutoLearner(random_state=seed), wlkit.LabelFrequency()
+    ours, floors = (
+        metrics.average_precision(Y[400:], model.fit(X[:400], weak).decision_function(X[400:]))
+        for model in (auto, frequency)
+    )
+    assert ours > floors - 0.015 and "features taught it nothing" in auto.explain()
+
+
+def test_the_floors_share_by_hand():
+    assert floor.posterior_share(np.zeros(21)) == pytest.approx(0.8 + 0.2 * 0.475)
+    two_rivals = np.where(np.isin(np.arange(21), [4, 20]), 0, 1e3)
+    assert floor.posterior_share(two_rivals) == pytest.approx((0.01 * 0.2 + 0.8) / 0.81)
+    assert floor.posterior_share(100 * floor.SHARES) == 0
 
 
 def test_units_do_not_matter(easy):

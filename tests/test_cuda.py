@@ -5,6 +5,7 @@ import pytest
 import torch
 from helpers import GRADIENT, weak_for
 from photos import body, coloured, tiny
+from texts import tiny_encoder
 
 import wlkit
 from wlkit.experiments import reproduce
@@ -41,6 +42,14 @@ def test_on_cuda_features_are_those_of_the_cpu():
         wlkit.extract_features(DATA.X, "resnet18", device=d, **settings) for d in ("cuda", "cpu")
     )
     assert np.allclose(there, here, rtol=0.02, atol=0.02)
+
+
+def test_on_cuda_embeddings_are_those_of_the_cpu(tmp_path):
+    texts, encoder = ["my parcel is late", "refund"], tiny_encoder(tmp_path)
+    there, here = (
+        wlkit.extract_features(texts, encoder, device=d, cache=False) for d in ("cuda", "cpu")
+    )
+    assert np.allclose(there, here, atol=0.01)
 
 
 @pytest.mark.parametrize("key", GRADIENT)

@@ -16,7 +16,7 @@ from PIL import Image
 import wlkit
 from wlkit.datasets import ImageSet
 from wlkit.networks import Backbone
-from wlkit.pretrained import extraction
+from wlkit.pretrained import feature_cache
 from wlkit.vision import archives, augmentations
 from wlkit.vision.pixels import Augmentation, Pixels
 
@@ -155,7 +155,7 @@ def test_the_cache_follows_content_and_settings_and_not_names(files, tmp_path, s
 
 
 def test_extraction_resumes_and_mends_a_damaged_cache(files, tmp_path, seen, monkeypatch):
-    monkeypatch.setattr(extraction, "SHARD", 2)
+    monkeypatch.setattr(feature_cache, "SHARD", 2)
     expected = wlkit.extract_features(files, cache=False, batch_size=2, **CHEAP)
     good = files[5].read_bytes()
     files[5].write_bytes(good[:99])
@@ -169,6 +169,6 @@ def test_extraction_resumes_and_mends_a_damaged_cache(files, tmp_path, seen, mon
 
 
 def test_a_feature_cache_of_format_one_still_opens():
-    ((digests, features),) = extraction._read(Path(__file__).parent / "samples" / "features-v1")
+    ((digests, features),) = feature_cache.read(Path(__file__).parent / "samples" / "features-v1")
     assert digests == ImageSet([np.zeros((2, 2), np.uint8)]).digests()
     assert features.tolist() == [[1, 2, 3]]

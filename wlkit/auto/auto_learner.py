@@ -1,6 +1,7 @@
 """AutoLearner: the method to use when there is no clean label to choose a method by."""
 
 import math
+import os
 import time
 from dataclasses import fields
 from itertools import groupby
@@ -14,15 +15,19 @@ from wlkit._checks import check_number, check_same_order, first_few, warn
 from wlkit.auto import representations, search
 from wlkit.auto.columns import Columns
 from wlkit.auto.encoder import TableEncoder, encode, kind_of
+from wlkit.auto.floor import Floor, weigh_floor
 from wlkit.auto.linear import Annotator, fit_linear
 from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
 from wlkit.labels import PRESENT
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
+from wlkit.networks.backbones import is_backbone
 from wlkit.training import Features
 from wlkit.training.randomness import choose_seed
+from wlkit.vision.photos import Photos
 
 SEARCH_ROWS, SEARCH_CELLS = 30_000, 2**23  # the search uses a sample of a larger table
 SEARCH_TIME = 0.7  # the share of the time budget that it gets
+MOSTLY_FLOOR = 0.8  # from this share of the label frequencies on, `explain` blames the features
 
 
 class AutoLearner(AnnotatorModel):
@@ -42,21 +47,28 @@ class AutoLearner(AnnotatorModel):
         then depends on the machine's speed. None tries everything.
     folds : of the cross-validation.
     random_state : a seed.
+    backbone : a pretrained sentence encoder for the columns of text, by its folder or its name on
+        the hub; or a timm model for photos. With None, words are counted. If the folder of a
+        fitted model's encoder moves, give the new one by `set_params`.
 
     Attributes
     ----------
     history_ : a row for each model tried, with its held-out loss and its share of the average.
+    floor_share_ : from 0 to 1, how far its logits were shrunk towards the label frequencies,
+        because the held-out weak labels did not bear them out.
     read_with_ : set by `wlkit fit`: how its file was read, for `datasets.read_table(like=model)`.
     """
 
     time_budget: float | None = None
     folds: int = 5
     random_state: int | None = None
+    backbone: str | os.PathLike[str] | None = None
 
     def fit(self, X: Any, weak: Any) -> Self:
         began = time.monotonic()
         check_same_order("X", X, "weak", weak)
-        encoder = _encoder_for(X)
+        self.check_settings()  # before the slow encoding
+        encoder = _encoder_for(X, self.backbone)
         with self._starting_afresh(encoder.transform(X) if encoder else X, weak) as (table, known):
             self._search(table, known, began)
             if encoder:
@@ -92,7 +104,10 @@ class AutoLearner(AnnotatorModel):
             if self.hurried_:
                 break
         blend = search.share_out(trials, sampled, annotators)
-        weights = _final_fit(trials, blend, table, weak, space, began + budget)
+        held_out = search.blended(trials, blend)
+        floor = weigh_floor(held_out, sampled, annotators, self.folds, deadline)
+        self.floor_share_ = floor.share
+        weights = _final_fit(trials, blend, floor, table, weak, space, began + budget)
         for name, array in (vars(columns) | vars(space) | weights).items():
             setattr(self, f"{name}_", torch.tensor(array))  # a saved model holds tensors
         self._state.history = [_row(trial, len(sampled)) for trial in trials]
@@ -100,7 +115,8 @@ class AutoLearner(AnnotatorModel):
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label. A DataFrame's columns are matched by name."""
         if hasattr(self, "encoding_") and (isinstance(X, pd.DataFrame) or not self._is_plain()):
-            X = encode(self.encoding_, X)
+            has_moved = self.backbone != self._state.settings["backbone"]
+            X = encode(self.encoding_, X, self.backbone if has_moved else None)
         return super().decision_function(X)
 
     @property
@@ -131,12 +147,15 @@ class AutoLearner(AnnotatorModel):
             best.round(4).round({"share": 2}).to_string(),
             f"The model averages {np.sum(tried['share'] > 0)} of them, in the shares that made the "
             "held-out weak labels most likely.",
+            *_about_the_floor(getattr(self, "floor_share_", 0)),  # older models have none
             self.assumption(),
         ]
         return "\n".join(lines)
 
     def check_settings(self) -> None:
         check_number("folds", self.folds, at_least=2, whole=True)
+        if not isinstance(self.backbone, str | os.PathLike | None):
+            raise ValueError(f"backbone must be a name or a folder; got {type(self.backbone)}.")
         if self.time_budget is not None:
             check_number("time_budget", self.time_budget, above=0)
 
@@ -179,34 +198,52 @@ class AutoLearner(AnnotatorModel):
         return np.concatenate(scores)
 
 
-def _encoder_for(X: Any) -> TableEncoder | None:
+def _encoder_for(X: Any, backbone: Any) -> TableEncoder | None:
     if not isinstance(X, pd.DataFrame):
+        if backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):
+            raise ValueError(
+                f"backbone={str(backbone)!r} cannot read this X. Give text as a DataFrame, such as "
+                "pd.DataFrame({'text': texts}). An image set takes a timm model, and numbers none."
+            )
         return None
     # Beside words, a number that is often 0 must not pass for a count of one.
     mixed = any(kind_of(column) != "number" for _, column in X.items())
-    return TableEncoder(standardise=mixed).fit(X)
+    return TableEncoder(standardise=mixed, backbone=backbone).fit(X)
 
 
 def _final_fit(
     trials: list[search.Trial],
     blend: search.Blend,
+    floor: Floor,
     table: Any,
     weak: np.ndarray,
     space: Space,
     deadline: float,
 ) -> dict[str, np.ndarray]:
     """Fit the chosen models to every row, and fold their blend into weights for each base."""
-    folded = {"bias": np.full(weak.shape[1], blend.shift, np.float32)}
+    folded = {"bias": floor.scale * blend.shift + floor.shifts}
     for view, chosen in groupby((t for t in trials if t.share), lambda trial: trial.view):
         seen = view.of(table, space)
         total = sum(
             t.share * fit_linear(seen, weak, t.annotator, t.spread, t.weights, deadline).numpy()
             for t in chosen
         )
-        folded[f"on_{view.base}"], bias = view.folded(np.asarray(blend.scale * total))
+        folded[f"on_{view.base}"], bias = view.folded(np.asarray(floor.scale * blend.scale * total))
         folded["bias"] += bias
         del seen  # before the next is made
     return folded
+
+
+def _about_the_floor(share: float) -> list[str]:
+    if not share:
+        return []
+    lines = [f"It was then shrunk {share:.0%} of the way to the label frequencies."]
+    if share >= MOSTLY_FLOOR:
+        lines.append(
+            "The features taught it nothing that the held-out weak labels confirm. Tag more rows, "
+            "or give other features."
+        )
+    return lines
 
 
 def _row(trial: search.Trial, rows: int) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from wlkit._checks import first_few, place, warn
-from wlkit.pretrained.extraction import extract_features
+from wlkit.auto import embedded
 
 MOST_TERMS = 50_000  # of one column
 MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # vowel signs and such
@@ -31,26 +31,36 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     standardise : whether to give each column of numbers a mean of 0 and a deviation of 1.
+    backbone : a sentence encoder, whose embeddings then replace the counts of free text; or a timm
+        model for the photos. See `extract_features`.
 
     Attributes
     ----------
     columns_ : what was learned about each column, in the types that JSON has.
     """
 
-    def __init__(self, standardise: bool = True) -> None:
+    def __init__(self, standardise: bool = True, backbone: Any = None) -> None:
         self.standardise = standardise
+        self.backbone = backbone
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         _check_table(X)
-        self.columns_ = [self._learn(name, column) for name, column in X.items()]
+        kinds = {name: kind_of(column) for name, column in X.items()}
+        for_backbone = embedded.columns_for(self.backbone, X, kinds)
+        self.columns_ = []
+        for name, kind in kinds.items():
+            about = {"name": name, "kind": kind}
+            if name in for_backbone:
+                self.columns_.append(about | embedded.learn(self.backbone, kind))
+            else:
+                self.columns_.append(self._learn(about, X[name]))
         return self
 
     def transform(self, X: pd.DataFrame) -> Any:
         check_is_fitted(self)
         return encode(self.columns_, X)
 
-    def _learn(self, name: Any, column: pd.Series) -> dict[str, Any]:
-        about = {"name": name, "kind": kind_of(column)}
+    def _learn(self, about: dict[str, Any], column: pd.Series) -> dict[str, Any]:
         if about["kind"] == "text":
             rows = Counter(term for cell in column.dropna() for term in set(terms(cell)))
             shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
@@ -86,27 +96,26 @@ def terms(cell: Any) -> list[str]:
     return words if words == [text] or not 0 < len(text) <= 50 else [*words, f"={text}"]
 
 
-def encode(columns: list[dict[str, Any]], X: pd.DataFrame) -> Any:
+def encode(columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None) -> Any:
+    """`moved_to` is where the sentence encoder is now, if not where `columns` say."""
     _check_table(X)
     names = [tuple(c["name"]) if isinstance(c["name"], list) else c["name"] for c in columns]
     if lacking := [name for name in names if name not in X.columns]:
         raise ValueError(
             f"X lacks the columns {first_few(lacking)}. Give those that were given to fit."
         )
-    blocks = [_block(about, X[name]) for about, name in zip(columns, names, strict=True)]
+    blocks = [_block(about, X[name], moved_to) for about, name in zip(columns, names, strict=True)]
     matrix = sparse.hstack(list(map(sparse.csc_matrix, blocks)), "csr", np.float32)
     if not matrix.shape[1]:
         raise ValueError("No two rows of X share a word or a category. Give more rows or columns.")
     return matrix
 
 
-def _block(about: dict[str, Any], column: pd.Series) -> Any:
+def _block(about: dict[str, Any], column: pd.Series, moved_to: Any) -> Any:
     if about["kind"] == "photo":
-        given = column.notna().to_numpy()
-        features = np.zeros((len(column), 2048), np.float32)
-        if given.any():
-            features[given] = extract_features(column[given].tolist(), "resnet50")
-        return features
+        return embedded.photo_features(about, column)
+    if "backbone" in about:
+        return embedded.text_features(about, column, moved_to)
     if about["kind"] == "text":
         if not about["terms"]:
             return np.zeros((len(column), 0))

@@ -78,6 +78,12 @@ def share_out(trials: Sequence[Trial], weak: np.ndarray, judges: Sequence[Annota
     return best
 
 
+def blended(trials: Sequence[Trial], best: Blend) -> Tensor:
+    """The held-out logits of the blend that `share_out` gave."""
+    parts = [trial.share * trial.logits for trial in trials if trial.logits is not None]
+    return best.scale * torch.stack(parts).sum(0) + best.shift
+
+
 def blend(models: Sequence[Tensor], weak: np.ndarray, judges: Sequence[Annotator]) -> Blend:
     """The average of held-out logits that makes the weak labels most likely (stacking).
 

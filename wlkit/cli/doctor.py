@@ -17,7 +17,13 @@ from wlkit import __version__
 from wlkit._files import cache_folder
 
 Finding = tuple[str, str, str]  # a subject, what was found, and a remedy if it is a problem
-EXTRAS = {"jupyterlab": "lab", "timm": "images", "torchvision": "images", "distributed": "cluster"}
+EXTRAS = {
+    "jupyterlab": "lab",
+    "timm": "images",
+    "torchvision": "images",
+    "sentence-transformers": "pretrained",
+    "distributed": "cluster",
+}
 TRIALS = {
     "training": (
         "import torch, wlkit; wlkit.AN(epochs=1).fit([[0], [1]] * 9, [[1, 0], [0, 1]] * 9); "

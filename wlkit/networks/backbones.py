@@ -1,6 +1,7 @@
 """Pretrained networks for photos, through timm."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -63,6 +64,13 @@ class Backbone(nn.Module):
 
     def _fixed_norms(self) -> list[nn.Module]:
         return [m for m in self.modules() if self.fixed_norms and isinstance(m, nn.BatchNorm2d)]
+
+
+def is_backbone(name: Any) -> bool:
+    """Whether this names a network for photos. Without timm, only the pinned names are known."""
+    if not isinstance(name, str) or "/" in name:
+        return False
+    return name in WEIGHTS or (find_spec("timm") is not None and _timm().is_model(name))
 
 
 def check_backbone(name: Any) -> None:

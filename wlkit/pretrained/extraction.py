@@ -1,101 +1,106 @@
-"""Photos to features, through a frozen backbone and a cache. docs/formats.md describes it."""
+"""Photos or texts to features, through a frozen backbone and a cache."""
 
 import hashlib
 import json
+import mimetypes
 import os
-import uuid
-import zipfile
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from tqdm import tqdm
 
-from wlkit._checks import check_number, warn
-from wlkit._files import cache_folder, replacing
-from wlkit.networks.backbones import Backbone, Pretrained
-from wlkit.training.loop import memory_advice
+from wlkit._checks import check_number
+from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
+from wlkit.pretrained import sentences
+from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.training.randomness import seeded_torch
 from wlkit.vision.devices import choose_device, memory_format
 from wlkit.vision.photos import Photos
 from wlkit.vision.pixels import Pixels, Size
 
-FORMAT_VERSION = 1
-SHARD = 256  # photos in a file of the cache, and so the most that an interruption loses
-
 
 def extract_features(
     images: Any,
-    backbone: str = "resnet50",
+    backbone: Any = "resnet50",
     *,
     image_size: Size = 224,
     pretrained: Pretrained = True,
     batch_size: int = 8,
     device: str = "auto",
-    cache: bool | str | os.PathLike[str] = True,
+    cache: Cache = True,
     progress: bool = True,
 ) -> np.ndarray:
-    """A row of float32 for each photo: the backbone's last features, averaged over the photo.
+    """A row of float32 for each photo or text, from a frozen backbone.
+
+    A photo gets the backbone's last features, averaged over its places. A text gets its embedding;
+    the encoder reads only as many tokens as it was built for, which is often 256.
 
     Parameters
     ----------
-    images : an `ImageSet`, or a list of paths.
-    backbone, pretrained : see `networks.Backbone`.
+    images : an `ImageSet`, or a list of paths; or a list or a column of texts.
+    backbone : for photos, see `networks.Backbone`. For texts, a sentence encoder's folder, or its
+        name on the hub, such as "sentence-transformers/all-MiniLM-L6-v2".
     image_size : each photo is stretched to this square, or to (height, width).
+    pretrained : for photos; see `networks.Backbone`.
     batch_size : the default suits a CPU. A GPU is faster with 64.
-    cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the photo's
-        content, the weights and the size, so a changed photo is never given old ones.
+    cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the item's
+        content, the weights and the size, so a changed item is never given old ones.
     """
     check_number("batch_size", batch_size, at_least=1, whole=True)
-    images = images if isinstance(images, Photos) else Photos(images)
+    if not isinstance(images, Photos):
+        items = _as_list(images)
+        if not is_backbone(backbone) and not any(map(_is_photo, items[:1])):
+            return sentences.embed(items, backbone, batch_size, device, cache, progress)
+        images = Photos(items)
+
     photos = Pixels(images, image_size, batch_size)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     with seeded_torch(0, 0, torch.device("cpu")):
         network = Backbone(backbone, pretrained, "all").eval()
-    folder = None
-    if cache:
-        root = cache_folder() / "features" if cache is True else Path(cache).expanduser()
-        folder = root / _fingerprint(network, photos.size)
-
     digests = images.digests()
-    missing: dict[str, list[int]] = {}  # copies of a photo share a digest
-    for row, digest in enumerate(digests):
-        missing.setdefault(digest, []).append(row)
     with torch.no_grad():
-        features = np.empty((len(images), network(photos[np.arange(1)]).shape[1]), np.float32)
-    for kept in _read(folder):
-        for digest, values in zip(*kept, strict=True):
-            features[missing.pop(digest, [])] = values
+        width = network(photos[np.arange(1)]).shape[1]
+    extraction = Extraction(digests, width, cache, _fingerprint(network, photos.size))
+    if extraction.missing:  # otherwise the card is not woken
+        where = named or choose_device("auto")
+        network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
 
-    if not missing:
-        return features  # without waking the card
-    where = named or choose_device("auto")
-    network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
-    todo = list(missing)
-    hide = {} if progress else {"disable": True}
-    with (
-        tqdm(desc="features", total=len(todo), unit="photo", delay=2, leave=False, **hide) as bar,
-        memory_advice("Lower batch_size; what is done so far is in the cache."),
-        torch.inference_mode(),
-    ):
-        for start in range(0, len(todo), SHARD):
-            shard, parts = todo[start : start + SHARD], []
-            for pixels in photos.chunks(np.array([missing[d][0] for d in shard]), where):
+        @torch.inference_mode()
+        def extract(rows: list[int], bar: tqdm) -> np.ndarray:
+            parts = []
+            for pixels in photos.chunks(np.array(rows), where):
                 parts.append(network(pixels).mean((2, 3)))
                 bar.update(len(pixels))
-            block = torch.cat(parts).cpu().numpy()
-            for digest, values in zip(shard, block, strict=True):
-                features[missing[digest]] = values
-            _write(folder, shard, block)
-    return features
+            return torch.cat(parts).cpu().numpy()
+
+        extraction.finish(extract, "photo", progress)
+    return extraction.features
 
 
-def photos_at_once(device: str | torch.device = "auto") -> int:
+def items_at_once(device: str | torch.device = "auto") -> int:
     """A `batch_size` that keeps the device busy. Asking does not wake a card."""
     is_cuda = torch.cuda.is_available() if device == "auto" else str(device).startswith("cuda")
     return 64 if is_cuda else 8
+
+
+def _as_list(items: Any) -> list[Any]:
+    if isinstance(items, str | os.PathLike):
+        raise ValueError(
+            "Give a list of photos, such as sorted(Path(folder).glob('*.jpg')), or a list of texts."
+        )
+    if isinstance(items, pd.DataFrame):
+        if items.shape[1] != 1:
+            raise ValueError(f"Give one column of this table; it has {items.shape[1]}.")
+        items = items.iloc[:, 0]
+    return list(items)
+
+
+def _is_photo(item: Any) -> bool:
+    if isinstance(item, str):
+        return (mimetypes.guess_type(item)[0] or "").startswith("image/")
+    return not pd.api.types.is_scalar(item)  # a path, or an array of pixels
 
 
 def _fingerprint(network: Backbone, size: tuple[int, int]) -> str:
@@ -104,23 +109,3 @@ def _fingerprint(network: Backbone, size: tuple[int, int]) -> str:
     for tensor in network.state_dict().values():
         digest.update(tensor.numpy().tobytes())
     return f"{architecture}-{digest.hexdigest()[:16]}"
-
-
-def _read(folder: Path | None) -> Iterator[tuple[list[str], np.ndarray]]:
-    for path in sorted(folder.glob("[!.]*.npz")) if folder else ():
-        try:
-            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-                if file["version"] == FORMAT_VERSION:
-                    yield file["digests"].tolist(), file["features"]
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            continue  # its photos are done again
-
-
-def _write(folder: Path | None, digests: list[str], features: np.ndarray) -> None:
-    if folder is None:
-        return
-    try:
-        with replacing(folder / f"{uuid.uuid4().hex}.npz") as scratch:
-            np.savez(scratch, version=FORMAT_VERSION, digests=digests, features=features)
-    except OSError as error:
-        warn(f"The features cannot be kept in {folder} ({error.strerror}). Give another `cache`.")

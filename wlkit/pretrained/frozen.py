@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wlkit.pretrained.extraction import extract_features, photos_at_once
+from wlkit.pretrained.extraction import extract_features, items_at_once
 from wlkit.training import Features, Learner
 from wlkit.training.batches import TableInput
 from wlkit.vision.devices import choose_device
@@ -23,7 +23,8 @@ class FrozenInput(TableInput):
         if getattr(model, "ignores_features", False):
             return Features(np.zeros((len(X), 1)))
         if not isinstance(model, Learner):
-            return Features(extract_features(X, batch_size=photos_at_once()))
+            backbone = getattr(model, "backbone", None) or "resnet50"
+            return Features(extract_features(X, backbone, batch_size=items_at_once()))
         settings = {name: getattr(model, name) for name in ("image_size", "pretrained", "progress")}
         try:
             device = choose_device(model.device)
@@ -31,5 +32,5 @@ class FrozenInput(TableInput):
             if not model.__sklearn_is_fitted__():
                 raise
             device = choose_device("auto")  # a model from a GPU must still predict on a laptop
-        settings |= {"device": str(device), "batch_size": photos_at_once(device)}
+        settings |= {"device": str(device), "batch_size": items_at_once(device)}
         return Features(extract_features(X, **settings))

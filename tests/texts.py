@@ -1,0 +1,31 @@
+"""Made messages, and a sentence encoder that needs no download."""
+
+import torch
+from sentence_transformers import SentenceTransformer
+from transformers import BertConfig, BertModel, BertTokenizerFast
+
+from wlkit import datasets
+from wlkit.course import help_desk, made_messages
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def messages(folder):
+    truth = help_desk(folder / "messages.csv", rows=300)
+    reading = {"present": "topic", "id": "ticket", "kinds": {"team": "ignore"}}
+    X, _ = datasets.read_table(folder / "messages.csv", **reading)
+    return X, truth.set_axis(X.index)
+
+
+def tiny_encoder(folder, seed=0):
+    """Its weights are random, so an embedding is about the mean of its words' random vectors."""
+    words = " ".join([*made_messages.WORDS.values(), made_messages.FILLER]).split()
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
+    folder.mkdir(exist_ok=True)
+    (folder / "vocab.txt").write_text("\n".join(words), encoding="utf-8")
+    BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 48, "intermediate_size": 8, "num_hidden_layers": 1}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    SentenceTransformer(str(folder), device="cpu").save(str(folder), create_model_card=False)
+    return folder

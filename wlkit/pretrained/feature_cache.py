@@ -1,0 +1,76 @@
+"""Features that have been worked out before. docs/formats.md describes the files."""
+
+import os
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from wlkit._checks import warn
+from wlkit._files import cache_folder, replacing
+from wlkit.training.loop import memory_advice
+
+FORMAT_VERSION = 1
+SHARD = 256  # items in a file, and so the most that an interruption loses
+
+Cache = bool | str | os.PathLike[str]
+
+
+class Extraction:
+    """The features of some items: first those that the cache has, and then the others.
+
+    `digests` has a hash of each item's content, and `fingerprint` is a name for the network.
+    """
+
+    def __init__(self, digests: list[str], width: int, cache: Cache, fingerprint: str) -> None:
+        self.features = np.empty((len(digests), width), np.float32)
+        self.folder = None
+        if cache:
+            root = cache_folder() / "features" if cache is True else Path(cache).expanduser()
+            self.folder = root / fingerprint
+        self.missing: dict[str, list[int]] = {}  # copies of an item share a digest
+        for row, digest in enumerate(digests):
+            self.missing.setdefault(digest, []).append(row)
+        for kept in read(self.folder):
+            for digest, values in zip(*kept, strict=True):
+                self.features[self.missing.pop(digest, [])] = values
+
+    def finish(
+        self, extract: Callable[[list[int], tqdm], np.ndarray], unit: str, progress: bool
+    ) -> None:
+        """Call `extract` on the missing rows, a shard at a time. It is to move the bar on."""
+        todo = list(self.missing)
+        hide = {} if progress else {"disable": True}
+        with (
+            tqdm(desc="features", total=len(todo), unit=unit, delay=2, leave=False, **hide) as bar,
+            memory_advice("Lower batch_size; what is done so far is in the cache."),
+        ):
+            for start in range(0, len(todo), SHARD):
+                shard = todo[start : start + SHARD]
+                block = extract([self.missing[digest][0] for digest in shard], bar)
+                for digest, values in zip(shard, block, strict=True):
+                    self.features[self.missing.pop(digest)] = values
+                write(self.folder, shard, block)
+
+
+def read(folder: Path | None) -> Iterator[tuple[list[str], np.ndarray]]:
+    for path in sorted(folder.glob("[!.]*.npz")) if folder else ():
+        try:
+            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+                if file["version"] == FORMAT_VERSION:
+                    yield file["digests"].tolist(), file["features"]
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            continue  # its items are done again
+
+
+def write(folder: Path | None, digests: list[str], features: np.ndarray) -> None:
+    if folder is None:
+        return
+    try:
+        with replacing(folder / f"{uuid.uuid4().hex}.npz") as scratch:
+            np.savez(scratch, version=FORMAT_VERSION, digests=digests, features=features)
+    except OSError as error:
+        warn(f"The features cannot be kept in {folder} ({error.strerror}). Give another `cache`.")
