@@ -4,6 +4,8 @@ import random
 import traceback
 from pathlib import Path
 
+import pandas as pd
+
 import wlkit
 from wlkit import labels
 
@@ -25,6 +27,14 @@ def weak_for(key, Y):
         return labels.full(Y)
     absent = wlkit.METHODS[key].learns_from == (labels.ABSENT,)
     return (labels.complementary if absent else labels.single_positive)(Y, random_state=0)
+
+
+def fill_audit(path, truth):
+    """Play the auditor, who types each drawn row's true labels."""
+    sheet = pd.read_csv(path)
+    drawn = truth.to_numpy()[sheet["audit position"]]
+    sheet["all true labels"] = ["; ".join(truth.columns[row == 1]) for row in drawn]
+    sheet.to_csv(path, index=False)
 
 
 def damaged(content, count):

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import fill_audit
 
 from wlkit.cli import main
 from wlkit.course import help_desk, lessons
@@ -38,7 +39,7 @@ def test_its_python_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatc
 @each([page for page in PAGES if blocks(page, "sh")])
 def test_its_commands_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    help_desk("messages.csv", rows=200)
+    truth = help_desk("messages.csv", rows=200)
     help_desk("new.csv", rows=20)
     Path("submissions").mkdir()
     shutil.copy(lessons.FOLDER / "00_start_here.ipynb", "submissions")
@@ -52,6 +53,8 @@ def test_its_commands_run(page, tmp_path, monkeypatch, request):
         if arguments[0] == "reproduce":
             arguments += ["--quick", "--trials=1", "--jobs=1"]
         assert main(arguments) == 0, line
+        if arguments[0] == "audit":
+            fill_audit(arguments[-1], truth)
 
 
 def test_the_reference_is_up_to_date():

@@ -42,6 +42,7 @@ from .methods.smile import SMILE as SMILE
 from .models import METHODS as METHODS
 from .models import load as load
 from .pretrained.extraction import extract_features as extract_features
+from .review.calibration import calibrate as calibrate
 from .training import Learner as Learner
 
 __version__: str

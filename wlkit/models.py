@@ -8,6 +8,7 @@ from torch import nn
 
 import wlkit
 from wlkit.pretrained.frozen import FrozenInput
+from wlkit.review import calibration
 from wlkit.training import Estimator, saving
 from wlkit.training.batches import TableInput
 from wlkit.vision.fine_tuning import PixelInput
@@ -44,4 +45,6 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
     A model that was trained with your own module needs one of the same shape as `network`;
     its weights come from the file. A method of your own must be defined before loading.
     """
-    return saving.load(Path(path).expanduser(), network, [TableInput, FrozenInput, PixelInput])
+    path = Path(path).expanduser()
+    model = saving.load(path, network, [TableInput, FrozenInput, PixelInput])
+    return calibration.as_saved(model, path)

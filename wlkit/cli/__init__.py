@@ -41,7 +41,9 @@ def _function_of(command: str) -> Callable[..., int | None]:
         "lab": classroom.lab,
         "course": classroom.course,
         "grade": classroom.grade,
+        "audit": own_data.audit,
         "fit": own_data.fit,
+        "calibrate": own_data.calibrate,
         "predict": own_data.predict,
         "reproduce": reproducing.reproduce,
     }

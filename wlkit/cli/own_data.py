@@ -1,21 +1,28 @@
-"""`wlkit fit` and `wlkit predict`."""
+"""`wlkit audit`, `fit`, `calibrate` and `predict`."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._reading import existing
+from wlkit._checks import check_number, first_few, warn
 from wlkit.auto.auto_learner import AutoLearner
-from wlkit.datasets import read_table
-from wlkit.images import ImageSet
-from wlkit.models import load
-from wlkit.review import missing_tags, report, write_csv
+from wlkit.cli import files
+from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
+from wlkit.review.audits import ANSWER, NO_LABEL, drawn_rows
+from wlkit.review.mentions import mention_rates, too_few_answers
+from wlkit.spreadsheets.tags import SEPARATORS
 
-TAG_OPTIONS = ("present", "absent", "tag_separators")
+
+def audit(table: str, out: str, size: int, seed: int, kind: list[str], **reading: Any) -> None:
+    X, weak = files.read_tagged(table, kind, reading)
+    draw_audit(X, out, size, seed)
+    print(
+        f"{size} random rows are in {out}. Under {ANSWER!r}, type every label that is true of "
+        f"the row, or {NO_LABEL!r}.\nThe labels are {first_few(weak.columns.tolist(), 100)}.\n"
+        f"Give `wlkit fit` the option --leave-out {out}, and then run `wlkit calibrate`."
+    )
 
 
 def fit(
@@ -25,38 +32,80 @@ def fit(
     time_budget: float | None,
     seed: int,
     kind: list[str],
+    backbone: str | None,
+    leave_out: str | None,
     **reading: Any,
 ) -> None:
-    _check_outputs([out], [table])
-    if not (Path(table).expanduser().is_dir() or reading["present"] or reading["absent"]):
-        raise ValueError("Name the column of tags with --present, --absent or both.")
-    kinds = {name: value for name, _, value in (pair.rpartition("=") for pair in kind)}
-    X, weak = read_table(table, kinds=kinds, **_given(reading))
-    _check_outputs([out], _photos(X))
+    files.check_outputs([out], [table, leave_out])
+    X, weak = files.read_tagged(table, kind, reading)
+    files.check_outputs([out], files.photos_in(X))
+    remembered = {key: reading[key] for key in (*files.TAG_OPTIONS, "id", "encoding")}
+    remembered |= getattr(X, "attrs", {})
+    if leave_out is not None:
+        remembered["left_out"] = drawn_rows(leave_out, X).tolist()
+        kept = np.delete(np.arange(len(X)), remembered["left_out"])
+        if not len(kept):
+            raise ValueError(f"{leave_out} has every row of the table. Draw a smaller audit.")
+        print(f"The {len(X) - len(kept)} rows of {leave_out} are left out.")
+        X, weak = files.take(X, kept), weak.iloc[kept]
     print(report(X, weak), end="\n\n", flush=True)
-    model = AutoLearner(cardinality=cardinality, time_budget=time_budget, random_state=seed)
+
+    model = AutoLearner(
+        cardinality=cardinality, time_budget=time_budget, random_state=seed, backbone=backbone
+    )
     model.fit(X, weak)
-    remembered = {key: reading[key] for key in (*TAG_OPTIONS, "id", "encoding")}
-    model.read_with_ = remembered | getattr(X, "attrs", {})
+    model.read_with_ = remembered
     model.save(out)
     print(f"{model.explain()}\n\nThe model is in {out}")
+    if cardinality is not None:
+        every = slice(None, None, 1 + len(X) // 5000)
+        _warn_of_few(model, model.predict(files.take(X, every)))
 
 
-def predict(model: str, table: str, out: str, missing: str | None, **reading: Any) -> None:
-    outputs = [path for path in (out, missing) if path is not None]
-    _check_outputs(outputs, [model, table])
-    fitted = load(model)
+def calibrate(
+    model: str, table: str, sheet_path: str, out: str, backbone: str | None, **reading: Any
+) -> None:
+    files.check_outputs([out], [model, table, sheet_path])
+    fitted = files.open_model(model, backbone)
     first = getattr(fitted, "read_with_", {})
-    if existing(table).is_dir() != (fitted.input_ != "table"):
-        wanted = "a spreadsheet" if fitted.input_ == "table" else "a folder of photos"
-        raise ValueError(f"{model} was fitted on {wanted}. Give it one.")
-    if missing and fitted.input_ == "table":
-        if not (first.get("present") or first.get("absent")):
-            raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
-        reading |= {key: first[key] for key in TAG_OPTIONS}
-    labels = fitted.label_names_ if missing else None
-    X, weak = read_table(table, labels=labels, like=fitted, **_given(reading))
-    _check_outputs(outputs, _photos(X))
+    X, _ = files.read_for(fitted, table, False, reading)
+    files.check_outputs([out], files.photos_in(X))
+    was_left_out = set(drawn_rows(sheet_path, X)) <= set(first.get("left_out", ()))
+    Y = read_audit(sheet_path, fitted.label_names_, first.get("tag_separators") or SEPARATORS)
+    if not was_left_out:
+        warn(
+            "If the model was trained on the audited rows, it will look better than it is. Fit it "
+            f"again with --leave-out {sheet_path}."
+        )
+    calibrated = calibration.calibrate(fitted, files.take(X, Y.index.to_numpy()), Y)
+    calibrated.save(out)
+
+    if was_left_out:  # so this is the table that it was fitted on, with its tags
+        _, weak = files.read_for(fitted, table, True, reading)
+        print(mention_rates(weak, Y).round(2).to_string(na_rep="-"), end="\n\n")
+    print("Its quality, with 95% intervals, on audited rows that the calibration had not seen:")
+    print(calibrated.quality_.round(3).to_string(), end="\n\n")
+    print(f"{calibrated.assumption()}\nThe calibrated model is in {out}")
+
+
+def predict(
+    model: str,
+    table: str,
+    out: str,
+    missing: str | None,
+    per_label: int | None,
+    backbone: str | None,
+    **reading: Any,
+) -> None:
+    outputs = [path for path in (out, missing) if path is not None]
+    files.check_outputs(outputs, [model, table])
+    if per_label is not None:
+        check_number("--per-label", per_label, at_least=1)
+        if not missing:
+            raise ValueError("--per-label is for the list of missing tags. Give --missing too.")
+    fitted = files.open_model(model, backbone)
+    X, weak = files.read_for(fitted, table, bool(missing), reading)
+    files.check_outputs(outputs, files.photos_in(X))
 
     logits = fitted.decision_function(X)
     names, yes = np.array(list(map(str, fitted.label_names_))), fitted.decide(logits) == 1
@@ -69,28 +118,14 @@ def predict(model: str, table: str, out: str, missing: str | None, **reading: An
     write_csv(result, out)
     if hasattr(fitted, "assumption"):
         print(fitted.assumption())
+    _warn_of_few(fitted, yes)
     print(f"The predictions for {len(result):,} rows are in {out}")
     if missing:
-        write_csv(missing_tags(fitted, X, weak, top=max(100, len(weak))).round(4), missing)
+        top = per_label or max(100, len(weak))
+        write_csv(missing_tags(fitted, X, weak, top, per_label=bool(per_label)).round(4), missing)
         print(f"The tags that are probably missing are in {missing}")
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _photos(X: Any) -> list[Any]:
-    cells = X.sources if isinstance(X, ImageSet) else X.loc[:, X.dtypes == "object"].to_numpy().flat
-    return [cell for cell in cells if isinstance(cell, Path)]
-
-
-def _check_outputs(outputs: list[str], inputs: list[Any]) -> None:
-    paths = [Path(output).expanduser().resolve() for output in outputs]
-    if len(set(paths)) < len(paths):
-        raise ValueError("--out and --missing are the same file. Give each its own name.")
-    for path in filter(Path.exists, paths):
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Give the output a file name.")
-        for source in map(os.path.expanduser, inputs):
-            if os.path.exists(source) and path.samefile(source):
-                raise ValueError(f"{path} is an input, and would be lost. Give another name.")
+def _warn_of_few(model: Any, answers: np.ndarray) -> None:
+    if len(answers) >= 50 and (warning := too_few_answers(model, answers)):  # fewer say little
+        warn(warning)

@@ -94,14 +94,50 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _add_own_data(commands: Any) -> None:
+    audit = commands.add_parser("audit", help="draw random rows, for you to label in full")
+    add = audit.add_argument
+    _add_tagged_table(add)
+    add("--out", required=True, metavar="CSV", help="the sheet to fill in; it must be new")
+    add("--size", type=int, default=100, metavar="ROWS", help="by default 100")
+
     fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of photos")
     add = fit.add_argument
-    add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
-    add("--present", metavar="COL", help="the column of tags known to be present")
-    add("--absent", metavar="COL", help="the column of tags known to be absent")
+    _add_tagged_table(add)
     add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
     add("--out", required=True, metavar="MODEL", help="the file to save the model in")
     add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
+    add("--backbone", metavar="NAME", help="a sentence encoder's hub name or folder; or timm's")
+    add("--leave-out", metavar="CSV", help="the sheet from `wlkit audit`, filled in or not")
+
+    calibrate = commands.add_parser("calibrate", help="correct a model by an audit, and judge it")
+    add = calibrate.add_argument
+    add("model", metavar="MODEL")
+    add("table", metavar="TABLE", help="the one that the audit was drawn from")
+    add("sheet_path", metavar="AUDIT", help="the sheet from `wlkit audit`, filled in")
+    add("--out", required=True, metavar="MODEL", help="the file to save the calibrated model in")
+
+    predict = commands.add_parser("predict", help="label a table's rows with a saved model")
+    add = predict.add_argument
+    add("model", metavar="MODEL")
+    add("table", metavar="TABLE")
+    add("--out", required=True, metavar="CSV", help="each row's labels, and each label's score")
+    add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
+    add("--per-label", type=int, metavar="N", help="in that list, give N rows for each label")
+
+    for add in (calibrate.add_argument, predict.add_argument):
+        add("--backbone", metavar="DIR", help="the model's sentence encoder, if it has moved")
+    for command in (audit, fit, calibrate, predict):
+        add = command.add_argument
+        add("--id", metavar="COL", help="the column that names the rows")
+        add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
+        add("--sheet", metavar="NAME", help="of an Excel file")
+        add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")
+
+
+def _add_tagged_table(add: Any) -> None:
+    add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
+    add("--present", metavar="COL", help="the column of tags known to be present")
+    add("--absent", metavar="COL", help="the column of tags known to be absent")
     add("--seed", type=int, default=0, help="by default 0")
     add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
     add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
@@ -112,15 +148,3 @@ def _add_own_data(commands: Any) -> None:
         metavar="COL=KIND",
         help="number, text, photo or ignore",
     )
-
-    predict = commands.add_parser("predict", help="label a table's rows with a saved model")
-    add = predict.add_argument
-    add("model", metavar="MODEL")
-    add("table", metavar="TABLE")
-    add("--out", required=True, metavar="CSV", help="each row's labels, and each label's score")
-    add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
-    for add in (fit.add_argument, predict.add_argument):
-        add("--id", metavar="COL", help="the column that names the rows")
-        add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
-        add("--sheet", metavar="NAME", help="of an Excel file")
-        add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")

@@ -36,9 +36,7 @@ def draw_audit(
     if Path(path).expanduser().exists():
         raise FileExistsError(f"{path} exists, and may hold your work. Give a new name.")
     rows = np.random.default_rng(random_state).permutation(len(X))[:size]
-    sheet = (
-        X.iloc[rows] if isinstance(X, pd.DataFrame) else pd.DataFrame({"photo": X.sources[rows]})
-    )
+    sheet = _items(X, rows)
     sheet.insert(0, ANSWER, "")
     sheet.insert(0, POSITION, rows)
     write_csv(sheet, path)
@@ -55,9 +53,7 @@ def read_audit(
         done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
         if done.empty:
             raise ValueError(f"No row is labelled yet. Fill the column {ANSWER!r}.")
-        positions = done[POSITION].map(as_string).str.replace("[.,]0$", "", regex=True)
-        if (bad := ~positions.str.fullmatch("[0-9]{1,9}") | positions.duplicated()).any():
-            raise ValueError(f"The {POSITION} of row {bad.idxmax()} has been changed. Restore it.")
+        positions = _positions(done)
         known = set(map(fold, names))
         tags = [
             (row, tag)
@@ -65,7 +61,7 @@ def read_audit(
             for tag in split_tags(cell, tag_separators)
             if fold(tag) != NO_LABEL or NO_LABEL in known
         ]
-        Y = weak_labels({PRESENT: tags}, pd.Index(positions.astype(int), name="position"), names)
+        Y = weak_labels({PRESENT: tags}, pd.Index(positions, name="position"), names)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     if blank := len(cells) - len(done):
@@ -74,6 +70,54 @@ def read_audit(
             f"the audit; write {NO_LABEL!r} for a row with no label."
         )
     return Y
+
+
+def drawn_rows(path: str | os.PathLike[str], X: Any) -> np.ndarray:
+    """The positions of that file's rows, filled or not, once it is clear that they are `X`'s."""
+    path = _reading.existing(path)
+    try:
+        cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
+        rows = _positions(cells)
+        if not len(rows) or rows.max() >= len(X) or not _shows(cells, _items(X, rows)):
+            raise ValueError(
+                "Its rows are not this table's. Give the table that it was drawn from, with its "
+                "rows in the same order, and with the same --id."
+            )
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return rows
+
+
+def _items(X: Any, rows: np.ndarray) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[rows]
+    return pd.DataFrame({"photo": X.sources[rows]})
+
+
+def _positions(cells: pd.DataFrame) -> np.ndarray:
+    positions = cells[POSITION].map(as_string).astype(str).str.replace("[.,]0$", "", regex=True)
+    if (bad := ~positions.str.fullmatch("[0-9]{1,9}") | positions.duplicated()).any():
+        raise ValueError(f"The {POSITION} of row {bad.idxmax()} has been changed. Restore it.")
+    return positions.to_numpy().astype(int)
+
+
+def _shows(cells: pd.DataFrame, items: pd.DataFrame) -> bool:
+    """Whether the sheet's rows are these. One column suffices, as a spreadsheet rewrites some."""
+    if items.index.name not in (None, "row"):  # row numbers would match in any table
+        items = items.reset_index(allow_duplicates=True)
+    agreements = []
+    for name, column in items.items():
+        if fold(name) not in cells or column.nunique() <= len(column) / 2:
+            continue  # it cannot tell the rows apart
+        typed = cells[fold(name)].map(as_string)
+        if pd.api.types.is_numeric_dtype(column):
+            numbers = pd.to_numeric(typed.str.replace(",", "."), errors="coerce")
+            agrees = np.isclose(numbers, column, rtol=0, atol=column.std() / 20)
+        else:
+            ends = (cell.name if isinstance(cell, Path) else cell for cell in column)
+            agrees = np.array([fold(a).endswith(fold(b)) for a, b in zip(typed, ends, strict=True)])
+        agreements.append(agrees[column.notna().to_numpy()].mean())
+    return max(agreements, default=1) > 0.9
 
 
 def audit(

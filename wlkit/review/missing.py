@@ -18,10 +18,14 @@ from wlkit._trials import method_in
 from wlkit.labels import UNKNOWN
 
 
-def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
+def missing_tags(
+    model: Any, X: Any, weak: Any, top: int = 100, *, per_label: bool = False
+) -> pd.DataFrame:
     """The `top` pairs of a row and a label that are unknown and score highest, best first.
 
-    `score` runs from 0 to 1. It is for ranking, and is not a calibrated probability.
+    With `per_label`, it lists the `top` rows of each label in turn, so that a label which is seldom
+    tagged is not crowded out. `score` runs from 0 to 1. It is a probability only if the model is
+    calibrated, and does not then count the row's own tags as evidence.
     """
     check_number("top", top, at_least=1, whole=True)
     check_same_order("X", X, "weak", weak)
@@ -31,12 +35,22 @@ def missing_tags(model: Any, X: Any, weak: Any, top: int = 100) -> pd.DataFrame:
     names = column_names(weak) or learned
     if learned != list(range(len(names))):
         check_same_columns("weak", names, learned)
-    scores = np.where(known == UNKNOWN, logits, -np.inf).ravel()
-    top = min(top, int(np.sum(known == UNKNOWN)))
-    best = np.sort(np.argpartition(-scores, top - 1)[:top])
-    best = best[np.argsort(-scores[best], kind="stable")]
-    rows, labels = np.divmod(best, known.shape[1])
+
+    if per_label:
+        lists = [_best(logits[:, j], known[:, j] == UNKNOWN, top) for j in range(len(names))]
+        rows = np.concatenate(lists)
+        labels = np.repeat(np.arange(len(names)), [len(found) for found in lists])
+    else:
+        rows, labels = np.divmod(_best(logits.ravel(), known.ravel() == UNKNOWN, top), len(names))
     index = weak.index if isinstance(weak, pd.DataFrame) else pd.RangeIndex(len(known))
     index = index if any(index.names) else index.to_flat_index().rename("row")
-    columns = {"label": [names[j] for j in labels], "score": expit(scores[best].astype(float))}
-    return pd.DataFrame(columns, index[rows])
+    scores = expit(logits[rows, labels].astype(float))
+    return pd.DataFrame({"label": [names[j] for j in labels], "score": scores}, index[rows])
+
+
+def _best(logits: np.ndarray, is_unknown: np.ndarray, top: int) -> np.ndarray:
+    """The positions of the highest unknown entries, best first."""
+    scores = np.where(is_unknown, logits, -np.inf)
+    top = min(top, int(is_unknown.sum()))
+    best = np.sort(np.argpartition(-scores, top - 1)[:top])
+    return best[np.argsort(-scores[best], kind="stable")]

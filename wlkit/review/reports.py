@@ -10,6 +10,7 @@ import pandas as pd
 from wlkit._checks import check_same_order, first_few
 from wlkit._encoding import KIND_NAMES, as_weak
 from wlkit.labels import ABSENT, PRESENT
+from wlkit.review.mentions import mention_rates, too_few_answers
 from wlkit.spreadsheets.sheets import fold
 
 FEW_TAGS, SAMPLE_ROWS, SHOWN_LABELS = 5, 5000, 30
@@ -28,6 +29,9 @@ class Report:
         both present and absent.
     giveaways : the columns from which the tags can be read off.
     gaps : the number of empty cells in each column that has any.
+    rates : given an audit, each label's share of the tagged rows, its share of the audited rows,
+        and their ratio, which estimates how often it is mentioned when true.
+    warning : given a model, a sentence if its answers hold far fewer labels than its cardinality.
     """
 
     rows: int
@@ -37,6 +41,8 @@ class Report:
     contradictions: list[tuple[Any, Any]]
     giveaways: list[Any]
     gaps: dict[Any, int]
+    rates: pd.DataFrame | None = None
+    warning: str = ""
 
     def __repr__(self) -> str:
         total = self.counts.sum(axis=1)
@@ -51,20 +57,23 @@ class Report:
             ),
             (list(self.gaps.items()), "Gaps (column, cells): {}. AutoLearner fills them in."),
         ]
+        table = self.counts if self.rates is None else self.counts.join(self.rates.round(2))
         return "\n".join(
             [
                 f"{self.rows:,} rows, {self.untagged_rows:,} of them without a tag, and "
                 f"{len(self.counts):,} labels.",
-                self.counts.to_string(max_rows=SHOWN_LABELS),
+                table.to_string(max_rows=SHOWN_LABELS, na_rep="-"),
                 *(text.format(first_few(items)) for items, text in findings if items),
+                *([self.warning] if self.warning else []),
             ]
         )
 
 
-def report(X: Any, weak: Any) -> Report:
+def report(X: Any, weak: Any, *, audit: Any = None, model: Any = None) -> Report:
     """Count the tags, and look for contradictions, gaps, and columns that give the tags away.
 
-    The columns are examined if `X` is a DataFrame or an array.
+    The columns are examined if `X` is a DataFrame or an array. `audit` holds the true labels of a
+    random sample, to set beside the tags. A fitted `model` has its answers for `X` counted.
     """
     known, notes = as_weak(weak), getattr(weak, "attrs", {})
     if np.shape(X)[0] != len(known):
@@ -84,7 +93,10 @@ def report(X: Any, weak: Any) -> Report:
         giveaways = _giveaways(table, known, weak.columns)
         gaps = {name: count for name, count in table.isna().sum().items() if count}
     never, untagged = counts.index[counts.sum(axis=1) == 0].tolist(), np.sum(~known.any(axis=1))
-    return Report(len(known), int(untagged), counts, never, contradictions, giveaways, gaps)
+    rates = None if audit is None else mention_rates(weak, audit)
+    warning = "" if model is None else too_few_answers(model, model.predict(X))
+    findings = never, contradictions, giveaways, gaps, rates, warning
+    return Report(len(known), int(untagged), counts, *findings)
 
 
 def _twins_that_disagree(X: pd.DataFrame, known: np.ndarray, weak: pd.DataFrame) -> list[Any]:

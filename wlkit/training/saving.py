@@ -19,6 +19,7 @@ from wlkit.training.subclassing import CLASSES
 from wlkit.training.tensor_files import OWN_MODULE, Header, Tensors, plain, plain_settings
 
 FORMAT_VERSION = 1
+NEWEST_VERSION = 2  # which adds a calibration, and is written only when there is one
 CPU = torch.device("cpu")
 
 
@@ -57,7 +58,7 @@ def load(path: Path, network: nn.Module | None, kinds: Iterable[type[TableInput]
     """`kinds` are the kinds of input that the model may have been fitted on."""
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
-    header, tensors = tensor_files.read(path, "model", FORMAT_VERSION)
+    header, tensors = tensor_files.read(path, "model", NEWEST_VERSION)
     try:
         model = _construct(header, network, path)
         kind = {kind.name: kind for kind in kinds}[header["learned"].get("input_", "table")]

@@ -1,0 +1,70 @@
+"""What the commands for one's own data share: reading the table, and guarding the inputs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from wlkit._reading import existing
+from wlkit.datasets import Table, read_table
+from wlkit.images import ImageSet
+from wlkit.models import load
+from wlkit.training import Estimator
+
+TAG_OPTIONS = ("present", "absent", "tag_separators")
+
+
+def read_tagged(table: str, kind: list[str], reading: dict[str, Any]) -> Table:
+    if not (Path(table).expanduser().is_dir() or reading["present"] or reading["absent"]):
+        raise ValueError("Name the column of tags with --present, --absent or both.")
+    kinds = {name: value for name, _, value in (pair.rpartition("=") for pair in kind)}
+    return read_table(table, kinds=kinds, **_given(reading))
+
+
+def open_model(path: str, backbone: str | None) -> Any:
+    """`backbone` is where its sentence encoder is now."""
+    model = load(path)
+    if backbone is not None:
+        method = model if isinstance(model, Estimator) else model.model
+        if getattr(method, "backbone", None) is None or method.input_ != "table":
+            raise ValueError(f"{path} has no sentence encoder. Leave out --backbone.")
+        method.set_params(backbone=backbone)
+    return model
+
+
+def read_for(model: Any, table: str, with_tags: bool, reading: dict[str, Any]) -> Table:
+    """The table as `model` knows it."""
+    if existing(table).is_dir() != (model.input_ != "table"):
+        wanted = "a spreadsheet" if model.input_ == "table" else "a folder of photos"
+        raise ValueError(f"The model was fitted on {wanted}. Give it one.")
+    if with_tags and model.input_ == "table":
+        first = getattr(model, "read_with_", {})
+        if not (first.get("present") or first.get("absent")):
+            raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
+        reading = reading | {key: first[key] for key in TAG_OPTIONS}
+    labels = model.label_names_ if with_tags else None
+    return read_table(table, labels=labels, like=model, **_given(reading))
+
+
+def take(X: Any, rows: Any) -> Any:
+    return X[rows] if isinstance(X, ImageSet) else X.iloc[rows]
+
+
+def photos_in(X: Any) -> list[Any]:
+    cells = X.sources if isinstance(X, ImageSet) else X.loc[:, X.dtypes == "object"].to_numpy().flat
+    return [cell for cell in cells if isinstance(cell, Path)]
+
+
+def check_outputs(outputs: list[str], inputs: list[Any]) -> None:
+    paths = [Path(output).expanduser().resolve() for output in outputs]
+    if len(set(paths)) < len(paths):
+        raise ValueError("--out and --missing are the same file. Give each its own name.")
+    for path in filter(Path.exists, paths):
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder. Give the output a file name.")
+        for source in map(os.path.expanduser, filter(None, inputs)):
+            if os.path.exists(source) and path.samefile(source):
+                raise ValueError(f"{path} is an input, and would be lost. Give another name.")
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
