@@ -106,3 +106,13 @@ def test_the_costs_on_the_page_are_the_counted_ones():
         assert f"| {a_run[name, 'an']}; {a_run[name, 'mime']} |" in page
     for paper, runs in costs.groupby("paper")["runs"].sum().items():
         assert f"{runs} runs | {in_all[paper]:,.0f} |" in page
+
+
+def test_the_figures_on_real_tags_are_the_recorded_ones():
+    runs = experiments.recorded("arxiv").query("method == 'calibrated' and clean == '100 rows'")
+    precision, macro = (
+        runs[name].agg(["mean", "std"]) for name in ("average_precision", "macro_f1")
+    )
+    figures = [*precision, runs["micro_f1"].mean(), *macro, runs["calibration_error"].mean()]
+    on_page = figures_in("docs/results.md", "| `AutoLearner`, calibrated on 100")
+    assert on_page == [f"{figure:.3f}" for figure in figures]
