@@ -226,3 +226,33 @@ def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, trut
     assert whole[estimates.index].between(estimates["low"], estimates["high"]).all()
     assert by_place.iloc[0] > 0.95 and by_chance < 0.2 and by_place.iloc[-1] < 0.5
     assert abs(truth.sum(axis=1).std() - 0.65) < 0.03
+
+
+def lesson_15(on_arxiv, with_fair, with_biased, from_tags, report, each_label, bought, real, **_):
+    assert on_arxiv.loc["cs.AI"].round(2).tolist() == [0.30, 0.08, 0.41]
+    assert on_arxiv.index.get_loc("cs.AI") == 2
+    three = ["AN", "MIME", "AutoLearner"]
+    fair, biased = means(with_fair), means(with_biased)
+    assert fair[three].min() > fair["Supervised"] - 0.03
+    assert (fair - biased)[three].min() > max(0.04, 3 * np.ptp(biased[three]))
+    recorded = from_tags["mean"].loc[three]
+    assert (recorded["simulated"] - recorded["real"]).round(2).between(0.03, 0.04).all()
+    assert (recorded.max() - recorded.min()).max() < 0.01
+
+    assert report.rates["mention rate"].idxmin() == "AI" and report.warning
+    assert "AI" in report.rates["audited rate"].nlargest(2)
+    before, after = each_label.to_numpy().T
+    assert abs(after - before)[:5].max() < 0.1
+    assert before[5:].max() < 0.15 and abs(after[5:] - 0.6).max() < 0.1
+    curve = bought.pivot_table("average_precision", "audited_rows", "method")
+    joined, tags, alone = curve.loc[25, ["tags and audit", "tags alone", "audit alone"]]
+    assert joined > (tags + biased["Supervised"]) / 2 and alone < tags
+    assert curve.loc[400, "audit alone"] > curve.loc[400, "tags and audit"] - 0.005
+
+    tags, ours = real.loc["AutoLearner", "none"], real.loc["calibrated", "100 rows"]
+    usual, full = real.loc["logistic regression"].iloc[0], real.loc["full labels"].iloc[0]
+    assert 0.75 < ((ours - tags) / (full - tags))["average_precision"] < 0.85
+    assert tags["recall_of_ai"] < 0.01 and 0.45 < ours["recall_of_ai"] < 0.5
+    precision = real["average_precision"]
+    assert precision["audit alone", "400 rows"] < precision["calibrated", "25 rows"]
+    assert (usual > ours)[:3].tolist() == [False, True, True]

@@ -194,8 +194,8 @@ photos.weak.head(3)
 #
 # ## Where it fails
 #
-# - Our messages are made from short lists of words. Real text is harder, and words are only counted: "not late" looks like "late".
-# - A topic that was never tagged cannot be learned, and one that is often overlooked is learned as rare (lesson 12).
+# - Our messages are made from short lists of words. Real text is harder, and words are only counted: "not late" looks like "late". `AutoLearner(backbone=...)` reads sentences instead.
+# - A topic that was never tagged cannot be learned, and one that is often overlooked is learned as rare. Lesson 15 repairs that with the audit.
 # - An audit speaks for the rows that it was drawn from. It says little about a rare topic, or about next year's messages.
 #
 # ## Summary

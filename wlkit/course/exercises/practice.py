@@ -1,4 +1,4 @@
-"""The exercises of lessons 12 to 14: the annotator, photos, and one's own data."""
+"""The exercises of lessons 12 to 15: the annotator, photos, one's own data and real tags."""
 
 import math
 
@@ -30,7 +30,43 @@ def _interval(values: np.ndarray, z: float = 1.96, ddof: int = 1, power: float =
     return values.mean() - half, values.mean() + half
 
 
+def _f1(truth: np.ndarray, answers: np.ndarray, axis: int | None = 0) -> float:
+    return np.mean(2 * (truth * answers).sum(axis) / (truth + answers).sum(axis))
+
+
 EXERCISES = {
+    "mention_rate": Exercise(
+        calls((_GIVEN, _TRUTH[1:])),
+        lambda tags, audit: tags.mean(axis=0) / audit.mean(axis=0),
+        {
+            "The two have different numbers of rows. Compare shares, not counts.": (
+                lambda tags, audit: tags.sum(axis=0) / audit.sum(axis=0)
+            ),
+            "That is 1 / c. Divide the share that is tagged by the share that is true.": (
+                lambda tags, audit: audit.mean(axis=0) / tags.mean(axis=0)
+            ),
+            "That is one rate for all the labels. Average over the rows alone, with axis=0.": (
+                lambda tags, audit: tags.mean() / audit.mean()
+            ),
+        },
+        "For each column, divide its mean in `tags` by its mean in `audit`.",
+    ),
+    "macro_f1": Exercise(
+        calls((_TRUTH, _PSEUDO)),
+        _f1,
+        {
+            "That is micro F1. Work out each label's own F1 first, and then take their mean.": (
+                lambda truth, answers: _f1(truth, answers, axis=None)
+            ),
+            "That is the mean over rows. Sum down each label's column, with axis=0.": (
+                lambda truth, answers: _f1(truth, answers, axis=1)
+            ),
+            "The right yeses count twice, so that a perfect answer gets 1.": (
+                lambda truth, answers: _f1(truth, answers) / 2
+            ),
+        },
+        "For each label take 2 × right yeses / (yeses + true rows). Then average the labels.",
+    ),
     "absent_likelihood": Exercise(
         differentiates((learned(_PLACES), torch.eye(4)[[2, 0, 3]])),
         lambda logits, absent: _likelihood(F.logsigmoid(-logits), absent),
