@@ -153,7 +153,9 @@ def test_the_doctor_names_each_remedy(tmp_path, monkeypatch, capsys):
 def test_the_doctor_passes_a_sound_installation(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "LEAST_GIGABYTES", 0)
     monkeypatch.delenv("WLKIT_DATA", raising=False)
-    assert main(["doctor"]) == 0 and "works; GPU" in capsys.readouterr().out
+    assert main(["doctor"]) == 0
+    report = capsys.readouterr().out
+    assert "works; PyTorch" in report and "\n  GPU " in report
 
 
 def test_help_imports_nothing_slow():
