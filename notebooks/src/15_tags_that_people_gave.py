@@ -240,7 +240,7 @@ bought = pd.DataFrame(rows, columns=["method", "audited_rows", *measures])
 plots.curves(bought, *measures, x="audited_rows", references=with_biased, log_x=True)
 
 # %% [markdown]
-# Even 25 rows repair most of the ranking, though alone they are worse than the tags. By 400 rows the audit alone has caught up, since 16 features are quickly learned.
+# Even 25 rows repair most of the ranking, though alone they are worse than the tags. By 400 rows the audit alone has caught up, since 16 features are quickly learned. The model from tags alone was told no cardinality, so it answers with one label.
 #
 # Now arXiv, with 384 features and 14 labels. The column `clean` says what truth a method was given. The *calibration error* is the mean gap between a probability and how often the label is then true, among probabilities above 0.1.
 
