@@ -201,6 +201,8 @@ def lesson_12(news, crossed, beside, laws, sweep, recall, bought, **_):
 def lesson_13(present, absent, recovered, invented, maps, busy, small, recipe, hours, **_):
     gain = recipe["fine-tuned"] - recipe["frozen"]
     assert gain["mime"] > 0.01 and -0.02 < gain["an"] < 0
+    fixed_norms = wlkit.experiments.recorded("voc-recipe-an-norms").query("choice == 'weak'")
+    assert fixed_norms["mean_average_precision"].round(3).item() == 0.605
     voc, coco, whole = hours.to_numpy().ravel()
     assert 0.4 < voc < 0.6 and 6 < coco < 9 and 14 < whole / 24 < 21
     methods = present["mean"].drop(["frequency", "supervised"])

@@ -245,7 +245,7 @@ recipe = pd.DataFrame(recipe)
 recipe.round(3)
 
 # %% [markdown]
-# MIME's recipe does, after only four of its ten epochs. AN's falls just short at this size, and its last epoch was its best. `docs/results.md` in wlkit's repository looks into why.
+# MIME's recipe does, after only four of its ten epochs. AN's falls just short, because it also trains batch normalisation, whose statistics are noisy on eight tiny photos. With those fixed, as MIME has them, AN reaches 0.605.
 # The two recipes differ in network and optimiser, so this does not compare the losses.
 #
 # ### What a full run costs
