@@ -124,6 +124,12 @@ def _add_own_data(commands: Any) -> None:
     add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
     add("--per-label", type=int, metavar="N", help="in that list, give N rows for each label")
 
+    for add in (audit.add_argument, fit.add_argument):
+        add("--seed", type=int, default=0, help="by default 0")
+        add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
+        add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
+        kinds = "number, text, photo or ignore"
+        add("--kind", action="append", default=[], metavar="COL=KIND", help=kinds)
     for add in (calibrate.add_argument, predict.add_argument):
         add("--backbone", metavar="DIR", help="the model's sentence encoder, if it has moved")
     for command in (audit, fit, calibrate, predict):
@@ -138,13 +144,3 @@ def _add_tagged_table(add: Any) -> None:
     add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
     add("--present", metavar="COL", help="the column of tags known to be present")
     add("--absent", metavar="COL", help="the column of tags known to be absent")
-    add("--seed", type=int, default=0, help="by default 0")
-    add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
-    add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
-    add(
-        "--kind",
-        action="append",
-        default=[],
-        metavar="COL=KIND",
-        help="number, text, photo or ignore",
-    )
