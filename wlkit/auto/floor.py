@@ -19,7 +19,7 @@ SHARES = np.linspace(0, 1, 21)  # the values of s that are weighed
 # The prior chance that s = 1. It is high because the model won a search on the same held-out rows,
 # and so looks better on them than it is.
 DOUBT = 0.8
-LEAST_SHARE = 0.1
+LEAST_SHARE = 0.2  # a mean below this arises with few rows even when s = 0 fits best
 
 
 class Floor(NamedTuple):
