@@ -1,8 +1,8 @@
 """How fast is text embedded, beside the bare encoder? And a fit on arxiv, once it is embedded?
 
 The first is over three alternating rounds, each with an empty cache. The second has a fresh
-process, and includes opening the encoder. Fails outside the limits below. About three minutes on
-two cores, after the five that arxiv's embeddings take once.
+process, and includes opening the encoder. Fails outside the limits below. About four minutes on
+two cores, after the ten that arxiv's embeddings take once.
 """
 
 import multiprocessing
