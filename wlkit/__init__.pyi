@@ -23,6 +23,7 @@ from .methods.candidates import GDF as GDF
 from .methods.candidates import LUW as LUW
 from .methods.candidates import MAE as MAE
 from .methods.ccmn import CCMN as CCMN
+from .methods.comrank import ComRank as ComRank
 from .methods.entropy import EM as EM
 from .methods.entropy import EMAPL as EMAPL
 from .methods.expected_positives import EPR as EPR
@@ -31,6 +32,9 @@ from .methods.families import ComplementaryLearner as ComplementaryLearner
 from .methods.families import SinglePositiveLearner as SinglePositiveLearner
 from .methods.fpml import FPML as FPML
 from .methods.lagc import LAGC as LAGC
+from .methods.large_loss import LLR as LLR
+from .methods.large_loss import LLCp as LLCp
+from .methods.large_loss import LLCt as LLCt
 from .methods.lift import LIFT as LIFT
 from .methods.likelihood import Likelihood as Likelihood
 from .methods.mime import MIME as MIME
@@ -38,6 +42,7 @@ from .methods.nmcb import NMCB as NMCB
 from .methods.pard import PARD as PARD
 from .methods.references import LabelFrequency as LabelFrequency
 from .methods.references import Supervised as Supervised
+from .methods.robust import GR as GR
 from .methods.smile import SMILE as SMILE
 from .models import METHODS as METHODS
 from .models import load as load

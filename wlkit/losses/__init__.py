@@ -1,7 +1,7 @@
 """Losses, as pure functions of logits that work in any PyTorch loop.
 
 `logits`, `present` and `absent` have shape (batch, labels). The last two are masks of 0 and 1,
-such as `weak == 1` and `weak == -1`. Each loss returns one number.
+such as `weak == 1` and `weak == -1`. Each loss returns one number; `largest_losses` is a mask.
 
 The two literatures differ in scale: losses for absent labels are summed over the labels, and
 losses for present labels are averaged over them. The two likelihoods are sums.
@@ -10,6 +10,7 @@ All are averaged over the batch.
 
 from wlkit.losses.annotators import chosen_labels, noticed_labels
 from wlkit.losses.complementary import ccmn, consistency, gdf, luw, mae
+from wlkit.losses.later import comrank, largest_losses, robust
 from wlkit.losses.positive import (
     assume_negative,
     contrastive,
@@ -24,15 +25,18 @@ __all__ = [
     "assume_negative",
     "ccmn",
     "chosen_labels",
+    "comrank",
     "consistency",
     "contrastive",
     "entropy",
     "expected_count",
     "gdf",
+    "largest_losses",
     "luw",
     "mae",
     "noticed_labels",
     "positives_only",
+    "robust",
     "smoothed_assume_negative",
     "weak_assume_negative",
 ]

@@ -19,12 +19,16 @@ class LabelFrequency(Estimator):
     ignores_features = True  # so there is no need to look at photos
 
     def learn(self, X: Features, weak: np.ndarray) -> None:
+        self.logits_ = torch.from_numpy(self.logits_of(weak))
+
+    @staticmethod
+    def logits_of(weak: np.ndarray) -> np.ndarray:
         present, absent = (weak == PRESENT).sum(0), (weak == ABSENT).sum(0)
         if not present.any():  # as GDF has it, what is not absent counts as present
             present = weak.any(axis=1).sum() - absent
         elif not absent.any():  # and as AN has it, the other way round
             absent = weak.any(axis=1).sum() - present
-        self.logits_ = torch.from_numpy(np.log((present + 0.5) / (absent + 0.5)))
+        return np.log((present + 0.5) / (absent + 0.5))
 
     def default_rule(self, logits: np.ndarray) -> np.ndarray:
         """Keep the top label alone, since weak labels do not say how many there are."""

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,8 @@ from wlkit._encoding import KIND_NAMES
 from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
 from wlkit.methods.expected_positives import EPR
 from wlkit.methods.lagc import LAGC
-from wlkit.models import METHODS
+from wlkit.methods.large_loss import LargeLoss
+from wlkit.models import METHODS, key_of, users_settings
 from wlkit.playground import regions, rules
 from wlkit.playground.problem import MOST_POINTS, OwnData, Painted, Problem, make_problem
 from wlkit.plots.style import title_of
@@ -141,9 +142,8 @@ class Settings:
         source = self.given.get(method, method)
         if isinstance(source, str):
             return source
-        parents = () if source.is_built_in else type(source).__mro__
-        keys = (key for cls in parents for key in METHODS if METHODS[key] is cls)
-        return next((key for key in keys if key not in self.given), None)
+        key = None if source.is_built_in else key_of(source)
+        return None if key in self.given else key
 
     def _with_the_sliders(self, model: Estimator, kept: Mapping[str, Any]) -> Estimator:
         wanted = {
@@ -156,6 +156,8 @@ class Settings:
             "batch_size": 256,
             "cardinality": self._cardinality(is_required=isinstance(model, EPR)),
         }
+        if isinstance(model, LargeLoss):  # by the end it distrusts as much as in its own ten epochs
+            wanted["delta"] = model.delta * min(1, 10 / self.epochs)
         wanted = {name: value for name, value in wanted.items() if name not in kept}
         if kept.get("network", "mlp") != "mlp":
             wanted.pop("hidden", None)
@@ -178,13 +180,6 @@ class Settings:
 def plain_number(value: Any) -> Any:
     """NumPy's numbers as Python's, which JSON and a shared line can hold."""
     return value.item() if isinstance(value, np.generic) else value
-
-
-def users_settings(model: Estimator) -> dict[str, Any]:
-    """The settings that differ from those of the nearest built-in class."""
-    built_in = next(cls for cls in type(model).__mro__ if getattr(cls, "is_built_in", False))
-    usual = {each.name: repr(each.default) for each in fields(built_in)}
-    return {k: v for k, v in model.get_params(False).items() if repr(v) != usual.get(k)}
 
 
 def _unfitted(given: Mapping[str, str | Estimator], method: str) -> Estimator:

@@ -21,6 +21,11 @@ def published() -> pd.DataFrame:
     return pd.read_csv(DATA / "published.csv")
 
 
+def published_later() -> pd.DataFrame:
+    """The later methods' figures, each with its source and the paper whose protocol it follows."""
+    return pd.read_csv(DATA / "published-later.csv")
+
+
 def recorded(name: str) -> pd.DataFrame:
     """One of our recorded runs. Its `attrs` give the command and the hardware."""
     paths = {path.stem: path for path in DATA.glob("results/*.csv")}

@@ -45,6 +45,9 @@ SEARCHED_BY_COLE = ("an-ls", "wan", "epr", "role")
 COLE_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
 PATIENCE = {"lagc": 8}  # its last stage ends after this many epochs without a better one
 
+# GR released its settings for VOC alone. On the other sets these are those of Tran et al. 2025.
+GR_BEYOND_VOC = {"slope": (0.0, 10.0), "shift": (-2.0, -8.0)}
+
 
 def runs_at(tier: str, method: str, settings: Settings) -> bool:
     return method not in NEED_FEATURES if tier in FINE_TUNED else "attention" not in settings
@@ -116,6 +119,14 @@ def _mime_recipe(dataset: str, method: str) -> Settings:
     if method == "lagc":
         recipe = {"lr": 0.0001, "backbone_rate": 1.0, "batch_size": 32, "epochs": 40}
         return size | recipe | {"attention": True, "micro_batch": 8}
+    head_faster = WHOLE_NETWORK | {"lr": 0.0001, "backbone_rate": 0.1}
+    if method in ("ll-r", "ll-ct", "ll-cp"):
+        return size | head_faster | {"batch_size": 16}
+    if method == "gr":
+        recipe = size | head_faster | {"batch_size": 8, "epochs": 8}
+        if dataset in ("coco2014", "nuswide", "cub"):
+            recipe |= GR_BEYOND_VOC | {"q3": 1.5 if dataset == "cub" else 1.0}
+        return recipe
     batch_size, lr, alpha, beta, warmup = ENTROPY.get(dataset, ENTROPY["voc"])
     own: dict[str, Settings] = {
         "em": {"alpha": alpha},
