@@ -10,12 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
+from wlkit import _annotators
+from wlkit._checks import check_choice, check_number, check_same_order, first_few, warn
 from wlkit._encoding import ABSENT, KIND_NAMES, PRESENT, UNKNOWN, as_truth
 
 __all__ = ["ABSENT", "PRESENT", "UNKNOWN", "complementary", "from_tags", "full", "single_positive"]
 
-Weights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
+Weights: TypeAlias = (
+    Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | pd.DataFrame | str | None
+)
 Seed = int | np.random.Generator | None
 
 
@@ -30,6 +33,8 @@ def single_positive(
     per_row : how many labels to keep in a row. A row that has fewer gives all it has.
     weights : how much each label attracts the annotator, as a sequence or by name (labels not
         named get 1). A label is chosen in proportion to its weight; None is uniform choice.
+        A table like `Y` gives each row its own, and a row whose weights are all 0 chooses
+        uniformly. `datasets.object_weights` makes such a table from a photo's boxes.
     random_state : a seed.
 
     A row with no label to give stays all 0. A warning counts such rows.
@@ -38,12 +43,29 @@ def single_positive(
 
 
 def complementary(
-    Y: Any, *, per_row: int = 1, weights: Weights = None, random_state: Seed = None
+    Y: Any,
+    *,
+    per_row: int = 1,
+    weights: Weights = None,
+    random_state: Seed = None,
+    transition: Any = None,
 ) -> Any:
     """Keep one of each row's absent labels, as -1, and hide everything else.
 
-    The arguments are those of `single_positive`.
+    The arguments are those of `single_positive`, with two more kinds of annotator.
+
+    weights="co-occurrence" prefers labels that seldom go with the row's true ones.
+    `transition` is a square table: row i has the chance of naming each label as absent when label
+    i is true. A row of `Y` uses the mean over its true labels. The diagonal is the chance of a
+    wrong answer, which names a true label.
     """
+    if transition is not None and weights is not None:
+        raise ValueError("Give either weights or transition, not both.")
+    if transition is not None:
+        return _draw(Y, ABSENT, per_row, _annotators.by_transition(Y, transition), random_state)
+    if isinstance(weights, str):
+        check_choice("weights, as a word,", weights, ["co-occurrence"])
+        weights = _annotators.by_cooccurrence(as_truth(Y))
     return _reveal(Y, ABSENT, per_row, weights, random_state)
 
 
@@ -96,10 +118,17 @@ def from_tags(
 
 
 def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: Seed) -> Any:
-    check_number("per_row", per_row, at_least=1, whole=True)
     eligible = as_truth(Y) == (kind == PRESENT)
-    weight = weight_vector(weights, Y, eligible.shape[1])
-    eligible &= weight > 0
+    if np.ndim(weights) == 2:  # type: ignore[arg-type]
+        weight = _annotators.by_row(Y, weights, eligible)
+    else:
+        weight = eligible * _annotators.by_label(Y, weights, eligible.shape[1])
+    return _draw(Y, kind, per_row, weight, random_state)
+
+
+def _draw(Y: Any, kind: int, per_row: int, weight: np.ndarray, random_state: Seed) -> Any:
+    check_number("per_row", per_row, at_least=1, whole=True)
+    eligible = weight > 0
 
     # A race: each label waits an exponential time with its weight as the rate. The first to
     # arrive are a draw without replacement, in proportion to the weights.
@@ -117,26 +146,6 @@ def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: See
     if notes:
         warn(" ".join(notes))
     return _like(Y, kind * (first & eligible))
-
-
-def weight_vector(weights: Weights, Y: Any, n_labels: int) -> np.ndarray:
-    """A checked weight for each column of `Y`."""
-    names = column_names(Y) or list(range(n_labels))
-    if weights is None:
-        return np.ones(len(names))
-    if isinstance(weights, Mapping | pd.Series):
-        by_name = dict(weights.items())
-        if strangers := [name for name in by_name if name not in names]:
-            raise ValueError(
-                f"weights names {first_few(strangers)}, but the labels are {first_few(names)}."
-            )
-        weights = [by_name.get(name, 1.0) for name in names]
-    vector = np.asarray(weights, dtype=float)
-    if vector.shape != (len(names),):
-        raise ValueError(f"Give one weight for each of the {len(names)} labels; got {vector.size}.")
-    if not (np.isfinite(vector).all() and vector.min() >= 0 and vector.max() > 0):
-        raise ValueError(f"weights must be finite, 0 or more, and not all 0; got {vector}.")
-    return vector
 
 
 def _like(Y: Any, weak: np.ndarray) -> Any:

@@ -1,6 +1,7 @@
 """Data: made on the spot, a benchmark by name, or the user's own files."""
 
 from wlkit.datasets.benchmark_formats import read
+from wlkit.datasets.boxes import object_weights
 from wlkit.datasets.catalogue import NAMES, load
 from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
@@ -19,6 +20,7 @@ __all__ = [
     "digits",
     "discs",
     "load",
+    "object_weights",
     "read",
     "read_table",
 ]

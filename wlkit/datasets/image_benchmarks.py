@@ -52,6 +52,12 @@ def needs_download(name: str) -> bool:
     return bool(_Finder(name, downloads.data_folders(), downloads.sources_of(name)).missing())
 
 
+def finder_of(name: str, photo: image_layouts.File) -> image_layouts.Finder:
+    """Finds the other files of the copy of a benchmark that holds this photo."""
+    near = [photo.archive.parent] if isinstance(photo, Member) else list(photo.parents)[1:3]
+    return _Finder(name, [*near, *downloads.data_folders()], downloads.sources_of(name))
+
+
 def load_images(name: str, folder: Path | None, sources: list[Source] | None = None) -> Dataset:
     """`sources` stand in for the official archives, in a rehearsal."""
     benchmark = IMAGE_BENCHMARKS[name]

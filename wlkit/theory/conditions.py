@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from wlkit._annotators import by_label
 from wlkit._checks import as_matrix, check_alike
 from wlkit._encoding import as_truth
-from wlkit.labels import Weights, weight_vector
+from wlkit.labels import Weights
 from wlkit.metrics import hamming_loss
 
 
@@ -38,7 +39,7 @@ def sampling_floor(Y: Any, chance_chosen: Any) -> float:
 def choice_chances(Y: Any, weights: Weights = None) -> np.ndarray:
     """The chance that `labels.single_positive(Y, weights=weights)` reveals each entry."""
     truth = as_truth(Y)
-    pull = truth * weight_vector(weights, Y, truth.shape[1])
+    pull = truth * by_label(Y, weights, truth.shape[1])
     total = pull.sum(axis=1, keepdims=True)
     return np.divide(pull, total, out=np.zeros_like(pull), where=total > 0)
 
