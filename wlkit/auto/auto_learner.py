@@ -3,30 +3,32 @@
 import math
 import os
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from itertools import groupby
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
 
-from wlkit._checks import check_number, check_same_order, first_few, warn
-from wlkit.auto import representations, search
+from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
+from wlkit._encoding import as_weak
+from wlkit.auto import embedded, search
 from wlkit.auto.columns import Columns
-from wlkit.auto.encoder import TableEncoder, encode, kind_of
-from wlkit.auto.floor import Floor, weigh_floor
-from wlkit.auto.linear import Annotator, fit_linear
+from wlkit.auto.encoder import encode
+from wlkit.auto.fitting import Fit
+from wlkit.auto.linear import Annotator
+from wlkit.auto.names import Names
+from wlkit.auto.reading import read
 from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
 from wlkit.labels import PRESENT
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
-from wlkit.networks.backbones import is_backbone
+from wlkit.pretrained.label_names import check_descriptions, for_a_file
 from wlkit.training import Features
 from wlkit.training.randomness import choose_seed
 from wlkit.vision.photos import Photos
 
-SEARCH_ROWS, SEARCH_CELLS = 30_000, 2**23  # the search uses a sample of a larger table
-SEARCH_TIME = 0.7  # the share of the time budget that it gets
+SEARCH_TIME = 0.7  # the share of the time budget that the search gets
 MOSTLY_FLOOR = 0.8  # from this share of the label frequencies on, `explain` blames the features
 
 
@@ -47,15 +49,21 @@ class AutoLearner(AnnotatorModel):
         then depends on the machine's speed. None tries everything.
     folds : of the cross-validation.
     random_state : a seed.
-    backbone : a pretrained sentence encoder for the columns of text, by its folder or its name on
-        the hub; or a timm model for photos. With None, words are counted. If the folder of a
-        fitted model's encoder moves, give the new one by `set_params`.
+    backbone : a pretrained model, by its folder or its name on the hub: a sentence encoder for
+        text, or a dual encoder such as "google/siglip-base-patch16-224" for photos and text. These
+        read the labels' names too, which are trusted as far as the weak labels bear them out. A
+        timm model reads photos alone. With None, words are counted. If a fitted model's folder
+        moves, give the new one by `set_params`.
+    descriptions : words to be read in place of the names, as a dict by label or a list. False
+        leaves the names unread.
 
     Attributes
     ----------
     history_ : a row for each model tried, with its held-out loss and its share of the average.
     floor_share_ : from 0 to 1, how far its logits were shrunk towards the label frequencies,
         because the held-out weak labels did not bear them out.
+    trust_ : if names were read, the weight of each one's score in its logit. All 0 if none helps.
+    floors_ : with it, the held-out weak scores of label frequency, names alone, and the model.
     read_with_ : set by `wlkit fit`: how its file was read, for `datasets.read_table(like=model)`.
     """
 
@@ -63,61 +71,84 @@ class AutoLearner(AnnotatorModel):
     folds: int = 5
     random_state: int | None = None
     backbone: str | os.PathLike[str] | None = None
+    descriptions: Mapping[Any, str] | Sequence[str] | Literal[False] | None = None
 
     def fit(self, X: Any, weak: Any) -> Self:
         began = time.monotonic()
         check_same_order("X", X, "weak", weak)
         self.check_settings()  # before the slow encoding
-        encoder = _encoder_for(X, self.backbone)
-        with self._starting_afresh(encoder.transform(X) if encoder else X, weak) as (table, known):
-            self._search(table, known, began)
-            if encoder:
-                self.encoding_ = encoder.columns_
+        labels = column_names(weak) or list(range(as_weak(weak).shape[1]))
+        reading = read(X, labels, self.backbone, self.descriptions)
+        with self._starting_afresh(reading.X, weak) as (table, known):
+            self._search(table, known, reading.name_vectors, began)
+            if reading.encoding:
+                self.encoding_ = reading.encoding
+            if reading.photos:
+                self.photo_encoding_ = reading.photos
+            self._state.settings["descriptions"] = for_a_file(self.descriptions)
             self._state.fitted = True
         return self
 
-    def _search(self, X: Features, weak: np.ndarray, began: float) -> None:
+    def _search(
+        self, X: Features, weak: np.ndarray, name_vectors: dict[int, np.ndarray], began: float
+    ) -> None:
         budget = math.inf if self.time_budget is None else self.time_budget
         self.seed_ = choose_seed(self.random_state)
         order = np.random.default_rng(self.seed_).permutation(np.flatnonzero(weak.any(axis=1)))
-        table, weak = X.as_sparse()[order], weak[order]
+        table = X.as_sparse()
+        names = Names.of(table, name_vectors) if name_vectors else None
+        table, weak = table[order], weak[order]
+        z = names.scores(table) if names else None
         columns = Columns.of(table)
         if not columns.width:
             raise ValueError("Every row of X is the same. Give features that tell the rows apart.")
         table = columns.scaled(table)
 
-        size = min(SEARCH_ROWS, SEARCH_CELLS // weak.shape[1])
-        sample, sampled = table[:size], weak[:size]
-        axes = representations.principal_axes(sample, self.seed_)
-        space = Space.of(sample, axes)
-        annotators = self._annotators(weak)
-        deadline = began + SEARCH_TIME * budget
-        trials: list[search.Trial] = []
-        for view in representations.views_of(sample, axes, space, *weak.shape):
-            seen = view.of(sample, space)
-            for annotator in annotators:
-                if not trials or time.monotonic() < deadline:
-                    trials += search.try_spreads(
-                        view, seen, sampled, annotator, annotators, self.folds, deadline
-                    )
-            self.hurried_ = time.monotonic() > deadline
-            if self.hurried_:
-                break
-        blend = search.share_out(trials, sampled, annotators)
-        held_out = search.blended(trials, blend)
-        floor = weigh_floor(held_out, sampled, annotators, self.folds, deadline)
-        self.floor_share_ = floor.share
-        weights = _final_fit(trials, blend, floor, table, weak, space, began + budget)
-        for name, array in (vars(columns) | vars(space) | weights).items():
+        fit = Fit(table, weak, z, self._annotators(weak), self.folds)
+        fit.cross_validate(self.seed_, began + SEARCH_TIME * budget)
+        learned = vars(columns) | vars(fit.space) | fit.weights(began + budget)
+        if names:
+            learned |= vars(names)
+            self.floors_ = fit.weak_scores()
+        for name, array in learned.items():
             setattr(self, f"{name}_", torch.tensor(array))  # a saved model holds tensors
-        self._state.history = [_row(trial, len(sampled)) for trial in trials]
+        self.hurried_, self.floor_share_ = fit.hurried, fit.floor.share
+        self._state.history = [_row(trial, len(fit.sampled)) for trial in fit.trials]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label. A DataFrame's columns are matched by name."""
+        return super().decision_function(self._encoded(X))
+
+    def names_alone(self, X: Any) -> np.ndarray:
+        """Scores from the labels' names with no weak label, as a second floor.
+
+        Each is the cosine of the row to the name, standardised on the rows given to `fit`.
+        """
+        self._check_fitted()
+        if not hasattr(self, "trust_"):
+            raise ValueError(
+                "This model has read no names. Fit it with a backbone that reads text, and give "
+                "descriptions if the names are codes."
+            )
+        return self._learned(Names).scores(self._read_as_fitted(self._encoded(X)).as_sparse())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, which `wlkit.load` opens. It holds no backbone."""
+        given = self.descriptions
+        try:
+            self.descriptions = for_a_file(given)
+            super().save(path)
+        finally:
+            self.descriptions = given
+
+    def _encoded(self, X: Any) -> Any:
+        self._check_fitted()
+        moved_to = self.backbone if self.backbone != self._state.settings["backbone"] else None
         if hasattr(self, "encoding_") and (isinstance(X, pd.DataFrame) or not self._is_plain()):
-            has_moved = self.backbone != self._state.settings["backbone"]
-            X = encode(self.encoding_, X, self.backbone if has_moved else None)
-        return super().decision_function(X)
+            return encode(self.encoding_, X, moved_to)
+        if hasattr(self, "photo_encoding_") and isinstance(X, Photos):
+            return embedded.of_photos(self.photo_encoding_, X, moved_to)
+        return X
 
     @property
     def kinds_(self) -> dict[Any, str]:
@@ -147,7 +178,8 @@ class AutoLearner(AnnotatorModel):
             best.round(4).round({"share": 2}).to_string(),
             f"The model averages {np.sum(tried['share'] > 0)} of them, in the shares that made the "
             "held-out weak labels most likely.",
-            *_about_the_floor(getattr(self, "floor_share_", 0)),  # older models have none
+            *_about_the_names(self),
+            *_about_the_floor(self),
             self.assumption(),
         ]
         return "\n".join(lines)
@@ -156,6 +188,7 @@ class AutoLearner(AnnotatorModel):
         check_number("folds", self.folds, at_least=2, whole=True)
         if not isinstance(self.backbone, str | os.PathLike | None):
             raise ValueError(f"backbone must be a name or a folder; got {type(self.backbone)}.")
+        check_descriptions(self.descriptions)
         if self.time_budget is not None:
             check_number("time_budget", self.time_budget, above=0)
 
@@ -177,7 +210,7 @@ class AutoLearner(AnnotatorModel):
         return all(c["kind"] == "number" and not c["mark_gaps"] for c in self.encoding_)
 
     def _learned(self, part: Any) -> Any:
-        """The `Columns` or the `Space` of the fit, which are stored as plain tensors."""
+        """The `Columns`, `Space` or `Names` of the fit, which are stored as plain tensors."""
         return part(*(getattr(self, f"{field.name}_").numpy() for field in fields(part)))
 
     def _annotators(self, weak: np.ndarray) -> list[Annotator]:
@@ -195,48 +228,37 @@ class AutoLearner(AnnotatorModel):
             x = columns.scaled(table[start : start + CHUNK_ROWS])
             votes = (space.base(base, x) @ weights.numpy() for base, weights in used.items())
             scores.append(sum(votes) + self.bias_.numpy())
-        return np.concatenate(scores)
+        logits = np.concatenate(scores)
+        if hasattr(self, "trust_"):
+            logits += self.trust_.numpy() * self._learned(Names).scores(table)
+        return logits
 
 
-def _encoder_for(X: Any, backbone: Any) -> TableEncoder | None:
-    if not isinstance(X, pd.DataFrame):
-        if backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):
-            raise ValueError(
-                f"backbone={str(backbone)!r} cannot read this X. Give text as a DataFrame, such as "
-                "pd.DataFrame({'text': texts}). An image set takes a timm model, and numbers none."
-            )
-        return None
-    # Beside words, a number that is often 0 must not pass for a count of one.
-    mixed = any(kind_of(column) != "number" for _, column in X.items())
-    return TableEncoder(standardise=mixed, backbone=backbone).fit(X)
-
-
-def _final_fit(
-    trials: list[search.Trial],
-    blend: search.Blend,
-    floor: Floor,
-    table: Any,
-    weak: np.ndarray,
-    space: Space,
-    deadline: float,
-) -> dict[str, np.ndarray]:
-    """Fit the chosen models to every row, and fold their blend into weights for each base."""
-    folded = {"bias": floor.scale * blend.shift + floor.shifts}
-    for view, chosen in groupby((t for t in trials if t.share), lambda trial: trial.view):
-        seen = view.of(table, space)
-        total = sum(
-            t.share * fit_linear(seen, weak, t.annotator, t.spread, t.weights, deadline).numpy()
-            for t in chosen
+def _about_the_names(model: AutoLearner) -> list[str]:
+    if not hasattr(model, "trust_"):
+        return []
+    slopes = model.trust_.numpy()
+    if not slopes.any():
+        verdict = "The held-out weak labels were no better for the labels' names, so none is used."
+    else:
+        verdict = (
+            f"It starts from the labels' names: one deviation of likeness to a name adds "
+            f"{slopes[slopes != 0].mean():.1f} to a logit."
         )
-        folded[f"on_{view.base}"], bias = view.folded(np.asarray(floor.scale * blend.scale * total))
-        folded["bias"] += bias
-        del seen  # before the next is made
-    return folded
+    return [verdict, floors_in_words(model.floors_)]
 
 
-def _about_the_floor(share: float) -> list[str]:
+def floors_in_words(floors: dict[str, float]) -> str:
+    scores = ", ".join(f"{name} {score:.3f}" for name, score in floors.items())
+    return f"Weak score on held-out rows, beside the two floors: {scores}."
+
+
+def _about_the_floor(model: AutoLearner) -> list[str]:
+    share = getattr(model, "floor_share_", 0)  # older models have none
     if not share:
         return []
+    if hasattr(model, "trust_") and model.trust_.any():
+        return [f"It was then shrunk {share:.0%} of the way to the names and label frequencies."]
     lines = [f"It was then shrunk {share:.0%} of the way to the label frequencies."]
     if share >= MOSTLY_FLOOR:
         lines.append(

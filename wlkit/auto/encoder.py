@@ -31,8 +31,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     standardise : whether to give each column of numbers a mean of 0 and a deviation of 1.
-    backbone : a sentence encoder, whose embeddings then replace the counts of free text; or a timm
-        model for the photos. See `extract_features`.
+    backbone : a sentence encoder, whose embeddings then replace the counts of free text; a timm
+        model for the photos; or a dual encoder for both. See `extract_features`.
 
     Attributes
     ----------
@@ -97,7 +97,14 @@ def terms(cell: Any) -> list[str]:
 
 
 def encode(columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None) -> Any:
-    """`moved_to` is where the sentence encoder is now, if not where `columns` say."""
+    """`moved_to` is where the backbone is now, if not where `columns` say."""
+    return encode_with_starts(columns, X, moved_to)[0]
+
+
+def encode_with_starts(
+    columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None
+) -> tuple[Any, list[int]]:
+    """The matrix, and where in it each of the table's columns begins."""
     _check_table(X)
     names = [tuple(c["name"]) if isinstance(c["name"], list) else c["name"] for c in columns]
     if lacking := [name for name in names if name not in X.columns]:
@@ -108,12 +115,12 @@ def encode(columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None)
     matrix = sparse.hstack(list(map(sparse.csc_matrix, blocks)), "csr", np.float32)
     if not matrix.shape[1]:
         raise ValueError("No two rows of X share a word or a category. Give more rows or columns.")
-    return matrix
+    return matrix, np.cumsum([0, *(block.shape[1] for block in blocks[:-1])]).tolist()
 
 
 def _block(about: dict[str, Any], column: pd.Series, moved_to: Any) -> Any:
     if about["kind"] == "photo":
-        return embedded.photo_features(about, column)
+        return embedded.photo_features(about, column, moved_to)
     if "backbone" in about:
         return embedded.text_features(about, column, moved_to)
     if about["kind"] == "text":

@@ -75,14 +75,18 @@ def fit_linear(
     spread: float,
     start: Tensor | None = None,
     deadline: float = math.inf,
+    given: Tensor | None = None,
 ) -> Tensor:
-    """The most probable weights, if each was drawn from a normal of standard deviation `spread`."""
+    """The most probable weights, if each was drawn from a normal of standard deviation `spread`.
+
+    `given` holds logits that are fixed beforehand, to which the model's are added.
+    """
     (n, d), n_labels = X.shape, weak.shape[1]
     centre = prior_mean(d, n_labels, annotator.cardinality)
     precision = torch.tensor([spread**-2] * d + [(BIAS_SPREAD * spread) ** -2])[:, None]
     size = max(1, CHUNK_CELLS // n_labels)
     chunks = [
-        (X if n <= size else X[i : i + size], torch.from_numpy(weak[i : i + size]))
+        (X if n <= size else X[i : i + size], torch.from_numpy(weak[i : i + size]), i)
         for i in range(0, n, size)
     ]
     # A diagonal preconditioner: L-BFGS works on weights that are scaled by the square root of
@@ -103,8 +107,10 @@ def fit_linear(
         weights, gradient = centre + offset, precision * offset  # the prior's share comes first
         count_gradient = torch.zeros_like(centre)
         value, count = float((gradient * offset).sum()) / 2, 0.0
-        for x, known in chunks:
+        for x, known, first in chunks:
             logits = logits_of(x, weights)
+            if given is not None:
+                logits += given[first : first + size]
             loss, slope = annotator.loss(logits, known)
             p = logits.sigmoid_()
             value, count = value + loss, count + float(p.sum()) / n

@@ -39,6 +39,11 @@ class Blend(NamedTuple):
     loss: float
 
 
+def held_rows(n_rows: int, folds: int) -> list[np.ndarray]:
+    """A mask for each fold. The rows have been shuffled already."""
+    return [np.arange(n_rows) % folds == fold for fold in range(folds)]
+
+
 def try_spreads(
     view: View,
     table: Any,
@@ -47,16 +52,25 @@ def try_spreads(
     judges: Sequence[Annotator],
     folds: int,
     deadline: float,
+    given: Sequence[Tensor] | None = None,
 ) -> list[Trial]:
-    """Loosen the penalty until the held-out loss rises. Only the best two keep their logits."""
-    held = [np.arange(len(weak)) % folds == fold for fold in range(folds)]
+    """Loosen the penalty until the held-out loss rises. Only the best two keep their logits.
+
+    `given` has, for each fold, logits of every row that were learned without that fold.
+    """
+    held = held_rows(len(weak), folds)
     starts: list[Tensor | None] = [None] * folds
     trials: list[Trial] = []
     for spread in SPREADS:
         began, logits = time.monotonic(), torch.empty(weak.shape)
         for fold, out in enumerate(held):
-            weights = fit_linear(table[~out], weak[~out], annotator, spread, starts[fold], deadline)
+            fixed = given[fold][~out] if given else None
+            weights = fit_linear(
+                table[~out], weak[~out], annotator, spread, starts[fold], deadline, fixed
+            )
             starts[fold], logits[out] = weights, logits_of(table[out], weights)
+            if given:
+                logits[out] += given[fold][out]
         loss = blend([logits], weak, judges).loss
         trials.append(Trial(view, annotator, spread, loss, logits, starts[0]))
         for worse in sorted(trials, key=lambda trial: trial.loss)[2:]:

@@ -8,6 +8,7 @@ from wlkit._reading import existing
 from wlkit.datasets import Table, read_table
 from wlkit.images import ImageSet
 from wlkit.models import load
+from wlkit.networks.backbones import is_backbone
 from wlkit.training import Estimator
 
 TAG_OPTIONS = ("present", "absent", "tag_separators")
@@ -21,12 +22,12 @@ def read_tagged(table: str, kind: list[str], reading: dict[str, Any]) -> Table:
 
 
 def open_model(path: str, backbone: str | None) -> Any:
-    """`backbone` is where its sentence encoder is now."""
+    """`backbone` is where its encoder is now."""
     model = load(path)
     if backbone is not None:
         method = model if isinstance(model, Estimator) else model.model
-        if getattr(method, "backbone", None) is None or method.input_ != "table":
-            raise ValueError(f"{path} has no sentence encoder. Leave out --backbone.")
+        if getattr(method, "backbone", None) is None or is_backbone(method.backbone):
+            raise ValueError(f"{path} has no encoder that could move. Leave out --backbone.")
         method.set_params(backbone=backbone)
     return model
 

@@ -12,6 +12,7 @@ from wlkit.cli import files
 from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
 from wlkit.review.audits import ANSWER, NO_LABEL, drawn_rows
 from wlkit.review.mentions import mention_rates, too_few_answers
+from wlkit.spreadsheets.descriptions import read_descriptions
 from wlkit.spreadsheets.tags import SEPARATORS
 
 
@@ -34,9 +35,13 @@ def fit(
     kind: list[str],
     backbone: str | None,
     leave_out: str | None,
+    descriptions: str | None,
+    no_names: bool,
     **reading: Any,
 ) -> None:
-    files.check_outputs([out], [table, leave_out])
+    if descriptions is not None and (no_names or backbone is None):
+        raise ValueError("--descriptions needs a --backbone to read them, and no --no-names.")
+    files.check_outputs([out], [table, leave_out, descriptions])
     X, weak = files.read_tagged(table, kind, reading)
     files.check_outputs([out], files.photos_in(X))
     remembered = {key: reading[key] for key in (*files.TAG_OPTIONS, "id", "encoding")}
@@ -53,6 +58,11 @@ def fit(
     model = AutoLearner(
         cardinality=cardinality, time_budget=time_budget, random_state=seed, backbone=backbone
     )
+    if no_names:
+        model.set_params(descriptions=False)
+    elif descriptions is not None:
+        words = read_descriptions(descriptions, weak.columns.tolist(), reading["encoding"])
+        model.set_params(descriptions=words)
     model.fit(X, weak)
     model.read_with_ = remembered
     model.save(out)

@@ -46,8 +46,8 @@ def _add_reproduce(commands: Any) -> None:
     reproduce = commands.add_parser("reproduce", help="run a paper's tables under its protocol")
     add = reproduce.add_argument
     add("paper", choices=["nmcb", "mime"])
-    add("--datasets", nargs="+", metavar="NAME", help="only these; by default each table's own")
-    add("--methods", nargs="+", metavar="KEY", help="only these rows of the tables")
+    add("--datasets", nargs="+", metavar="NAME", help="benchmarks, or your own files")
+    add("--methods", nargs="+", metavar="KEY", help="keys, or your own as file.py:Class")
     add(
         "--table",
         nargs="+",
@@ -106,7 +106,9 @@ def _add_own_data(commands: Any) -> None:
     add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
     add("--out", required=True, metavar="MODEL", help="the file to save the model in")
     add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
-    add("--backbone", metavar="NAME", help="a sentence encoder's hub name or folder; or timm's")
+    add("--backbone", metavar="NAME", help="an encoder's hub name or folder; or timm's")
+    add("--descriptions", metavar="FILE", help="a row for each label: its name, and what it means")
+    add("--no-names", action="store_true", help="do not let the backbone read the labels' names")
     add("--leave-out", metavar="CSV", help="the sheet from `wlkit audit`, filled in or not")
 
     calibrate = commands.add_parser("calibrate", help="correct a model by an audit, and judge it")
@@ -131,7 +133,7 @@ def _add_own_data(commands: Any) -> None:
         kinds = "number, text, photo or ignore"
         add("--kind", action="append", default=[], metavar="COL=KIND", help=kinds)
     for add in (calibrate.add_argument, predict.add_argument):
-        add("--backbone", metavar="DIR", help="the model's sentence encoder, if it has moved")
+        add("--backbone", metavar="DIR", help="the model's encoder, if it has moved")
     for command in (audit, fit, calibrate, predict):
         add = command.add_argument
         add("--id", metavar="COL", help="the column that names the rows")

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from wlkit._checks import check_number
 from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
-from wlkit.pretrained import sentences
+from wlkit.pretrained import dual, hub, sentences
 from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.training.randomness import seeded_torch
 from wlkit.vision.devices import choose_device, memory_format
@@ -41,9 +41,10 @@ def extract_features(
     ----------
     images : an `ImageSet`, or a list of paths; or a list or a column of texts.
     backbone : for photos, see `networks.Backbone`. For texts, a sentence encoder's folder, or its
-        name on the hub, such as "sentence-transformers/all-MiniLM-L6-v2".
-    image_size : each photo is stretched to this square, or to (height, width).
-    pretrained : for photos; see `networks.Backbone`.
+        name on the hub, such as "sentence-transformers/all-MiniLM-L6-v2". A dual encoder, such as
+        "google/siglip-base-patch16-224", takes either, and gives rows of length 1.
+    image_size : for a timm model, each photo is stretched to this square, or to (height, width).
+    pretrained : for a timm model; see `networks.Backbone`.
     batch_size : the default suits a CPU. A GPU is faster with 64.
     cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the item's
         content, the weights and the size, so a changed item is never given old ones.
@@ -52,8 +53,10 @@ def extract_features(
     if not isinstance(images, Photos):
         items = _as_list(images)
         if not is_backbone(backbone) and not any(map(_is_photo, items[:1])):
-            return sentences.embed(items, backbone, batch_size, device, cache, progress)
+            return embed_texts(items, backbone, batch_size, device, cache, progress)
         images = Photos(items)
+    if hub.is_name_or_folder(backbone):
+        return dual.embed_photos(images, backbone, batch_size, device, cache, progress)
 
     photos = Pixels(images, image_size, batch_size)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
@@ -77,6 +80,19 @@ def extract_features(
 
         extraction.finish(extract, "photo", progress)
     return extraction.features
+
+
+def embed_texts(
+    texts: Any,
+    backbone: hub.Name,
+    batch_size: int,
+    device: str = "auto",
+    cache: Cache = True,
+    progress: bool = True,
+) -> np.ndarray:
+    """By a sentence encoder or a dual encoder, whichever `backbone` is."""
+    embed = dual.embed_texts if dual.is_dual(backbone) else sentences.embed
+    return embed(texts, backbone, batch_size, device, cache, progress)
 
 
 def items_at_once(device: str | torch.device = "auto") -> int:

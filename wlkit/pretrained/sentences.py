@@ -2,36 +2,21 @@
 
 import hashlib
 import json
-import os
-import re
-from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from tqdm import tqdm
 
+from wlkit.pretrained import hub
 from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.vision.devices import choose_device
 
-EXAMPLE = "sentence-transformers/all-MiniLM-L6-v2"
-HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-PROBE = "A cat and two dogs sat on the mat."
-
-Name = str | os.PathLike[str]
-
-
-class Encoder(NamedTuple):
-    network: Any
-    fingerprint: str  # of its weights and settings
-    probe: np.ndarray  # its embedding of PROBE, by which a saved model knows it again
-
 
 def embed(
-    texts: Any, backbone: Name, batch_size: int, device: str, cache: Cache, progress: bool
+    texts: Any, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
 ) -> np.ndarray:
     """A row for each text. A gap counts as the empty text. See `extract_features`."""
     cells = ["" if pd.isna(cell) else str(cell) for cell in texts]
@@ -55,35 +40,21 @@ def embed(
     return extraction.features[np.argsort(order)]
 
 
-def place_of(backbone: Name) -> str:
-    """A folder's full path, or else a name on the hub."""
-    folder = Path(backbone).expanduser()
-    if folder.is_dir() and str(backbone):
-        return str(folder.resolve())
-    if not isinstance(backbone, str) or not HUB_NAME.fullmatch(backbone):
-        raise FileNotFoundError(
-            f"There is no folder {str(backbone)!r}. Give as backbone the folder of a sentence "
-            f"encoder, or its name on the Hugging Face hub, such as {EXAMPLE!r}."
-        )
-    return backbone
-
-
-def open_encoder(backbone: Name) -> Encoder:
+def open_encoder(backbone: hub.Name) -> hub.Encoder:
     """The last one stays in memory, until a file in its folder changes."""
-    place = place_of(backbone)
-    files = Path(place).rglob("*") if Path(place).is_dir() else ()
-    return _open(place, max((file.stat().st_mtime_ns for file in files), default=0))
+    place = hub.place_of(backbone)
+    return _open(place, hub.last_changed(place))
 
 
 @lru_cache(maxsize=1)
-def _open(place: str, last_changed: int) -> Encoder:
+def _open(place: str, last_changed: int) -> hub.Encoder:
     network = _load(place)
     settings = [FORMAT_VERSION, str(network), network.max_seq_length, network.default_prompt_name]
     digest = hashlib.sha256(json.dumps([*settings, network.prompts]).encode())
     for tensor in network.state_dict().values():
         digest.update(tensor.numpy().tobytes())
-    probe = _encode(network, [PROBE], 1, torch.device("cpu"))[0]
-    return Encoder(network, f"sentences-{digest.hexdigest()[:16]}", probe)
+    probe = _encode(network, [hub.PROBE], 1, torch.device("cpu"))[0]
+    return hub.Encoder(network, f"sentences-{digest.hexdigest()[:16]}", probe)
 
 
 def _load(place: str) -> Any:
@@ -94,17 +65,8 @@ def _load(place: str) -> Any:
             "A backbone for text needs wlkit's extra `pretrained`. Run: pip install "
             "sentence-transformers"
         ) from None
-    with suppress(Exception):  # a copy at hand needs no network, and is never replaced unasked
-        return SentenceTransformer(place, device="cpu", local_files_only=True).float()
-    try:
-        return SentenceTransformer(place, device="cpu").float()
-    except Exception as error:  # the hub's client has many errors of its own
-        reason = " ".join(str(error).split())[:200]
-        raise OSError(
-            f"Could not open the sentence encoder {place!r} ({reason}). Check the name, such as "
-            f"{EXAMPLE!r}, and the connection. Or fetch the model's files on another computer, and "
-            "give their folder as backbone."
-        ) from error
+    opener = partial(SentenceTransformer, device="cpu")
+    return hub.load(opener, place, "sentence encoder", hub.FOR_TEXT).float()
 
 
 def _encode(network: Any, texts: list[str], batch_size: int, device: torch.device) -> np.ndarray:

@@ -9,6 +9,8 @@ import pandas as pd
 
 from wlkit._checks import check_same_order, first_few
 from wlkit._encoding import KIND_NAMES, as_weak
+from wlkit._trials import method_in
+from wlkit.auto.auto_learner import floors_in_words
 from wlkit.labels import ABSENT, PRESENT
 from wlkit.review.mentions import mention_rates, too_few_answers
 from wlkit.spreadsheets.sheets import fold
@@ -32,6 +34,8 @@ class Report:
     rates : given an audit, each label's share of the tagged rows, its share of the audited rows,
         and their ratio, which estimates how often it is mentioned when true.
     warning : given a model, a sentence if its answers hold far fewer labels than its cardinality.
+    floors : given a model that read the labels' names, its weak score on held-out rows, beside
+        those of label frequency and of names alone.
     """
 
     rows: int
@@ -43,6 +47,7 @@ class Report:
     gaps: dict[Any, int]
     rates: pd.DataFrame | None = None
     warning: str = ""
+    floors: dict[str, float] | None = None
 
     def __repr__(self) -> str:
         total = self.counts.sum(axis=1)
@@ -64,6 +69,7 @@ class Report:
                 f"{len(self.counts):,} labels.",
                 table.to_string(max_rows=SHOWN_LABELS, na_rep="-"),
                 *(text.format(first_few(items)) for items, text in findings if items),
+                *([floors_in_words(self.floors)] if self.floors else []),
                 *([self.warning] if self.warning else []),
             ]
         )
@@ -95,7 +101,10 @@ def report(X: Any, weak: Any, *, audit: Any = None, model: Any = None) -> Report
     never, untagged = counts.index[counts.sum(axis=1) == 0].tolist(), np.sum(~known.any(axis=1))
     rates = None if audit is None else mention_rates(weak, audit)
     warning = "" if model is None else too_few_answers(model, model.predict(X))
-    findings = never, contradictions, giveaways, gaps, rates, warning
+    floors = getattr(
+        method_in(getattr(model, "model", model)), "floors_", None
+    )  # if calibrated too
+    findings = never, contradictions, giveaways, gaps, rates, warning, floors
     return Report(len(known), int(untagged), counts, *findings)
 
 

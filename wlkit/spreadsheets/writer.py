@@ -25,11 +25,11 @@ def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     table = table.reset_index(allow_duplicates=True) if any(table.index.names) else table
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(_disarmed, table.columns))
-        writer.writerows(map(_disarmed, row) for row in table.itertuples(index=False, name=None))
+        writer.writerow(map(disarmed, table.columns))
+        writer.writerows(map(disarmed, row) for row in table.itertuples(index=False, name=None))
 
 
-def _disarmed(cell: Any) -> Any:
+def disarmed(cell: Any) -> Any:
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
     if isinstance(cell, Number):

@@ -1,0 +1,123 @@
+"""AutoLearner's fit, from the scaled table to the weights that it keeps."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from wlkit._ranking import weak_score
+from wlkit.auto import representations, search
+from wlkit.auto.floor import Floor, weigh_floor
+from wlkit.auto.linear import Annotator, fit_linear
+from wlkit.auto.representations import Space, View
+from wlkit.auto.trust import Trust, fit_trust, trust_by_fold
+from wlkit.methods.references import LabelFrequency
+
+SEARCH_ROWS, SEARCH_CELLS = 30_000, 2**23  # the search uses a sample of a larger table
+
+
+@dataclass
+class Fit:
+    """The rows are in random order. `z` is their likeness to the labels' names, if those are read.
+
+    Attributes
+    ----------
+    given : the names' logits by fold, while the names are trusted.
+    held_out : the logits of the sample's rows, each from models that had not seen it.
+    """
+
+    table: Any
+    weak: np.ndarray
+    z: np.ndarray | None
+    annotators: Sequence[Annotator]
+    folds: int
+
+    def cross_validate(self, seed: int, deadline: float) -> None:
+        """Try each view by cross-validation, blend the trials, and weigh the floor."""
+        size = min(SEARCH_ROWS, SEARCH_CELLS // self.weak.shape[1])
+        sample, self.sampled = self.table[:size], self.weak[:size]
+        axes = representations.principal_axes(sample, seed)
+        self.space = Space.of(sample, axes)
+
+        self.given: list[Tensor] | None = None
+        if self.z is not None:
+            trusts = trust_by_fold(self.z[:size], self.sampled, self.annotators, self.folds)
+            self.given = [trust.offset(self.z[:size]) for trust in trusts] if trusts else None
+
+        self.trials: list[search.Trial] = []
+        for view in representations.views_of(sample, axes, self.space, *self.weak.shape):
+            seen = view.of(sample, self.space)
+            for annotator in self.annotators:
+                if not self.trials:
+                    self.trials = self._try_the_first(view, seen, annotator, deadline)
+                elif time.monotonic() < deadline:
+                    self.trials += self._try(view, seen, annotator, deadline, self.given)
+            self.hurried = time.monotonic() > deadline
+            if self.hurried:
+                break
+
+        self.blend = search.share_out(self.trials, self.sampled, self.annotators)
+        self.held_out = search.blended(self.trials, self.blend)
+        self.floor: Floor = weigh_floor(
+            self.held_out, self.sampled, self.annotators, self.folds, deadline, self.given
+        )
+
+    def weights(self, deadline: float) -> dict[str, np.ndarray]:
+        """Fit the chosen models to every row, and fold their blend into weights for each base."""
+        blend, floor, given = self.blend, self.floor, None
+        folded = {"bias": floor.scale * blend.shift + floor.shifts}
+        if self.z is not None:
+            folded["trust"] = np.zeros(self.weak.shape[1], np.float32)
+        if self.z is not None and self.given:
+            trust: Trust = fit_trust(self.z, self.weak, self.annotators)
+            given, scale = trust.offset(self.z), floor.scale * blend.scale + floor.of_given
+            folded["trust"] = scale * trust.slopes * self.z.any(axis=0)
+            folded["bias"] += scale * trust.biases
+
+        for view, chosen in groupby((t for t in self.trials if t.share), lambda trial: trial.view):
+            seen = view.of(self.table, self.space)
+            total = sum(
+                t.share
+                * fit_linear(seen, self.weak, t.annotator, t.spread, t.weights, deadline, given)
+                for t in chosen
+            )
+            weights = floor.scale * blend.scale * np.asarray(total)
+            folded[f"on_{view.base}"], bias = view.folded(weights)
+            folded["bias"] += bias
+            del seen  # before the next is made
+        return folded
+
+    def weak_scores(self) -> dict[str, float]:
+        """How well the two floors and the search's blend rank the held-out weak labels."""
+        assert self.z is not None
+        weak, frequencies = self.sampled, np.empty(self.sampled.shape)
+        for out in search.held_rows(len(weak), self.folds):
+            frequencies[out] = LabelFrequency.logits_of(weak[~out])
+        return {
+            "label frequency": weak_score(weak, frequencies),
+            "names alone": weak_score(weak, self.z[: len(weak)]),
+            "the model": weak_score(weak, self.held_out.numpy()),
+        }
+
+    def _try_the_first(
+        self, view: View, seen: Any, annotator: Annotator, deadline: float
+    ) -> list[search.Trial]:
+        """Names that beat the label frequencies must also help a model that has the features."""
+        plain = self._try(view, seen, annotator, deadline, None)
+        if not self.given:
+            return plain
+        named = self._try(view, seen, annotator, deadline, self.given)
+        if min(trial.loss for trial in named) < min(trial.loss for trial in plain):
+            return named
+        self.given = None
+        return plain
+
+    def _try(
+        self, view: View, seen: Any, annotator: Annotator, deadline: float, given: Any
+    ) -> list[search.Trial]:
+        weak, judges = self.sampled, self.annotators
+        return search.try_spreads(view, seen, weak, annotator, judges, self.folds, deadline, given)

@@ -1,0 +1,50 @@
+"""What AutoLearner makes of its input: numbers for the rows, and vectors for the labels' names."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from wlkit.auto import embedded
+from wlkit.auto.encoder import TableEncoder, encode_with_starts, kind_of
+from wlkit.networks.backbones import is_backbone
+from wlkit.pretrained import hub, label_names
+from wlkit.vision.photos import Photos
+
+
+class Reading(NamedTuple):
+    X: Any
+    encoding: list[dict[str, Any]] | None  # of a DataFrame's columns
+    photos: dict[str, Any] | None  # of an image set, if a dual encoder reads it
+    name_vectors: dict[int, np.ndarray]  # by the first column of the embedding that they suit
+
+
+def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading:
+    described = {} if descriptions is False else label_names.by_label(descriptions, labels)
+    if described and (backbone is None or is_backbone(backbone)):
+        raise ValueError(
+            f"descriptions need a backbone that reads text, such as {hub.FOR_TEXT!r} for text or "
+            f"{hub.FOR_PHOTOS!r} for photos. Give one, or leave them out."
+        )
+
+    encoding, photos, kinds = None, None, {}
+    if isinstance(X, pd.DataFrame):
+        # Beside words, a number that is often 0 must not pass for a count of one.
+        mixed = any(kind_of(column) != "number" for _, column in X.items())
+        encoding = TableEncoder(standardise=mixed, backbone=backbone).fit(X).columns_
+        X, starts = encode_with_starts(encoding, X)
+        pairs = zip(starts, encoding, strict=True)
+        kinds = {start: about["kind"] for start, about in pairs if "probe" in about}
+    elif isinstance(X, Photos) and hub.is_name_or_folder(backbone):
+        photos, kinds = {"kind": "photo"} | embedded.learn(backbone, "photo"), {0: "photo"}
+    elif backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):
+        raise ValueError(
+            f"backbone={str(backbone)!r} cannot read this X. Give text as a DataFrame, such as "
+            "pd.DataFrame({'text': texts}). An image set takes a timm model or a dual encoder, and "
+            "numbers none."
+        )
+
+    vectors = {}
+    for start, kind in kinds.items() if descriptions is not False else ():
+        vectors[start] = label_names.name_vectors(labels, described, backbone, kind)
+    return Reading(X, encoding, photos, {start: v for start, v in vectors.items() if v.any()})
