@@ -13,7 +13,7 @@ import wlkit
 from wlkit import cli
 from wlkit._trials import seeded
 from wlkit.experiments import published, reproduce, results_table
-from wlkit.reproduction import grid, job, protocols, result_tables
+from wlkit.reproduction import grid, job, protocols, significance
 from wlkit.reproduction.trial import CHOICES
 
 QUICK = {"quick": True, "jobs": 1}
@@ -223,11 +223,11 @@ def test_marks_agree_with_scipy(test):
         chance = (stats.ttest_rel if test == "t" else stats.wilcoxon)(own, other).pvalue
         expected = "" if chance >= 0.05 else "•" if own.mean() > other.mean() else "◦"
         assert (
-            result_tables.mark(own, other, test, True)
-            == result_tables.mark(-own, -other, test, False)
+            significance.mark(own, other, test, True)
+            == significance.mark(-own, -other, test, False)
             == expected
         )
-    assert result_tables.mark(own, own, test, True) == ""
+    assert significance.mark(own, own, test, True) == ""
 
 
 def test_every_published_figure_belongs_to_a_table_and_they_agree_with_each_other():

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
 from wlkit import labels
+from wlkit._baseline import Baseline
 from wlkit._checks import check_choice
 
 SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
@@ -19,6 +20,19 @@ def method_in(model: Any) -> Any:
         return method_in(model.steps[-1][1])
     inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
     return model if inner is None else method_in(inner)
+
+
+def as_method(model: Any) -> Any:
+    """Something that learns from weak labels: a plain classifier is wrapped, and a class made."""
+    model = model() if isinstance(model, type) else model
+    if hasattr(method_in(model), "decide"):
+        return model
+    if not (hasattr(model, "__sklearn_tags__") and is_classifier(model)):
+        raise ValueError(
+            "Each method must be a wlkit estimator, such as wlkit.AN(), or a scikit-learn "
+            f"classifier; got {model!r}."
+        )
+    return Baseline(model)
 
 
 def labels_for(model: Any, Y: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:

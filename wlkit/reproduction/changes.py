@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from wlkit.methods.expected_positives import EPR
-from wlkit.models import METHODS
 from wlkit.reproduction.job import Job
 from wlkit.reproduction.tiers import Settings
+from wlkit.training import Estimator
 from wlkit.training.tensor_files import plain
 from wlkit.vision import fine_tuning
 
@@ -38,7 +38,7 @@ def changed(job: Job, changes: Settings) -> Job:
     if not changes:
         return job
     extraction = _only(changes, EXTRACTION if job.tier == "frozen" else ())
-    own = _only(changes, set(METHODS[job.method]().get_params()) - set(extraction))
+    own = _only(changes, set(job.blank().get_params()) - set(extraction))
     resources = _only(own, RESOURCES)
     settings = job.settings | _only(own, set(own) - set(resources))
     return replace(job, settings=settings, extraction=extraction, resources=resources)
@@ -52,7 +52,8 @@ def check(changes: Settings, jobs: Iterable[Job]) -> None:
         known |= {*model.get_params(), *job.extraction}
         if isinstance(model, EPR) and model.cardinality is None:
             model.set_params(cardinality=1)  # the true one comes with the data
-        model.check_settings()
+        if isinstance(model, Estimator):
+            model.check_settings()
         if job.is_long:
             fine_tuning.check_settings(model)
     for name in changes.keys() - known:

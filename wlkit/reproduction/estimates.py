@@ -66,6 +66,8 @@ def estimate(jobs: list[Job]) -> str:
 
 
 def name_of(job: Job) -> str:
+    if job.own_method:
+        return job.name
     is_lent = job.settings.get("attention") and job.method not in ("mime", "lagc")
     return f"{job.method}+attention" if is_lent else job.method
 
@@ -74,7 +76,7 @@ def kind_of_network(job: Job) -> tuple:
     """Equal for jobs whose steps cost about the same."""
     model: Any = job.model()
     passes = 2 if job.method == "nmcb" else len(model.views)  # NMCB also passes the mixed photos
-    return job.dataset, model.network, model.attention, passes
+    return job.dataset, str(model.network), model.attention, passes
 
 
 def sizes_of(trial: Trial) -> Sizes:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from wlkit.datasets import Dataset
 from wlkit.methods.expected_positives import EPR
 from wlkit.models import METHODS
 from wlkit.reproduction import long_runs, protocols, records, tiers
+from wlkit.reproduction.own import OwnData, OwnMethod
 from wlkit.reproduction.tiers import Settings
 from wlkit.reproduction.trial import CHOICES, Outcome, Trial
 from wlkit.training import Estimator, Learner
@@ -38,20 +39,25 @@ class Job:
     contents: str = ""  # a hash of an image set's labels, which tells a sample from the whole
     extraction: Settings = field(default_factory=dict)  # changes to the frozen tier's features
     choices: tuple[str, ...] = CHOICES
+    own_method: OwnMethod | None = None  # it stands in for `method`, whose recipe it follows
+    own_data: OwnData | None = None
     # These two are no part of the key, so a run may be resumed with others.
     resources: Settings = field(default_factory=dict)  # settings for memory and speed
     checkpoints: Path | None = None  # a folder for the state of an unfinished run
 
+    def blank(self) -> Estimator:
+        """The method, before the protocol has set anything."""
+        return self.own_method.fresh() if self.own_method else METHODS[self.method]()
+
     def model(self) -> Estimator:
-        model = seeded(METHODS[self.method](**self.settings), self.split)
+        model = seeded(self.blank().set_params(**self.settings), self.split)
         if self.quick and isinstance(model, Learner):
             model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))
         return model
 
     def data(self) -> Dataset:
-        return protocols.prepared(
-            self.paper, self.dataset, self.quick, self.tier, **self.extraction
-        )
+        source = self.own_data or self.dataset
+        return protocols.prepared(self.paper, source, self.quick, self.tier, **self.extraction)
 
     def device(self) -> torch.device:
         """Where it would fine-tune."""
@@ -60,7 +66,11 @@ class Job:
     @property
     def is_long(self) -> bool:
         """Whether it fine-tunes a backbone."""
-        return self.tier in tiers.FINE_TUNED and issubclass(METHODS[self.method], Learner)
+        return self.tier in tiers.FINE_TUNED and isinstance(self.blank(), Learner)
+
+    @property
+    def name(self) -> str:
+        return self.own_method.name if self.own_method else self.method
 
     @property
     def key(self) -> str:
@@ -70,16 +80,20 @@ class Job:
         what += [self.tier, self.contents] if self.tier else []
         what += [self.extraction] if self.extraction else []
         what += [self.choices] if self.choices != CHOICES else []
-        shaping = {
-            name: value
-            for name, value in self.model().get_params().items()
-            if name in self.settings or name not in NO_EFFECT_BY_DEFAULT
-        }
+        what += [self.own_data.fingerprint] if self.own_data else []
+        if self.own_method:
+            shaping = {"own": self.own_method.fingerprint, "settings": self.settings}
+        else:
+            shaping = {
+                name: value
+                for name, value in self.model().get_params().items()
+                if name in self.settings or name not in NO_EFFECT_BY_DEFAULT
+            }
         text = json.dumps([*what, shaping], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
-        return f"{self.method} {self.settings} on {self.dataset}, split {self.split}"
+        return f"{self.name} {self.settings} on {self.dataset}, split {self.split}"
 
 
 def run(job: Job, data: Dataset | None = None) -> dict[str, Any]:
@@ -88,7 +102,9 @@ def run(job: Job, data: Dataset | None = None) -> dict[str, Any]:
     `data` spares the job from preparing its own.
     """
     about = {"format_version": FORMAT_VERSION, "key": job.key}
-    about |= {name: value for name, value in vars(job).items() if name != "checkpoints"}
+    unrecorded = ("checkpoints", "own_method", "own_data")
+    about |= {name: value for name, value in vars(job).items() if name not in unrecorded}
+    about["method"] = job.name
     start = time.perf_counter()
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the caller saw them
@@ -101,7 +117,7 @@ def run(job: Job, data: Dataset | None = None) -> dict[str, Any]:
 
 def arrange(job: Job, data: Dataset) -> Trial:
     """Split the data, hide the training rows' labels, and make the model."""
-    train, clean, test = protocols.split(job.paper, data, job.split)
+    train, clean, test = protocols.split(job.paper, data, job.split, job.own_data is not None)
     model = job.model()
     if isinstance(model, Learner):
         model.set_params(**{"progress": job.is_long} | job.resources)
@@ -109,6 +125,11 @@ def arrange(job: Job, data: Dataset) -> Trial:
         model.set_params(cardinality=train.cardinality)
     weak = simulate_quietly(train.Y, protocols.KINDS[job.paper], job.split)
     known = labels_for(model, train.Y, weak)
+    if job.own_method and job.own_method.before:
+        steps = seeded(job.own_method.before, job.split).fit(train.X, known)
+        same = clean is test
+        train, test = (replace(part, X=steps.transform(part.X)) for part in (train, test))
+        clean = test if same else replace(clean, X=steps.transform(clean.X))
     by_label = bool(job.tier) and job.paper == "mime"
     return Trial(model, known, train, clean, test, job.choices, by_label)
 

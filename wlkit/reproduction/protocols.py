@@ -13,6 +13,7 @@ from wlkit.methods.mime import MIME
 from wlkit.methods.references import Supervised
 from wlkit.pretrained.extraction import extract_features, items_at_once
 from wlkit.reproduction import tiers
+from wlkit.reproduction.own import OwnData, OwnMethod
 from wlkit.training import Estimator, Learner
 
 RANKING = ("average_precision", "ranking_loss", "one_error", "coverage")
@@ -23,10 +24,14 @@ RCV1 = tuple(f"rcv1subset{i}" for i in range(1, 6))
 
 @dataclass(frozen=True)
 class Variant:
-    """One column of a table: a key of `METHODS`, and changes to its defaults."""
+    """One column of a table: a key of `METHODS`, and changes to its defaults.
+
+    A method of the user's `own` is given the protocol's settings for that key.
+    """
 
     method: str
     settings: dict[str, Any] = field(default_factory=dict)
+    own: OwnMethod | None = None
 
 
 @dataclass(frozen=True)
@@ -129,9 +134,9 @@ CLEAN_CHOICE = {
 }
 
 
-def clean_choice(paper: str, dataset: str) -> str:
+def clean_choice(paper: str, dataset: str, is_own: bool = False) -> str:
     """What the clean choice means, in words. On VOC2007, with no validation set, it is NMCB's."""
-    return CLEAN_CHOICE["nmcb" if dataset == "voc2007" else paper]
+    return CLEAN_CHOICE["nmcb" if dataset == "voc2007" and not is_own else paper]
 
 
 def split_count(paper: str, quick: bool, tier: str = "") -> int:
@@ -141,12 +146,14 @@ def split_count(paper: str, quick: bool, tier: str = "") -> int:
 
 
 @lru_cache(maxsize=2)
-def prepared(paper: str, name: str, quick: bool, tier: str = "", **extraction: Any) -> Dataset:
+def prepared(
+    paper: str, name: str | OwnData, quick: bool, tier: str = "", **extraction: Any
+) -> Dataset:
     """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 photos.
 
     `extraction` goes to `extract_features`, in the frozen tier.
     """
-    data = datasets.load(name)
+    data = name.data if isinstance(name, OwnData) else datasets.load(name)
     if paper == "nmcb" and data.Y.shape[1] > 100:
         data = data.most_frequent(15)
     data = data.take(data.Y.to_numpy().any(axis=1))
@@ -158,21 +165,23 @@ def prepared(paper: str, name: str, quick: bool, tier: str = "", **extraction: A
     return data
 
 
-def clean_share(paper: str, dataset: str) -> float:
+def clean_share(paper: str, dataset: str, is_own: bool = False) -> float:
     """The share of an image set's training photos that becomes a fully labelled validation set."""
-    return 0.2 if paper == "mime" and dataset in MIME_IMAGES else 0
+    return 0.2 if paper == "mime" and (is_own or dataset in MIME_IMAGES) else 0
 
 
-def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dataset]:
+def split(
+    paper: str, data: Dataset, number: int, is_own: bool = False
+) -> tuple[Dataset, Dataset, Dataset]:
     """The training rows, the clean rows that may choose the epoch, and the test rows.
 
     NMCB has ten shuffled folds, and its released code chooses on the test fold itself. MIME has
     a fresh 80/10/10 split in each trial. An image set has its own test rows, and MIME's four
-    give up a fifth of their training rows.
+    give up a fifth of their training rows. So does a set of the user's that comes divided.
     """
-    if data.in_test is not None:
+    if data.in_test is not None and (not is_own or 0 < data.in_test.mean() < 1):
         train, test = data.split()
-        if share := clean_share(paper, data.name):
+        if share := clean_share(paper, data.name, is_own):
             return *train.split(share, random_state=number), test
         return train, test, test
     if paper == "nmcb":
@@ -184,15 +193,15 @@ def split(paper: str, data: Dataset, number: int) -> tuple[Dataset, Dataset, Dat
 
 
 def settings_to_try(
-    paper: str, table: PaperTable, dataset: str, model: Estimator, full_search: bool
+    paper: str, table: PaperTable, dataset: str | None, model: Estimator, full_search: bool
 ) -> list[dict[str, Any]]:
-    """The settings among which a run chooses."""
+    """The settings among which a run chooses. `dataset` is None for the user's own."""
     if not isinstance(model, Learner):
         return [{}]
     if paper == "nmcb":
         if isinstance(model, Supervised):
             return [tiers.LINEAR_CEILING]
-        if full_search:
+        if full_search or (dataset is None and model.optimizer == "sgd"):  # no rate was released
             return [{"lr": lr} for lr in (0.1, 0.01, 0.001)]
         released = 0.01 if dataset in ("tmc2007", "scene") else 0.1
         return [{"lr": released} if model.optimizer == "sgd" else {}]

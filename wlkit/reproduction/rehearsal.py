@@ -79,6 +79,8 @@ def _rows_of(plan: Plan, machines: grid.Machines) -> Plan:
                 "A rehearsal is for fine-tuning on an image set, such as coco2014. For a table or "
                 "frozen features, use --quick."
             )
+        if jobs[0].own_data:
+            raise ValueError("A rehearsal makes photos like a benchmark's. For yours, use --quick.")
         row = by_row.setdefault(first.setdefault(cell[1:3], cell), {})
         row |= {job.key: job for job in jobs}
     return {cell: list(jobs.values()) for cell, jobs in by_row.items()}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,17 @@ import pandas as pd
 import torch
 
 from wlkit._checks import check_choice, check_number, warn
-from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.reproduction import cards, changes, grid, protocols, records, rehearsal, result_tables
+from wlkit.reproduction import (
+    cards,
+    changes,
+    grid,
+    own,
+    protocols,
+    records,
+    rehearsal,
+    result_tables,
+)
+from wlkit.reproduction.job import Job
 from wlkit.reproduction.planning import Cell, Plan, Request, with_data
 from wlkit.reproduction.trial import CHOICES
 
@@ -20,8 +30,8 @@ Names = str | Iterable[str] | None
 def reproduce(
     paper: str,
     *,
-    datasets: Names = None,
-    methods: Names = None,
+    datasets: Any = None,
+    methods: Any = None,
     table: int | Names = None,
     quick: bool = False,
     frozen: bool = False,
@@ -40,7 +50,10 @@ def reproduce(
 
     Parameters
     ----------
-    datasets, methods : only these; by default each table's own.
+    datasets : names, `Dataset`s, or files that `datasets.read` takes; by default each table's own.
+    methods : keys of `METHODS`, estimators, or import paths such as "mine.py:MyLoss"; by default
+        each table's own. A setting that you changed in an estimator stays, and the protocol sets
+        the others. Either argument may be a dict by name.
     table : one or more of the paper's numbers, or "all". By default its main comparison.
     quick : a small trial of the machinery, by default on made data. Its figures mean little.
     frozen, small : for image sets, train on cached features, or fine-tune at a size that a CPU
@@ -69,7 +82,9 @@ def reproduce(
     if trials is not None:
         check_number("trials", trials, at_least=1, at_most=10, whole=True)
     numbers = _listed(str(table) if isinstance(table, int) else table)
-    names = _listed(datasets)
+    datasets, methods = (list(x) if isinstance(x, Iterator) else x for x in (datasets, methods))
+    method_names, own_methods = own.sort_methods(methods)
+    names, own_data = own.sort_datasets(datasets)
     if not names and rehearse:
         names = [rehearsal.USUAL_SET[paper]]
     elif not names and quick:
@@ -81,7 +96,7 @@ def reproduce(
         paper=paper,
         tables=numbers,
         datasets=names,
-        methods=_listed(methods),
+        methods=method_names,
         quick=quick,
         tier=tier,
         trials=trials,
@@ -89,8 +104,10 @@ def reproduce(
         settings=changes.as_changes(settings),
         clean=clean,
         rehearse=rehearse,
+        own_data=own_data,
+        own_methods=own_methods,
     )
-    photo_sets = [name for _, name in request.pairs() if name in IMAGE_BENCHMARKS]
+    photo_sets = [name for _, name in request.pairs() if request.is_photos(name)]
     if (frozen or small) and not photo_sets:
         raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
     folder = None if out is None else Path(out).expanduser()
@@ -102,7 +119,7 @@ def reproduce(
     if scheduler is None:  # a cluster's cards are not here
         cards.check_usable(devices)
         if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
-            cards.check_there_is_a_gpu(photo_sets)
+            cards.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])
 
     notes: dict[str, Any] = {"quick": quick}
     if request.settings:
@@ -114,12 +131,15 @@ def reproduce(
         finished, notes["failures"] = _run(plan, folder, machines)
 
     results = pd.DataFrame(
-        row for cell, done in finished.items() for row in _rows(paper, cell, done)
+        row | _origin(request, plan[cell][0])
+        for cell, done in finished.items()
+        for row in _rows(plan[cell][0], cell, done)
     )
     results.attrs = notes
     if folder and len(results):
         used = sorted({run.get("device", "cpu") for done in finished.values() for run in done})
-        records.write(results, folder / "results.csv", request.command(), **notes, devices=used)
+        command = _command(request, datasets, methods)
+        records.write(results, folder / "results.csv", command, **notes, devices=used)
         result_tables.export(results, folder)
     if failures := notes["failures"]:
         total = len(failures) + len({run["key"] for done in finished.values() for run in done})
@@ -139,9 +159,9 @@ def _run(
     return {cell: [done[k] for k in keys if k in done] for cell, keys in keyed.items()}, failures
 
 
-def _rows(paper: str, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[str, Any]]:
+def _rows(job: Job, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[str, Any]]:
     """Each way of choosing the epoch also chooses among the settings, by its own criterion."""
-    number, dataset, method, split = cell
+    paper, (number, dataset, method, split) = job.paper, cell
     about = {"paper": paper, "table": number, "dataset": dataset, "method": method, "split": split}
     if finished and finished[0].get("tier"):
         about["tier"] = finished[0]["tier"]
@@ -153,9 +173,24 @@ def _rows(paper: str, cell: Cell, finished: list[grid.Record]) -> Iterator[dict[
         criteria = [record[choice]["criterion"] for record in finished]
         best = finished[criteria.index(max(criteria))]
         figures = {name: value for name, value in best[choice].items() if name != "criterion"}
-        clean = choice == "clean" or method == "supervised"
+        clean = choice == "clean" or job.method == "supervised"
         settings = " ".join(f"{name}={value}" for name, value in best["settings"].items())
         yield about | {"choice": choice, "clean_labels": clean, "settings": settings, **figures}
+
+
+def _origin(request: Request, job: Job) -> dict[str, Any]:
+    """More columns, so that a row of the user's is never taken for the paper's by its name."""
+    if not (request.own_data or request.own_methods):
+        return {}
+    key = job.own_method.key if job.own_method else job.method
+    return {"key": key or "", "own_method": bool(job.own_method), "own_data": bool(job.own_data)}
+
+
+def _command(request: Request, datasets: Any, methods: Any) -> str:
+    files, paths = own.as_typed(datasets), own.as_typed(methods)
+    if files is None or paths is None:
+        return f"experiments.reproduce, in Python, with the options of: {request.command()}"
+    return replace(request, datasets=files or request.datasets, methods=paths).command()
 
 
 def _listed(names: Names) -> list[str]:
