@@ -1,9 +1,10 @@
 """Tags that people gave: what do they teach, and what does an audit add?
 
 Five splits of arxiv, each with 1,500 test rows. Another 400 rows are kept for the audits, and no
-model trains on their tags. Every method sees the same sentence embeddings. The column `clean`
-says which true labels a method was given. A finished split is added to data/results/arxiv.csv,
-and is not made again. Fails outside the limits below. About 15 minutes on two cores.
+model trains on their tags. Every method sees the same sentence embeddings, and none reads the
+labels' names. The column `clean` says which true labels a method was given. A finished split is
+added to data/results/arxiv.csv, and is not made again. Fails outside the limits below. About 15
+minutes on two cores.
 """
 
 import sys
@@ -87,13 +88,14 @@ def outcomes(train: Dataset, pool: Dataset, test: Dataset, seed: int) -> Iterato
         logits = model.decision_function(X)
         return logits, model.decide(logits)
 
+    reader: dict[str, Any] = {"backbone": BACKBONE, "descriptions": False, "random_state": seed}
     simulated = labels.single_positive(train.Y, random_state=seed)
     for tags, weak in (("simulated", simulated), ("real", train.weak)):
         yield "floor", tags, "none", *tested(wlkit.LabelFrequency().fit(X, weak), new)
         for name, method in (("AN", wlkit.AN), ("MIME", wlkit.MIME)):
             learner = method(random_state=seed, progress=False).fit(X, weak)
             yield name, tags, "none", *tested(learner, new)
-        model = wlkit.AutoLearner(backbone=BACKBONE, random_state=seed).fit(train.X, weak)
+        model = wlkit.AutoLearner(**reader).fit(train.X, weak)
         yield "AutoLearner", tags, "none", *tested(model, test.X)
 
     for size in AUDITS:  # `model` is now the one from real tags
@@ -104,7 +106,7 @@ def outcomes(train: Dataset, pool: Dataset, test: Dataset, seed: int) -> Iterato
         yield "audit alone", "none", clean, *with_matching_cut(alone, audit.cardinality)
 
     count = train.cardinality
-    told = wlkit.AutoLearner(backbone=BACKBONE, cardinality=count, random_state=seed)
+    told = wlkit.AutoLearner(cardinality=count, **reader)
     yield "AutoLearner", "real", "cardinality", *tested(told.fit(train.X, train.weak), test.X)
     usual = tags_as_classes(X, train.weak, new)
     yield "logistic regression", "real", "cardinality", *with_matching_cut(usual, count)

@@ -81,6 +81,13 @@ def test_names_and_weak_labels_together_beat_each_alone(zoo, kind, rows):
         model.names_alone(test.X)
 
 
+def test_names_are_kept_when_the_weak_labels_are_too_few_to_judge_them(zoo):
+    train, test, model = zoo
+    for seed in range(3):
+        model.fit(train.X[:20], labels.complementary(train.Y[:20], random_state=seed))
+        assert precision(test, model.decision_function(test.X)) > 0.65
+
+
 @pytest.mark.parametrize("simulate", [labels.single_positive, labels.complementary])
 def test_names_that_mislead_or_mean_nothing_change_nothing(zoo, simulate):
     train, test, model = zoo

@@ -14,7 +14,7 @@ from wlkit.auto import representations, search
 from wlkit.auto.floor import Floor, weigh_floor
 from wlkit.auto.linear import Annotator, fit_linear
 from wlkit.auto.representations import Space, View
-from wlkit.auto.trust import Trust, fit_trust, trust_by_fold
+from wlkit.auto.trust import Trust, benefit_of_doubt, fit_trust, trust_by_fold
 from wlkit.methods.references import LabelFrequency
 
 SEARCH_ROWS, SEARCH_CELLS = 30_000, 2**23  # the search uses a sample of a larger table
@@ -111,7 +111,8 @@ class Fit:
         if not self.given:
             return plain
         named = self._try(view, seen, annotator, deadline, self.given)
-        if min(trial.loss for trial in named) < min(trial.loss for trial in plain):
+        benefit = benefit_of_doubt(self.sampled, annotator.cardinality)
+        if min(trial.loss for trial in named) - benefit < min(trial.loss for trial in plain):
             return named
         self.given = None
         return plain

@@ -51,6 +51,6 @@ def _contrasted(vectors: np.ndarray) -> np.ndarray:
 
     With two labels nothing is taken, or a row could never be high for both.
     """
-    is_named = vectors.any(axis=1)
+    is_named = np.abs(vectors).sum(axis=1) > 0
     share = max(0, 1 - 2 / is_named.sum())
     return ((vectors - share * vectors[is_named].mean(axis=0)) * is_named[:, None]).astype("f4")

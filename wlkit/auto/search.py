@@ -17,6 +17,7 @@ from wlkit.methods.likelihood import COUNT_WEIGHT
 SPREADS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 EVENNESS = 4.0  # the nats of likelihood that the shares give up for a nat of entropy
 LEAST_SHARE = 0.03
+FEW_TAGS = 20
 
 
 @dataclass
@@ -44,6 +45,11 @@ def held_rows(n_rows: int, folds: int) -> list[np.ndarray]:
     return [np.arange(n_rows) % folds == fold for fold in range(folds)]
 
 
+def are_few(weak: np.ndarray, cardinality: float) -> bool:
+    """An absent label is counted as cardinality / labels of a present one."""
+    return np.sum(weak == 1) + np.sum(weak == -1) * cardinality / weak.shape[1] < FEW_TAGS
+
+
 def try_spreads(
     view: View,
     table: Any,
@@ -56,12 +62,13 @@ def try_spreads(
 ) -> list[Trial]:
     """Loosen the penalty until the held-out loss rises. Only the best two keep their logits.
 
-    `given` has, for each fold, logits of every row that were learned without that fold.
+    `given` has, for each fold, logits of every row that were learned without that fold. A few
+    weak labels would only add noise to those, so they get the tightest penalty alone.
     """
     held = held_rows(len(weak), folds)
     starts: list[Tensor | None] = [None] * folds
     trials: list[Trial] = []
-    for spread in SPREADS:
+    for spread in SPREADS[:1] if given and are_few(weak, annotator.cardinality) else SPREADS:
         began, logits = time.monotonic(), torch.empty(weak.shape)
         for fold, out in enumerate(held):
             fixed = given[fold][~out] if given else None

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from wlkit.auto.linear import Annotator
-from wlkit.auto.search import held_rows
+from wlkit.auto.search import are_few, held_rows
 from wlkit.methods.likelihood import COUNT_WEIGHT, prior_logit
 
 # The priors' standard deviations. The shared slope's mean is 1, and the others' is 0.
@@ -20,6 +20,7 @@ SHARED_SPREAD, OWN_SPREAD = 1.0, 0.3
 LEVEL_SPREAD, BIAS_SPREAD = 3.0, 2.0  # of the bias that the labels share, and of each one's own
 LEAST_GAIN = 1.0  # in nats over all the held-out rows, without which the names are not used
 LEAST_SLOPE = 0.5  # the same, for the mean slope
+BENEFIT_OF_DOUBT = 4.0  # nats in the names' favour, when the weak labels are too few to judge them
 
 
 class Trust(NamedTuple):
@@ -37,7 +38,12 @@ def trust_by_fold(
     trusts, loss = _cross_validate(z, weak, judges, folds)
     _, loss_without = _cross_validate(0 * z, weak, judges, folds)
     slope = np.mean([trust.slopes[z.any(axis=0)] for trust in trusts])
-    return trusts if loss_without - loss >= LEAST_GAIN and slope >= LEAST_SLOPE else None
+    gain = loss_without - loss + benefit_of_doubt(weak, judges[0].cardinality)
+    return trusts if gain >= LEAST_GAIN and slope >= LEAST_SLOPE else None
+
+
+def benefit_of_doubt(weak: np.ndarray, cardinality: float) -> float:
+    return BENEFIT_OF_DOUBT if are_few(weak, cardinality) else 0.0
 
 
 def fit_trust(z: np.ndarray, weak: np.ndarray, judges: Sequence[Annotator]) -> Trust:

@@ -98,7 +98,7 @@ class Fingerprint:
 
 
 def _of_function(function: FunctionType) -> list[Any]:
-    parts = [function.__code__, function.__defaults__, function.__kwdefaults__]
+    parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__]
     for cell in function.__closure__ or ():
         try:
             parts.append(cell.cell_contents)

@@ -16,7 +16,7 @@ from wlkit.reproduction import tiers
 from wlkit.reproduction.own import OwnData, OwnMethod
 from wlkit.training import Estimator, Learner
 
-RANKING = ("average_precision", "ranking_loss", "one_error", "coverage")
+RANKING: tuple[str, ...] = ("average_precision", "ranking_loss", "one_error", "coverage")
 REFERENCES = ("frequency", "supervised")
 MIME_IMAGES = ("voc2012", "coco2014", "nuswide", "cub")
 RCV1 = tuple(f"rcv1subset{i}" for i in range(1, 6))

@@ -46,7 +46,8 @@ COLE_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
 PATIENCE = {"lagc": 8}  # its last stage ends after this many epochs without a better one
 
 # GR released its settings for VOC alone. On the other sets these are those of Tran et al. 2025.
-GR_BEYOND_VOC = {"slope": (0.0, 10.0), "shift": (-2.0, -8.0)}
+STEEPER: Settings = {"slope": (0.0, 10.0), "shift": (-2.0, -8.0)}
+GR_BEYOND_VOC = {"coco2014": STEEPER, "nuswide": STEEPER, "cub": STEEPER | {"q3": 1.5}}
 
 
 def runs_at(tier: str, method: str, settings: Settings) -> bool:
@@ -123,10 +124,7 @@ def _mime_recipe(dataset: str, method: str) -> Settings:
     if method in ("ll-r", "ll-ct", "ll-cp"):
         return size | head_faster | {"batch_size": 16}
     if method == "gr":
-        recipe = size | head_faster | {"batch_size": 8, "epochs": 8}
-        if dataset in ("coco2014", "nuswide", "cub"):
-            recipe |= GR_BEYOND_VOC | {"q3": 1.5 if dataset == "cub" else 1.0}
-        return recipe
+        return size | head_faster | {"batch_size": 8, "epochs": 8} | GR_BEYOND_VOC.get(dataset, {})
     batch_size, lr, alpha, beta, warmup = ENTROPY.get(dataset, ENTROPY["voc"])
     own: dict[str, Settings] = {
         "em": {"alpha": alpha},

@@ -1,0 +1,81 @@
+"""Does the methods' order survive an annotator who is not fair?
+
+Present labels: VOC2007, trainval to test, on frozen ResNet-50 features, chosen uniformly or by an
+object's size or location. Absent labels: scene and yeast, chosen uniformly, by co-occurrence, or
+uniformly with 4% of the chance on a wrong answer. No setting is tuned, and each method chooses its
+epoch by weak labels. Finished parts are kept in data/results/annotators.csv. About ten minutes on
+two cores, after the photos' features.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import wlkit
+from wlkit import datasets, experiments
+from wlkit.plots.style import title_of
+from wlkit.reproduction import records
+
+PATH, COMMAND = records.DATA / "results" / "annotators.csv", "python benchmarks/annotators.py"
+FOR_PRESENT = ("an", "wan", "em", "ll-r", "ll-ct", "gr", "mime", "supervised")
+WRONG = 0.04  # about the share that crowd workers gave on CIFAR-10
+
+
+@cache
+def voc() -> tuple[datasets.Dataset, np.ndarray]:
+    photos = datasets.load("voc2007")
+    return photos, wlkit.extract_features(photos.X)
+
+
+def on_photos(annotator: str) -> pd.DataFrame:
+    photos, features = voc()
+    models: dict[str, Any] = {"LabelFrequency": wlkit.LabelFrequency()}
+    for key in FOR_PRESENT:
+        models[title_of(key)] = wlkit.METHODS[key]().set_params(batch_size=64)
+    weights = None if annotator == "uniform" else datasets.object_weights(photos, annotator)
+    data, own_split = replace(photos, X=features), None
+    return experiments.compare(models, data, "present", range(3), own_split, weights=weights)
+
+
+def on_a_table(name: str, annotator: str) -> pd.DataFrame:
+    data, lr = datasets.load(name), 0.01 if name == "scene" else 0.1
+    count = data.Y.shape[1]
+    sloppy = np.where(np.eye(count), WRONG, (1 - WRONG) / (count - 1))
+    options: dict[str, dict[str, Any]] = {
+        "co-occurrence": {"weights": "co-occurrence"},
+        "sometimes wrong": {"transition": sloppy},
+    }
+    models = {
+        "LabelFrequency": wlkit.LabelFrequency(),
+        "GDF": wlkit.GDF(lr=lr),
+        "NMCB": wlkit.NMCB(lr=lr),
+        "ComRank": wlkit.ComRank(lr=lr),
+    }
+    return experiments.compare(models, data, "absent", range(5), **options.get(annotator, {}))
+
+
+def wanted() -> Iterator[tuple[str, str]]:
+    for name in ("scene", "yeast"):
+        yield from ((name, each) for each in ("uniform", "co-occurrence", "sometimes wrong"))
+    yield from (("voc2007", each) for each in ("uniform", "size", "location"))
+
+
+def main() -> None:
+    tables = [records.read(PATH)] if PATH.exists() else []
+    done = set(zip(tables[0]["dataset"], tables[0]["annotator"], strict=True)) if tables else set()
+    for name, annotator in (each for each in wanted() if each not in done):
+        results = on_photos(annotator) if name == "voc2007" else on_a_table(name, annotator)
+        shown = results[["method", "seed", "average_precision", "mean_average_precision"]]
+        tables.append(shown.assign(dataset=name, annotator=annotator))
+        records.write(pd.concat(tables), PATH, COMMAND)
+    table = pd.concat(tables)
+    means = table.groupby(["dataset", "method", "annotator"], sort=False).mean()
+    print(means.drop(columns="seed").unstack().round(3).to_string(na_rep=""))
+
+
+if __name__ == "__main__":
+    main()
