@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import torch
 from photos import coloured
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.preprocessing import scale
 from texts import SIGLIP, tiny_dual_encoder, tiny_encoder
 from transformers import AutoModel, AutoProcessor
 
@@ -124,6 +126,15 @@ def test_wrong_descriptions_are_named(zoo):
         wlkit.AutoLearner(descriptions=WORDS).fit(train.X, weak)
     with pytest.warns(UserWarning, match="'dgo'"):
         assert label_names.by_label({" Cat": "a", "dgo": "b"}, ["cat", "dog"]) == {"cat": "a"}
+
+
+def test_the_share_of_better_shuffles_is_that_among_all_orders():
+    rng = np.random.default_rng(0)
+    weak = -np.eye(5, dtype=np.int8)[rng.choice(5, 90, p=[0.05, 0.1, 0.2, 0.3, 0.35])]
+    z = scale(rng.normal(size=(90, 5)) + 0.15 * weak)
+    suits = np.corrcoef(weak.T, z.T)[:5, 5:]
+    better = [suits[:, order].trace() > suits.trace() for order in permutations(range(5))]
+    assert 0 < trust.better_shuffles(z, weak) == pytest.approx(np.mean(better), abs=0.03)
 
 
 def test_which_names_are_codes():

@@ -20,6 +20,7 @@ SHARED_SPREAD, OWN_SPREAD = 1.0, 0.3
 LEVEL_SPREAD, BIAS_SPREAD = 3.0, 2.0  # of the bias that the labels share, and of each one's own
 LEAST_GAIN = 1.0  # in nats over all the held-out rows, without which the names are not used
 LEAST_SLOPE = 0.5  # the same, for the mean slope
+SHUFFLES, MOST_BETTER = 2000, 0.05
 BENEFIT_OF_DOUBT = 4.0  # nats in the names' favour, when the weak labels are too few to judge them
 
 
@@ -35,11 +36,28 @@ def trust_by_fold(
     z: np.ndarray, weak: np.ndarray, judges: Sequence[Annotator], folds: int
 ) -> list[Trust] | None:
     """The trust that is learned with each fold held out, if it is borne out on that fold."""
+    cardinality = judges[0].cardinality
+    if not are_few(weak, cardinality) and better_shuffles(z, weak) > MOST_BETTER:
+        return None
     trusts, loss = _cross_validate(z, weak, judges, folds)
     _, loss_without = _cross_validate(0 * z, weak, judges, folds)
     slope = np.mean([trust.slopes[z.any(axis=0)] for trust in trusts])
-    gain = loss_without - loss + benefit_of_doubt(weak, judges[0].cardinality)
+    gain = loss_without - loss + benefit_of_doubt(weak, cardinality)
     return trusts if gain >= LEAST_GAIN and slope >= LEAST_SLOPE else None
+
+
+def better_shuffles(z: np.ndarray, weak: np.ndarray) -> float:
+    """The share of shuffles of the names that suit the weak labels better: a permutation test.
+
+    A wrong name can still help a common label, as "robots" does for vision. Absent labels would
+    then earn the rare labels' names a trust that nothing has checked.
+    """
+    named = np.flatnonzero(z.any(axis=0))
+    tags = weak[:, named] - weak[:, named].mean(axis=0, dtype=np.float32)
+    suits = tags.T @ z[:, named] / (np.linalg.norm(tags, axis=0)[:, None] + 1e-9)  # label by name
+    labels = np.arange(len(named))
+    shuffles = np.random.default_rng(0).permuted(np.tile(labels, (SHUFFLES, 1)), axis=1)
+    return float(np.mean(suits[labels, shuffles].sum(axis=1) > suits.trace() + 1e-4))
 
 
 def benefit_of_doubt(weak: np.ndarray, cardinality: float) -> float:

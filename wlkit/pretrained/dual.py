@@ -135,7 +135,7 @@ def _open(place: str, last_changed: int) -> hub.Encoder:
     for _, tensor in sorted(model.state_dict().items()):
         digest.update(tensor.contiguous().numpy())
     fingerprint = f"{model.config.model_type}-{digest.hexdigest()[:16]}"
-    return hub.Encoder(towers._replace(width=len(of_text)), fingerprint, probe)
+    return hub.Encoder(Towers(model, processor, len(of_text)), fingerprint, probe)
 
 
 def _moved(model: Any, device: torch.device) -> Any:

@@ -56,8 +56,8 @@ class OwnMethod:
     def fresh(self) -> Any:
         if isinstance(self.model, Exception):
             raise ValueError(
-                f"It could not be sent to a worker ({self.model}). Use jobs=1, or let its code name "
-                "no open file or lock."
+                f"It could not be sent to a worker ({self.model}). Use jobs=1, or let its code "
+                "name no open file or lock."
             )
         return clone(self.model)
 

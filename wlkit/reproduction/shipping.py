@@ -9,13 +9,14 @@ from typing import Any
 
 import cloudpickle
 
+CACHED: Any = type(functools.cache(len))
+
 
 class _Pickler(cloudpickle.Pickler):
     """cloudpickle sends a cached function by name, which a worker cannot look up in a notebook."""
 
     def reducer_override(self, value: Any) -> Any:
-        is_cached = isinstance(value, functools._lru_cache_wrapper)
-        if is_cached and _is_sent_whole(value.__module__):
+        if isinstance(value, CACHED) and _is_sent_whole(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
