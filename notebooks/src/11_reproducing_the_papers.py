@@ -134,11 +134,11 @@ worth.round(3)
 
 # %%
 everyone = absent.groupby("method").mean().sort_values("weak", ascending=False)
-everyone.round(3)
+everyone.rename({"pard": "pard (stand-in)"}).round(3)
 
 # %% [markdown]
 # The row `supervised` is the ceiling and `frequency` the floor. The surprise is fPML, which is last in the paper and first here under every choice. It has no epochs, so there is no choice to get wrong.
-# But our fPML is our reading, with a solver of our own, and so is our PARD, which falls below the floor. A baseline's figure belongs to one program as much as to the idea.
+# But our fPML is our reading, with a solver of our own, and our PARD is only a stand-in, built from its abstract, which falls below the floor. A baseline's figure belongs to one program as much as to the idea.
 #
 # Two findings of lesson 02 do not carry over from the digits. With thousands of word features even a linear GDF memorises, and ends at the floor. MAE memorises less, and is level with GDF under the weak choice.
 #

@@ -15,10 +15,10 @@ from wlkit.training import Batch, Terms
 class PARD(ComplementaryLearner):
     """Treat the true labels as hidden causes of the candidates, and infer them while training.
 
-    Our reading, from the abstract alone. An inference network guesses the labels from x and the
-    candidates, a decoder rebuilds the candidates from a relaxed draw of that guess, and the
-    predictor is trained to agree with the guess. Holding the guess at 0 for an absent label is our
-    addition; without it nothing ties hidden label j to label j. So is showing those two
+    A stand-in: our reading, from the abstract alone. An inference network guesses the labels from
+    x and the candidates, a decoder rebuilds the candidates from a relaxed draw of that guess, and
+    the predictor is trained to agree with the guess. Holding the guess at 0 for an absent label is
+    our addition; without it nothing ties hidden label j to label j. So is showing those two
     networks only a thumbnail of a photo.
 
     Parameters

@@ -35,7 +35,7 @@ LOOKS = {
     "L-UW": Look("#5AB4AC", (0, (4, 1, 1, 1, 1, 1)), ">"),
     "LIFT": Look("#999933", (0, (6, 2)), "p"),
     "FPML": Look("#332288", (0, (2, 2)), "h"),
-    "PARD": Look("#882255", (0, (8, 2, 1, 2)), "d"),
+    "PARD (stand-in)": Look("#882255", (0, (8, 2, 1, 2)), "d"),
     "EPR": Look("#661100", (0, (1, 1)), "<"),
     "ROLE": Look("#6699CC", (0, (6, 2)), ">"),
     "EM": Look("#AA4499", (0, (2, 2)), "p"),
@@ -56,6 +56,8 @@ LOOKS = {
 TITLES = {name.lower(): name for name in LOOKS} | {
     "auto": "AutoLearner",
     "frequency": "LabelFrequency",
+    "pard": "PARD (stand-in)",
+    "PARD": "PARD (stand-in)",
 }
 REFERENCES = {"LabelFrequency": "floor: label frequency", "Supervised": "ceiling: clean labels"}
 ABOVE: dict[str, Any] = {"loc": "outside upper center", "ncols": 5, "frameon": False, "fontsize": 9}
