@@ -258,3 +258,45 @@ def lesson_15(on_arxiv, with_fair, with_biased, from_tags, report, each_label, b
     precision = real["average_precision"]
     assert precision["audit alone", "400 rows"] < precision["calibrated", "25 rows"]
     assert (usual > ours)[:3].tolist() == [False, True, True]
+
+
+def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables, results, **names):
+    heaps = by_heap.pivot_table("mean_loss", "epoch", "method")
+    hidden = heaps["hidden true labels"]
+    assert (hidden / heaps["absent labels"])[5:].min() > 4
+    assert 6 <= hidden.idxmax() <= 14 and hidden[20] < 0.9 * hidden.max()
+    an, published, greedy = by_delta.groupby("delta")["mean_average_precision"].mean()
+    assert greedy < an < published and round((train.cardinality - 1) / 10, 2) in (0.08, 0.09)
+    library = on_digits.groupby("method")["mean_average_precision"].mean()
+    assert abs(library["LL-R"] - library["AN"] - (published - an)) < 0.015
+    assert library["GR"] > max(library["LL-R"] + 0.03, library["Supervised"] - 0.02)
+    later = names["experiments"].recorded("later-mime").query("choice == 'weak'")
+    later = later.pivot_table("average_precision", "dataset", "method")
+    assert later[["ll-r", "gr"]].sub(later["an"], axis=0).stack().between(-0.02, 0.002).all()
+
+    curve = made.pivot_table("average_precision", "absent_labels", "method")
+    worth = curve["both"] - curve["labels alone"]
+    assert worth.is_monotonic_decreasing and worth[30] > 0.15 and worth[3000] < 0.01
+    assert curve.loc[30, "shuffled names"] < curve.loc[30, "labels alone"] - 0.05
+    wrong = made.query("method == 'shuffled names'").groupby("absent_labels")["a"].mean()
+    assert wrong[30] > 0.5 and abs(wrong[300]) < 0.3
+    voc = on_voc.groupby(["rows", "method"]).mean()
+    assert voc.loc[1000, "absent"].round(2).tolist() == [0.93, 0.54, 0.86, 0.54]
+    everything = voc.loc[5011, "present"]
+    assert round(everything["both"] - everything["labels alone"], 3) == 0.002
+    harm = voc.xs("labels alone", level=1) - voc.xs("shuffled names", level=1)
+    assert not harm["present"].any() and not harm["absent"][[300, 1000, 5011]].any()
+
+    by_method = biased.groupby("method").mean().drop("Supervised")
+    cost = by_method.rsub(by_method["uniform"], axis=0).drop("GR")
+    assert cost["size"].between(0.004, 0.01).all() and (cost["location"] < cost["size"]).all()
+    assert by_method.idxmax().is_unique and np.ptp(biased.loc["GR", "uniform"]) > 0.015
+    assert (
+        by_method.loc[["LL-R", "LL-Ct", "WAN"]].min() > by_method.loc[["AN", "MIME"]].max()
+    ).all()
+    scene = tables.loc["scene"].drop(columns="LabelFrequency")
+    lost = (scene.loc["uniform"] - scene).round(2)
+    assert (lost.loc["sometimes wrong"] == 0.04).all() and lost.loc["co-occurrence"].min() == 0.24
+    assert (scene.idxmax(axis=1) == "ComRank").all() and np.ptp(tables.loc["yeast"]) < 0.03
+    own = results.groupby("method")["average_precision"].mean()
+    assert own["capped"] < own["an"] - 0.1 and names["table"]["weak"][1].endswith("◦")

@@ -138,6 +138,7 @@ def known_share(weak):
 # | [13 · VOC and COCO](13_voc_and_coco.ipynb) | go from cached features on a laptop to a full GPU run |
 # | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of photos to predictions and missing tags |
 # | [15 · Tags that people gave](15_tags_that_people_gave.ipynb) | see what people's favourite tags hide, and correct a model with a small audit |
+# | [16 · Beyond the two papers](16_beyond_the_two_papers.ipynb) | distrust large losses, let a model read the labels' names, and put your own loss in a paper's table |
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04.
