@@ -29,11 +29,20 @@ def first_runs(paper, dataset):
     """For each method, its recorded run on the first split at the usual learning rate."""
     runs = grid.read_store(RESULTS / paper / "runs.jsonl").values()
     runs = [run for run in runs if (run["dataset"], run["split"]) == (dataset, 0)]
-    usual = [run for run in runs if paper == "nmcb" or run["settings"] in ({}, {"lr": 0.001})]
+    usual = [run for run in runs if "nmcb" in paper or run["settings"] in ({}, {"lr": 0.001})]
     return [pytest.param(run, id=f"{paper}-{run['method']}") for run in usual]
 
 
-@pytest.mark.parametrize("run", first_runs("nmcb", "rcv1subset1") + first_runs("mime", "scene"))
+LATER = [
+    run
+    for run in first_runs("later-mime", "scene") + first_runs("later-nmcb", "yeast")
+    if run.values[0]["method"] in ("ll-r", "ll-ct", "ll-cp", "gr", "comrank")
+]
+
+
+@pytest.mark.parametrize(
+    "run", first_runs("nmcb", "rcv1subset1") + first_runs("mime", "scene") + LATER
+)
 def test_each_method_repeats_its_recorded_run(run, real_data):
     again = job.run(job.Job(run["paper"], run["dataset"], 0, run["method"], run["settings"]))
     assert again["key"] == run["key"]
@@ -116,3 +125,13 @@ def test_the_figures_on_real_tags_are_the_recorded_ones():
     figures = [*precision, runs["micro_f1"].mean(), *macro, runs["calibration_error"].mean()]
     on_page = figures_in("docs/results.md", "| `AutoLearner`, calibrated on 100")
     assert on_page == [f"{figure:.3f}" for figure in figures]
+
+
+def test_the_figures_on_names_are_the_recorded_ones():
+    runs = experiments.recorded("names").query("dataset == 'voc2007' and rows == 5011")
+    means = runs.query("kind == 'absent'").groupby("method").mean(numeric_only=True)
+    means = means[["average_precision", "mean_average_precision"]]
+    order = ["floor", "names alone", "labels alone", "both", "shuffled names"]
+    expected = [f"{figure:.3f}" for figure in means.loc[order].to_numpy().flat]
+    assert figures_in("docs/results.md", "| VOC2007 | 5,011 absent") == expected
+    assert figures_in("README.md", "`--backbone` reads") == expected[6:7]
