@@ -167,7 +167,10 @@ def test_the_command_reads_descriptions_as_people_save_them(zoo, tmp_path, capsy
     pd.Series(words).to_csv(tmp_path / "bare.csv", header=False, sep=";")
     pd.Series(words, name="meaning").rename_axis("label").to_excel(tmp_path / "book.xlsx")
     (tmp_path / "words.json").write_text(json.dumps(words), encoding="utf-16")
-    for name in ("bare.csv", "book.xlsx", "words.json"):
+    pd.DataFrame({"n": 1, "Description": WORDS, "code": [*words]}).to_csv(
+        tmp_path / "more.csv", index=False
+    )
+    for name in ("more.csv", "bare.csv", "book.xlsx", "words.json"):
         assert read_descriptions(tmp_path / name, list(words)) == words
 
     fit = ["fit", tmp_path / "t.csv", "--present", "tag", "--out", tmp_path / "m"]

@@ -230,7 +230,7 @@ def test_limits(limit, read, monkeypatch):
 
 def test_a_workbook_past_the_limit_is_not_called_damaged(read, monkeypatch):
     pd.DataFrame({"x": [1, 2], "tag": ["a", "b"]}).to_excel(stream := io.BytesIO(), index=False)
-    monkeypatch.setattr("wlkit.spreadsheets.sheets.MOST_CELLS", 2)
+    monkeypatch.setattr("wlkit._limits.TABLE_CELLS", 2)
     with pytest.raises(ValueError, match="more than 2 cells") as caught:
         read(stream.getvalue(), present="tag")
     assert "damaged" not in str(caught.value)

@@ -4,18 +4,21 @@ import bz2
 import gzip
 import lzma
 import os
-import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bs4 import UnicodeDammit
 
 from wlkit import _limits
-from wlkit._checks import warn
 
-UTF8_LETTER = re.compile(rb"[\xc3\xd0][\x80-\xbf]|\xe2\x80")
 UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
+
+
+class Text(NamedTuple):
+    text: str
+    encoding: str
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -25,36 +28,44 @@ def existing(path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if its name ends in .bz2, .gz or .xz."""
+def suffix_of(path: Path) -> str:
+    """That of the content, so .csv for table.CSV.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in UNPACK else path).suffix.lower()
+
+
+def blocks_of(path: Path) -> Iterator[bytes]:
+    """A file's content in pieces, unpacked if its name ends in .bz2, .gz or .xz."""
     _limits.check_limit(path.stat().st_size, _limits.BYTES, "bytes")
-    content = bytearray()
+    size = 0
     with UNPACK.get(path.suffix.lower(), open)(path, "rb") as stream:
         try:
-            while block := stream.read(2**24):
-                content += block
-                _limits.check_limit(len(content), _limits.BYTES, "bytes")
+            while block := stream.read(2**22):
+                _limits.check_limit(size := size + len(block), _limits.BYTES, "bytes")
+                yield block
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             raise ValueError(f"It is damaged ({error}). Get another copy.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    content = b"".join(blocks_of(path))
     if not content or content.isspace():
         raise ValueError("It is empty. Save it again.")
-    return bytes(content)
+    return content
 
 
-def as_text(content: bytes, encoding: str | None = None, otherwise: str | None = None) -> str:
-    """By `encoding`; else by a byte-order mark, as UTF-8, as `otherwise`, or as Windows-1252."""
+def decode(content: bytes, encoding: str | None = None, usual: str | None = None) -> Text:
+    """By `encoding`. With none, the library guesses, and prefers UTF-8, `usual` and Western."""
     try:
         if encoding:
-            text: str | None = content.decode(encoding).removeprefix("\ufeff")
+            text = content.decode(encoding)
         else:
-            tried = ["utf-8", otherwise or "windows-1252", "windows-1252"]
-            guess = UnicodeDammit(content, user_encodings=tried)
-            text = None if guess.contains_replacement_characters else guess.unicode_markup
-            if guess.original_encoding == "windows-1252" and UTF8_LETTER.search(content):
-                message = "The file mixes UTF-8 with another encoding, so some letters are garbled."
-                warn(f"{message} Correct them, and save it as UTF-8.")
+            guess = UnicodeDammit(content, user_encodings=["utf-8", usual or "cp1252", "cp1252"])
+            text = "" if guess.contains_replacement_characters else guess.unicode_markup or ""
+            encoding = str(guess.original_encoding)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"It cannot be read as {encoding} ({error}). Try another.") from None
-    if text is None or "\0" in text:
-        raise ValueError("It is not a text file, or is in an unusual encoding. Save it as UTF-8.")
-    return text.removesuffix("\x1a")
+    if not text or "\0" in text:
+        raise ValueError(
+            "It is not a text file, or needs encoding= (--encoding). Save it as UTF-8."
+        )
+    return Text(text.lstrip("\ufeff").rstrip("\x1a"), encoding)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from wlkit import _annotators
+from wlkit import _annotators, _tagging
 from wlkit._checks import check_choice, check_number, check_same_order, first_few, warn
 from wlkit._encoding import ABSENT, KIND_NAMES, PRESENT, UNKNOWN, as_truth
 
@@ -104,17 +104,20 @@ def from_tags(
 
     seen = {tag for column in cells.values() for cell in column for tag in cell}
     position = {name: j for j, name in enumerate(_label_names(names, seen))}
-    weak = np.zeros((lengths[0], len(position)), dtype=np.int8)
-    for kind, column in cells.items():
-        for i, cell in enumerate(column):
-            for tag in cell:
-                if weak[i, position[tag]] == -kind:
-                    raise ValueError(
-                        f"Row {list(index)[i]!r} has {tag!r} as both present and absent. "
-                        "Remove the one that is wrong."
-                    )
-                weak[i, position[tag]] = kind
-    return pd.DataFrame(weak, index=index, columns=list(position))
+    places = {
+        kind: [(i, position[tag]) for i, cell in enumerate(column) for tag in cell]
+        for kind, column in cells.items()
+    }
+    weak, both = _tagging.build(places, index, list(position))
+    if both:
+        raise ValueError(
+            f"Row {both[0][0]!r} has {both[0][1]!r} as both present and absent. "
+            "Remove the one that is wrong."
+        )
+    if names is None:
+        remedy = "If they are, give lists, by column.str.split({}); if not, give names."
+        _tagging.doubt_labels(position, remedy)
+    return weak
 
 
 def _reveal(Y: Any, kind: int, per_row: int, weights: Weights, random_state: Seed) -> Any:

@@ -17,7 +17,7 @@ from wlkit.pretrained import dual, hub, sentences
 from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.training.randomness import seeded_torch
 from wlkit.vision.devices import choose_device, memory_format
-from wlkit.vision.photos import Photos
+from wlkit.vision.photos import SUFFIXES, Photos
 from wlkit.vision.pixels import Pixels, Size
 
 
@@ -115,7 +115,8 @@ def _as_list(items: Any) -> list[Any]:
 
 def _is_photo(item: Any) -> bool:
     if isinstance(item, str):
-        return (mimetypes.guess_type(item)[0] or "").startswith("image/")
+        is_image = (mimetypes.guess_type(item)[0] or "").startswith("image/")
+        return is_image or item.lower().endswith(SUFFIXES)
     return not pd.api.types.is_scalar(item)  # a path, or an array of pixels
 
 

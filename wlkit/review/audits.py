@@ -13,8 +13,9 @@ from wlkit._checks import check_number, warn
 from wlkit._encoding import as_truth
 from wlkit.images import ImageSet
 from wlkit.labels import PRESENT, Seed
-from wlkit.spreadsheets.cells import EMPTY
-from wlkit.spreadsheets.sheets import as_string, fold, read_cells
+from wlkit.spreadsheets.headers import as_string, fold
+from wlkit.spreadsheets.numbers import EMPTY
+from wlkit.spreadsheets.sources import read_cells
 from wlkit.spreadsheets.tags import SEPARATORS, split_tags, weak_labels
 from wlkit.spreadsheets.writer import write_csv
 
@@ -50,7 +51,7 @@ def read_audit(
     path, names = _reading.existing(path), list(names)
     try:
         cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
-        done = cells[~cells[ANSWER].map(fold).isin(EMPTY)]
+        done = cells[~cells[ANSWER].map(as_string).map(fold).isin(EMPTY)]
         if done.empty:
             raise ValueError(f"No row is labelled yet. Fill the column {ANSWER!r}.")
         positions = _positions(done)
@@ -58,7 +59,7 @@ def read_audit(
         tags = [
             (row, tag)
             for row, cell in enumerate(done[ANSWER])
-            for tag in split_tags(cell, tag_separators)
+            for tag in split_tags(cell, tag_separators, known)
             if fold(tag) != NO_LABEL or NO_LABEL in known
         ]
         Y = weak_labels({PRESENT: tags}, pd.Index(positions, name="position"), names)

@@ -1,28 +1,30 @@
-"""Reading a user's own weakly tagged data: a spreadsheet, or a folder of photos."""
+"""Reading a user's own weakly tagged data: any table, or a folder of photos."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wlkit import _limits, _reading
-from wlkit._checks import check_choice, first_few, warn
-from wlkit._files import visible_files
-from wlkit.images import ImageSet
-from wlkit.labels import ABSENT, PRESENT
-from wlkit.spreadsheets.cells import KINDS, PHOTO_SUFFIXES, typed
-from wlkit.spreadsheets.sheets import as_string, fold, read_cells
-from wlkit.spreadsheets.tags import SEPARATORS, split_tags, weak_labels
+from wlkit import _reading
+from wlkit._checks import check_choice, first_few
+from wlkit.spreadsheets import doubts, label_studio
+from wlkit.spreadsheets.cells import KINDS, describes_an_item, typed
+from wlkit.spreadsheets.folders import read_folder
+from wlkit.spreadsheets.headers import as_string, fold
+from wlkit.spreadsheets.layouts import Layout
+from wlkit.spreadsheets.sources import read_cells
+from wlkit.spreadsheets.tags import SEPARATORS
 
 
 class Table(NamedTuple):
     """Features and weak labels, ready for `AutoLearner().fit(*table)`.
 
     X : a DataFrame of numbers, strings and paths of photos; from a folder, an `ImageSet`.
-    weak : a DataFrame with a column for each label, indexed by the ids or by row from 1.
+    weak : a DataFrame with a column for each label. It is indexed by the ids; or else as the
+        DataFrame was, or by a file's rows from 1.
     """
 
     X: Any
@@ -30,9 +32,9 @@ class Table(NamedTuple):
 
 
 def read_table(
-    path: str | os.PathLike[str],
-    present: str | None = None,
-    absent: str | None = None,
+    path: Any,
+    present: str | Sequence[str] | None = None,
+    absent: str | Sequence[str] | None = None,
     id: str | None = None,
     *,
     labels: Iterable[str] | None = None,
@@ -42,13 +44,19 @@ def read_table(
     tag_separators: str = SEPARATORS,
     sheet: str | None = None,
     encoding: str | None = None,
+    verdict: str | None = None,
 ) -> Table:
-    """Read a CSV, TSV or Excel file, or a folder of photos with a subfolder for each tag.
+    """Read a DataFrame; a CSV, TSV, Excel, Parquet or JSON file; or a folder of photos.
 
     Parameters
     ----------
-    present, absent : the columns of tags. A cell is empty, or has one tag or several.
-    id : the column that names the rows. Rows that share an id and features are merged.
+    path : the table itself, or where it is. A folder has a subfolder for each tag.
+    present, absent : the column of tags, whose cell is empty or has one tag or several. Or a list
+        of columns, one for each label, in which a tick gives that kind of tag and a 0 says
+        nothing. If a column is in both lists, its 1 is present and its 0 absent.
+    verdict : a column of yes and no, which makes the tag in `present` present or absent.
+    id : the column that names the rows. Rows that share an id and features are merged, as are
+        rows that share a photo.
     labels : every label, if some are never tagged. By default, the tags seen.
     kinds : for any column, "number", "text" (categories too), "photo" or "ignore".
     like : a fitted model, to read just its columns, and as it knows them. If `wlkit fit` made it,
@@ -58,7 +66,7 @@ def read_table(
     sheet : of an Excel file, if several would do.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
     """
-    path = _reading.existing(path)
+    source = _reading.existing(path) if isinstance(path, str | os.PathLike) else path
     known, first = _columns_of(like), getattr(like, "read_with_", {})
     kinds = {**known, **(kinds or {})}
     for value in kinds.values():
@@ -67,39 +75,44 @@ def read_table(
         check_choice("decimal", decimal, (".", ","))
     if isinstance(labels, str):
         raise ValueError(f"labels must be a list of names; got the one string {labels!r}.")
-    roles = [name for name in (present, absent, id) if name is not None]
+    labels = None if labels is None else list(labels)
+    layout = Layout(present, absent, verdict, tag_separators)
+    roles = [*layout.columns, *([] if id is None else [id])]
     if len(set(map(fold, roles))) < len(roles):
         raise ValueError(
-            f"present, absent and id must be different columns; got {first_few(roles)}."
+            f"present, absent, verdict and id must be different columns; got {first_few(roles)}."
         )
+
+    is_file = isinstance(source, Path)
     try:
-        if path.is_dir():
+        if is_file and source.is_dir():
             if roles or kinds:
                 raise ValueError("A folder has no columns: its subfolders are the present tags.")
-            return _read_folder(path, labels)
-        cells = read_cells(path, [*roles, *kinds], sheet, encoding, first.get("encoding"))
-        named = {fold(name): name for name in cells}
-        if id is None and first.get("id") and fold(first["id"]) in named:
-            roles.append(id := first["id"])
-        features = cells.drop(columns=[named[fold(name)] for name in roles])
-        features = features.rename(columns={named[fold(name)]: name for name in kinds})
-        features = features[[name for name in kinds if name in features]] if known else features
-        alike = cells.attrs["separator"] == first.get("separator")
-        X = typed(features, kinds, decimal, path.parent, first.get("decimal") if alike else None)
+            return Table(*read_folder(source, labels))
+        cells = read_cells(source, [*roles, *kinds], sheet, encoding, first.get("encoding"))
+        if id is None and first.get("id") and fold(first["id"]) in map(fold, cells):
+            id = first["id"]
+        features = _features(cells, layout, id, kinds, only_those=bool(known))
+        alike = cells.attrs.get("separator") == first.get("separator")
+        folder = source.parent if is_file else Path.cwd()
+        X = typed(features, kinds, decimal, folder, first.get("decimal") if alike else None)
         if X.empty and not known:
             raise ValueError("It has no column of features. Add some that describe the items.")
-        X, position = _identify(X, None if id is None else cells[named[fold(id)]])
 
-        tags = {}
-        for kind, name in ((PRESENT, present), (ABSENT, absent)):
-            if name is not None:
-                split = (split_tags(cell, tag_separators) for cell in cells[named[fold(name)]])
-                tags[kind] = [(i, t) for i, cell in zip(position, split, strict=True) for t in cell]
-        if tags and labels is None and not any(tags.values()):
-            raise ValueError("Every cell of tags is empty. Check that you named the right column.")
-        return Table(X, weak_labels(tags, X.index, labels))
+        if id is not None:
+            X, position = _merged_by_id(X, next(cells[n] for n in cells if fold(n) == fold(id)))
+        else:
+            X = X.set_axis(pd.RangeIndex(1, len(X) + 1, name="row")) if is_file else X
+            X, position = _merged_by_photo(X)
+        weak = layout.read(cells, position, X.index, labels)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{source if is_file else 'The table'}: {error}") from None
+
+    if encoding is None:
+        doubts.doubt_letters(doubts.words_of(X, weak), cells.attrs.get("guessed_encoding"))
+    if id is None and roles:
+        doubts.doubt_repeats(X)
+    return Table(X, weak)
 
 
 def _columns_of(model: Any) -> Mapping[str, str]:
@@ -110,46 +123,50 @@ def _columns_of(model: Any) -> Mapping[str, str]:
     return getattr(model, "kinds_", numbers)
 
 
-def _identify(X: pd.DataFrame, ids: pd.Series | None) -> tuple[pd.DataFrame, np.ndarray]:
-    """One row for each item, and the position among them of each row of the file."""
-    if ids is None:
-        return X.set_axis(pd.RangeIndex(1, len(X) + 1, name="row")), np.arange(len(X))
+def _features(
+    cells: pd.DataFrame, layout: Layout, id: Any, kinds: Mapping[str, str], only_those: bool
+) -> pd.DataFrame:
+    """The columns that describe the items. An id does so only if it is a photo or a text alone."""
+    named, asked = {fold(name): name for name in cells}, set(map(fold, kinds))
+    spent = [named[fold(name)] for name in layout.columns] + label_studio.bookkeeping(cells, asked)
+    features = cells.drop(columns=spent)
+    if id is not None and fold(id) not in asked and (ids := named[fold(id)]) in features:
+        ignored = {fold(name) for name, kind in kinds.items() if kind == "ignore"}
+        if set(map(fold, features)) - ignored - {fold(id)} or not describes_an_item(cells[ids]):
+            features = features.drop(columns=[ids])
+    features = features.rename(columns={named[fold(name)]: name for name in kinds})
+    return features[[name for name in kinds if name in features]] if only_those else features
+
+
+def _merged_by_id(X: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.ndarray]:
+    """One row for each item, and the position among them of each row of the table."""
     ids = ids.map(as_string)
     if (ids == "").any():
         raise ValueError(
             f"Row {(ids == '').idxmax()} has no {ids.name!r}. Fill it in or remove it."
         )
-    again = ids.duplicated()
-    clash = again & ~pd.concat([ids, X], axis=1).duplicated() if again.any() else again
-    if clash.any() and not X.empty:
-        name = ids[clash.idxmax()]
-        raise ValueError(
-            f"Rows {first_few(ids.index[ids == name].tolist())} share the {ids.name} {name!r} but "
-            "differ in their features. Give each item its own."
-        )
-    position, names = pd.factorize(ids)
-    return X[~again].set_axis(pd.Index(names, name=ids.name)), position
+    position, names = pd.factorize(ids.to_numpy(object))
+    again = ids.duplicated().to_numpy()
+    if again.any() and not X.empty:
+        clash = again & ~pd.concat([ids, X], axis=1).duplicated().to_numpy()
+        if clash.any():
+            name = ids.iloc[clash.argmax()]
+            raise ValueError(
+                f"Rows {first_few(ids.index[ids == name].tolist())} share the {ids.name} {name!r} "
+                "but differ in their features. Give each item its own id, or ignore the columns "
+                "that differ, by kinds= (--kind COL=ignore)."
+            )
+    return X[~again].set_axis(pd.Index(names.tolist(), name="item" if ids.name in X else ids.name)), position
 
 
-def _read_folder(folder: Path, labels: Iterable[str] | None) -> Table:
-    """Loose photos have no tag. A copy in a second subfolder gives a photo a second tag."""
-    files = sorted(visible_files(folder))
-    photos = [path for path in files if path.suffix.lower() in PHOTO_SUFFIXES]
-    others = [
-        p.as_posix() for p in files if p.suffix.lower() not in (*PHOTO_SUFFIXES, ".db", ".ini")
-    ]
-    if not photos:
-        raise ValueError(f"It holds no photos whose names end in {', '.join(PHOTO_SUFFIXES)}.")
-    if others:
-        warn(f"These are not JPEG, PNG or the like, and are left out: {first_few(others)}.")
-    _limits.check_limit(len(photos), _limits.ROWS, "photos")
-    images = ImageSet(folder / path for path in photos)
-    position, _ = pd.factorize(np.array(images.digests()))
-    first = np.unique(position, return_index=True)[1]
-    index = pd.Index([photos[i].as_posix() for i in first], name="photo")
-    tags = [
-        (row, tag)
-        for row, path in zip(position, photos, strict=True)
-        for tag in split_tags(path.parts[0] if path.parts[1:] else "", "")
-    ]
-    return Table(images[first], weak_labels({PRESENT: tags}, index, labels))
+def _merged_by_photo(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """Rows that have one photo and the same other features are one item."""
+    photos = X.loc[:, (X.dtypes == "object").to_numpy()]
+    if (
+        photos.empty
+        or not (again := (X.duplicated() & photos.notna().any(axis=1)).to_numpy()).any()
+    ):
+        return X, np.arange(len(X))
+    group = X.groupby(list(X), sort=False, dropna=False).ngroup().to_numpy()
+    alone = photos.isna().all(axis=1).to_numpy()
+    return X[~again], pd.factorize(np.where(alone, -1 - np.arange(len(X)), group))[0]

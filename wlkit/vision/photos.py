@@ -11,9 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from wlkit._checks import warn
 from wlkit.vision.archives import Member
 
 THREADS = min(16, os.cpu_count() or 1)  # Pillow decodes in parallel, with no extra processes
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".avif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".pgm", ".ppm"),
+)
 _READABLE: set[str] = set()  # the digests of the photos that this process has checked
 
 
@@ -50,14 +55,25 @@ class Photos:
             image = Image.open(io.BytesIO(content))
             if at_least:
                 image.draft("RGB", (at_least, at_least))
-            return _in_rgb(ImageOps.exif_transpose(image))
+            is_deep_colour = ";16" in str(image.tile[:1]) and image.mode in ("RGB", "RGBA")
+            photo = _in_rgb(ImageOps.exif_transpose(image))
+            if is_deep_colour and np.asarray(photo).max() < 64:
+                warn(
+                    "Some colour photos have 16 bits and use little of their range, so they are "
+                    "read as nearly black. Save them with 8 bits, or stretch their values."
+                )
+            return photo
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             known = not isinstance(error, Image.UnidentifiedImageError)
             raise self._unreadable(row, error if known else "it is not an image") from None
 
     def digests(self) -> list[str]:
         """A hash of each photo's content, which survives moving and renaming."""
-        return [self._digest(row) for row in range(len(self))]
+        contents = map(self._bytes, range(len(self)))
+        # The features that the first release cached for a deep photo were of a darker one.
+        return [
+            _hash(content + b"stretched" if _is_deep(content) else content) for content in contents
+        ]
 
     def check(self) -> str:
         """Name every photo that cannot be decoded. If all can, return a hash of the whole set."""
@@ -83,7 +99,7 @@ class Photos:
             return error
 
     def _digest(self, row: int) -> str:
-        return hashlib.sha256(self._bytes(row)).hexdigest()[:32]
+        return _hash(self._bytes(row))
 
     def _bytes(self, row: int) -> bytes:
         source = self.sources[row]
@@ -99,6 +115,31 @@ class Photos:
             f"Photo {row}, {self.sources[row]}, cannot be read ({reason}). "
             "Replace it, or leave its row out."
         )
+
+
+def readable_suffixes() -> tuple[str, ...]:
+    """Those that Pillow opens here, which depends on its version and its plug-ins."""
+    known = Image.registered_extensions()
+    return tuple(suffix for suffix in SUFFIXES if suffix in known)
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() in SUFFIXES and path.suffix.lower() not in readable_suffixes():
+        raise ValueError(
+            f"Pillow cannot open {path.name} here. Convert such photos to JPEG. For HEIC you can "
+            "instead install pillow-heif, and call pillow_heif.register_heif_opener() first."
+        )
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _is_deep(content: bytes) -> bool:
+    try:
+        return Image.open(io.BytesIO(content), formats=["PNG", "TIFF"]).mode[0] in "IF"
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False
 
 
 def _source(photo: Any) -> Path | Member | np.ndarray:
@@ -117,9 +158,21 @@ def _source(photo: Any) -> Path | Member | np.ndarray:
 
 
 def _in_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16 bits, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode[0] in "IF":  # more than 8 bits, which `convert` would clip to white
+        image = Image.fromarray(_in_eight_bits(np.asarray(image)))
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _in_eight_bits(values: np.ndarray) -> np.ndarray:
+    """A sensor's 10, 12 or 14 bits are often stored in 16. Other values are stretched to fit."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    low, high = float(values.min()), float(values.max())
+    if low >= 0 and values.dtype.kind in "iu" and high >= 64:
+        bits = max(8, int(high).bit_length())
+        return (values >> (bits + bits % 2 - 8)).astype(np.uint8)
+    if low >= 0 and 0.25 <= high <= 1:
+        low, high = 0, 1
+    return ((values.astype(float) - low) / (high - low or 1) * 255).round().astype(np.uint8)
