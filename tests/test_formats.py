@@ -190,3 +190,76 @@ def test_damage_gives_data_or_one_of_our_errors(name, content, tmp_path):
             assert_ours(error, tmp_path / name)
             refused += 1
     assert 0 < refused < count
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.replace("\n", ",\n"),
+        lambda rows: rows.replace(",", "\t"),
+        lambda rows: rows.replace(",", " ,, "),
+        lambda rows: rows.replace("\n", " % it's fine, {really}\n"),
+        lambda _: "{0 1.5 2 1 3 0}\n{0,-2,1,'very long'} % sparse\n{0 ?,1 none,2 1,}\n",
+    ],
+    ids=range(5),
+)
+def test_rows_that_weka_takes(change, tmp_path):
+    header, rows = (
+        ARFF.replace("{0,1}", "{0 1} % or {1, 0}").replace("{1,0}", "{1,0,}").split("@data\n")
+    )
+    (tmp_path / "a.arff").write_text(f"{header}@data\n{change(rows)}")
+    data = read(tmp_path / "a.arff")
+    assert np.array_equal(dense(data.X), X, equal_nan=True) and data.Y.to_numpy().tolist() == Y
+
+
+def test_a_rows_weight_is_said_to_be_ignored(tmp_path):
+    (tmp_path / "a.arff").write_text(ARFF.replace("short,1,0", "short,1,0, {2.5}"))
+    with pytest.warns(UserWarning, match="weight"):
+        assert read(tmp_path / "a.arff").Y.to_numpy().tolist() == Y
+
+
+@pytest.mark.parametrize("declared", ["numeric", "{-1,0,1}"])
+def test_three_values_are_not_taken_for_two(declared, tmp_path):
+    header = f"@relation 'r -C 1'\n@attribute y {declared}\n@attribute x real\n@data\n"
+    (tmp_path / "a.arff").write_text(f"{header}-1,5\n1,6\n")
+    assert read(tmp_path / "a.arff").Y["y"].tolist() == [0, 1]
+    (tmp_path / "a.arff").write_text(f"{header}-1,5\n1,6\n0,7")
+    with pytest.raises(ValueError, match="multi-target"):
+        read(tmp_path / "a.arff")
+
+
+def test_labels_with_gaps_are_weak_labels(tmp_path):
+    (tmp_path / "a.arff").write_text(ARFF.replace("none,1,1", "none,?,1"))
+    with pytest.raises(ValueError, match="weak=True"):
+        read(tmp_path / "a.arff")
+    assert read(tmp_path / "a.arff", weak=True).weak.to_numpy().tolist() == [
+        [1, -1],
+        [-1, 1],
+        [0, 1],
+    ]
+
+
+def test_a_header_of_sizes_is_obeyed(tmp_path):
+    path = tmp_path / "a.txt"
+    for second in ("1 0:1", "1 2:1"):
+        path.write_text(f"2 5 3\n1 1:5 3:7\n{second}\n")
+        data = read(path)
+        assert dense(data.X)[0].tolist() == [0, 5, 0, 7, 0] and data.Y.iloc[0].tolist() == [0, 1, 0]
+    path.write_text("1 3 2\n2 1:5 3:7\n")  # which fits only if both count from 1
+    assert dense(read(path).X).tolist() == [[5, 0, 7]] and list(read(path).Y) == [
+        "label1",
+        "label2",
+    ]
+    for header, message in (("2 4 2", "2 rows"), ("1 3 2", "3 features"), ("1 4 1", "1 labels")):
+        path.write_text(f"{header}\n0,1 0:5 3:7\n")
+        with pytest.raises(ValueError, match=f"first line gives {message}"):
+            read(path)
+
+
+def test_other_names_in_a_matlab_file(tmp_path):
+    path, features = tmp_path / "a.mat", np.nan_to_num(X)
+    for names, options in ((("data", "targets"), {}), (("A", "B"), {"variables": ("A", "B")})):
+        path.write_bytes(matlab(**dict(zip(names, (features, Y), strict=True))))
+        assert read(path, **options).Y.to_numpy().tolist() == Y
+    path.write_bytes(matlab(X_train=features, Y_train=Y, X_test=features[:1], Y_test=Y[:1]))
+    assert [len(part) for part in read(path).split()] == [3, 1]

@@ -13,12 +13,18 @@ from scipy import sparse
 
 from wlkit import _limits, _reading
 from wlkit._checks import first_few, warn
+from wlkit.spreadsheets.doubts import doubt_letters
+from wlkit.spreadsheets.headers import HEADER_ROWS
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.I)
 FIELD = re.compile(rf"(?:^|,)((?:{QUOTED}|[^,])*)")
+# To Weka a comma is one more kind of space, a brace stands alone, and % begins a comment.
+TOKEN = re.compile(rf"{QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+")
+WEIGHT = re.compile(r"(?<=[^\s,])[\s,]*\{\s*[\d.]+\s*\}$")
 NUMERIC = ("numeric", "real", "integer")
 YES_OR_NO = {"0": 0, "1": 1, "-1": 0, "no": 0, "yes": 1, "false": 0, "true": 1, "n": 0, "y": 1}
+YES_OR_NO |= {"+1": 1, "0.0": 0, "1.0": 1}
 
 
 @dataclass(frozen=True)
@@ -41,21 +47,42 @@ def read_mulan(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
     return read_arff(paths[:-1], paths[-1])
 
 
-def read_arff(paths: Sequence[Path], labels: Path | int | None) -> tuple[Any, pd.DataFrame]:
-    """`labels` is an XML file, or counts the first (if negative, the last) attributes."""
-    parts = [_parse(_reading.as_text(_reading.read_bytes(path))) for path in paths]
+def read_arff(
+    paths: Sequence[Path],
+    labels: Path | int | None,
+    encoding: str | None = None,
+    weak: bool = False,
+) -> tuple[Any, pd.DataFrame]:
+    """`labels` is an XML file, or counts the first (if negative, the last) attributes.
+
+    With `weak`, they are given as weak labels, in which a ? is unknown.
+    """
+    parts = [_parse(_text_of(path, encoding)) for path in paths]
     (relation, attributes, _), blocks = parts[0], [part[2] for part in parts]
     table = sparse.vstack(blocks, "csc") if sparse.issparse(blocks[0]) else np.vstack(blocks)
     is_label = _find_labels([attribute.name for attribute in attributes], relation, labels)
     _limits.check_shape(table.shape[0], int(is_label.sum()))
-    Y = {attributes[j].name: _label(attributes[j], table[:, [j]]) for j in np.flatnonzero(is_label)}
+    Y = {
+        attributes[j].name: _label(attributes[j], table[:, [j]], weak)
+        for j in np.flatnonzero(is_label)
+    }
     features = [attributes[j] for j in np.flatnonzero(~is_label)]
     return _features(features, table[:, ~is_label]), pd.DataFrame(Y)
 
 
+def _text_of(path: Path, encoding: str | None) -> str:
+    start = next(_reading.blocks_of(path), b"")
+    header = start[: max(0, start.lower().find(b"@data"))].count(b"\n") + 1
+    _limits.check_lines(_reading.blocks_of(path), header + HEADER_ROWS)
+    text, guessed = _reading.decode(_reading.read_bytes(path), encoding)
+    if encoding is None:
+        doubt_letters(re.findall(r"@attribute\s+(\S+)", text, re.I), guessed)
+    return text
+
+
 def _parse(text: str) -> tuple[str, list[Attribute], Any]:
     numbered = enumerate((line.strip() for line in re.split(r"\r\n?|\n", text)), 1)
-    lines = ((number, line) for number, line in numbered if line and line[0] != "%")
+    lines = ((number, line) for number, line in numbered if line.strip(", ") and line[0] != "%")
     relation = ""
     attributes: list[Attribute] = []
     for number, line in lines:
@@ -77,7 +104,11 @@ def _attribute(line: str) -> Attribute | None:
         return None
     name, kind = _unquote(match[1]), match[2]
     if kind.startswith("{") and "}" in kind:
-        values = dict.fromkeys(map(_unquote, _fields(kind[1 : kind.rindex("}")])))
+        tokens = _tokens(kind)
+        listed = tokens[1 : tokens.index("}")] if "}" in tokens else []
+        if "," in kind and "%" not in kind[kind.index("}") :]:  # then a value may hold a space
+            listed = [*filter(None, _fields(kind[1 : kind.rindex("}")]))]
+        values = dict.fromkeys(map(_unquote, listed))
         return Attribute(name, {value: position for position, value in enumerate(values)})
     if kind.lower().startswith((*NUMERIC, "string", "date")):
         return Attribute(name, usable=kind.lower().startswith(NUMERIC))
@@ -88,12 +119,32 @@ def _rows(lines: list[tuple[int, str]], attributes: list[Attribute]) -> Any:
     if not lines:
         raise ValueError("It has no rows under @data. Check that it is a whole ARFF file.")
     _limits.check_limit(len(lines), _limits.ROWS, "rows")
-    rows = [np.array(list(_entries(*line, attributes))).reshape(-1, 2) for line in lines]
+    rows = [np.array(_row(*line, attributes)).reshape(-1, 2) for line in lines]
+    if any(line.endswith("}") and WEIGHT.search(line[-40:]) for _, line in lines):
+        warn("Some rows have a weight, such as {5}. It is ignored, so every row counts alike.")
     columns, values = np.concatenate(rows).T
     starts, shape = np.cumsum([0, *map(len, rows)]), (len(rows), len(attributes))
     with np.errstate(over="ignore"):
         table = sparse.csr_matrix((values.astype(np.float32), columns.astype(int), starts), shape)
     return table if lines[0][1].startswith("{") else table.toarray()
+
+
+def _row(number: int, line: str, attributes: list[Attribute]) -> list[tuple[int, float]]:
+    """Most rows are fields between commas, which is quick to read. Any other is read as by Weka."""
+    try:
+        return list(_entries(number, line, attributes))
+    except ValueError as error:
+        tokens = _tokens(line)
+        if tokens[-3:-2] == ["{"] and tokens[-1] == "}" and len(tokens) > 3:
+            tokens = tokens[:-3]  # the row's weight
+        tidy = ",".join(tokens)
+        if tokens[:1] == ["{"] and tokens[-1] == "}" and len(tokens) % 2 == 0:
+            pairs = zip(tokens[1:-1:2], tokens[2:-1:2], strict=True)
+            tidy = "{" + ",".join(map(" ".join, pairs)) + "}"
+        try:
+            return list(_entries(number, tidy, attributes))
+        except ValueError:
+            raise error from None
 
 
 def _entries(number: int, line: str, attributes: list[Attribute]) -> Iterator[tuple[int, float]]:
@@ -152,22 +203,28 @@ def _find_labels(names: list[str], relation: str, labels: Path | int | None) -> 
     return is_label
 
 
-def _label(attribute: Attribute, column: Any) -> np.ndarray:
+def _label(attribute: Attribute, column: Any, weak: bool) -> np.ndarray:
     values = np.ravel(column.toarray() if sparse.issparse(column) else column)
-    if np.isnan(values).any():
+    is_given = ~np.isnan(values)
+    if not (weak or is_given.all()):
         raise ValueError(
-            f"Row {np.isnan(values).argmax() + 1} has no value for the label {attribute.name!r}. "
-            "This reads true labels; use read_table for weak ones."
+            f"Row {is_given.argmin() + 1} has no value for the label {attribute.name!r}, so these "
+            "are weak labels. Give weak=True, to read each ? as unknown."
         )
-    allowed = list(attribute.values or (f"{value:g}" for value in np.unique(values)))
-    if not attribute.usable or any(value.lower() not in YES_OR_NO for value in allowed):
+    codes, places = np.unique(values[is_given], return_inverse=True)
+    declared = list(attribute.values or ())
+    used = [declared[int(code)] if declared else f"{code:g}" for code in codes]
+    allowed = declared or used
+    is_yes_or_no = all(value.lower() in YES_OR_NO for value in allowed)
+    if not attribute.usable or not is_yes_or_no or {"-1", "0"} <= set(used):
         raise ValueError(
             f"The target {attribute.name!r} takes the values {first_few(allowed)}, so the data is "
             "multi-target, not multi-label. Recode each target as 0 or 1, or check labels=."
         )
-    if attribute.values is None:
-        return (values > 0).astype(np.int8)
-    return np.array([YES_OR_NO[value.lower()] for value in allowed], np.int8)[values.astype(int)]
+    answers = np.array([YES_OR_NO[value.lower()] for value in used], np.int8)[places]
+    label = np.zeros(len(values), np.int8)
+    label[is_given] = 2 * answers - 1 if weak else answers
+    return label
 
 
 def _features(attributes: list[Attribute], table: Any) -> Any:
@@ -189,6 +246,10 @@ def _features(attributes: list[Attribute], table: Any) -> Any:
         wide = sparse.hstack(blocks, dtype=np.float32)
         table = wide if sparse.issparse(table) else wide.toarray()
     return table.tocsr() if sparse.issparse(table) else table
+
+
+def _tokens(line: str) -> list[str]:
+    return [token for token in TOKEN.findall(line) if token[0] != "%"]
 
 
 def _fields(line: str) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_alike, check_number
+from wlkit._checks import check_number
 from wlkit._encoding import as_weak
+from wlkit._matching import check_alike
 from wlkit.labels import Seed
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from wlkit._checks import warn
 from wlkit._files import cache_folder
-from wlkit._reading import as_text
+from wlkit._reading import decode
 from wlkit.datasets import parsed_cache
 from wlkit.vision.archives import Member, stamp
 
@@ -88,7 +88,7 @@ def read_cub(file: Finder) -> list[Part]:
 
     source = file(f"{root}/attributes/image_attribute_labels.txt")
     marks = np.loadtxt(
-        io.StringIO(as_text(source.read_bytes())), np.int32, usecols=(0, 1, 2), ndmin=2
+        io.StringIO(decode(source.read_bytes()).text), np.int32, usecols=(0, 1, 2), ndmin=2
     )
     Y = pd.DataFrame(marks).drop_duplicates([0, 1]).pivot(index=0, columns=1, values=2)
     Y = Y.reindex(index=[*map(int, paths)], columns=[*map(int, names)])
@@ -141,7 +141,7 @@ def _pairs(file: File) -> dict[str, str]:
 
 def _rows(file: File, fields: int) -> list[list[str]]:
     """The lines that are not blank, each split into that many fields."""
-    lines = as_text(file.read_bytes()).splitlines()
+    lines = decode(file.read_bytes()).text.splitlines()
     rows = [line.strip().split(None, fields - 1) for line in lines]
     for number, row in enumerate(rows, start=1):
         if 0 < len(row) < fields:
