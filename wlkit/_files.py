@@ -2,15 +2,23 @@
 
 import glob
 import os
+import platform
+import re
+import tempfile
 import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+import psutil
 
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)  # in seconds, between attempts to replace a file
+SCRATCH = re.compile(
+    r"\.(?P<stem>.*)\.(?P<computer>[0-9a-f]{8})(?P<process>[0-9a-f]{8})[0-9a-f]{16}(?P<suffix>\..*)?"
+)
 
 
 def cache_folder() -> Path:
@@ -36,7 +44,9 @@ def visible_files(folder: Path) -> list[Path]:
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch file to write, which takes the place of `path` only if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{path.suffix}")
+    clear_orphans(path.parent, path)
+    owner = f"{_this_computer()}{os.getpid():08x}"
+    scratch = path.with_name(f".{path.stem[:64]}.{owner}{uuid.uuid4().hex[:16]}{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -44,6 +54,40 @@ def replacing(path: Path) -> Iterator[Path]:
         _rename(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a file that could not be written, before any long work is done for it."""
+    whole = Path(os.path.abspath(path))
+    folder = next(filter(os.path.exists, whole.parents), whole)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as trial:
+            inside = Path(trial, whole.relative_to(folder))
+            inside.parent.mkdir(parents=True, exist_ok=True)
+            inside.touch()
+    except OSError as error:
+        raise OSError(
+            f"{path} cannot be written ({error.strerror}). Give another name or folder."
+        ) from None
+
+
+def clear_orphans(folder: Path, path: Path | None = None) -> None:
+    """Delete the scratch files of this computer's dead processes, and old ones of `path`."""
+    for scratch in folder.glob(".*"):
+        if not (name := SCRATCH.fullmatch(scratch.name)):
+            continue
+        with suppress(OSError, OverflowError):
+            if name["computer"] == _this_computer():
+                is_orphan = not psutil.pid_exists(int(name["process"], 16))
+            else:  # its writer is unknown, so it must be plainly ours and long untouched
+                is_ours = name["suffix"] == ".npz" or (path and name["stem"] == path.stem[:64])
+                is_orphan = bool(is_ours) and time.time() - scratch.stat().st_mtime > 3600
+            if is_orphan:
+                scratch.unlink()
+
+
+def _this_computer() -> str:
+    return f"{zlib.crc32(platform.node().encode()):08x}"
 
 
 def _rename(scratch: Path, path: Path) -> None:

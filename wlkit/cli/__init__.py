@@ -14,7 +14,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options["command"] == "lab":
         options["jupyter"] = others
     elif others:
-        parser.error(f"unrecognized arguments: {' '.join(others)}")
+        hint = " (for several columns, use --present-columns)" if options.get("present") else ""
+        parser.error(f"unrecognized arguments: {' '.join(others)}{hint}")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # some Windows consoles have no Greek
     try:

@@ -6,8 +6,9 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from wlkit._files import check_writable
 from wlkit.course import grading, lessons
-from wlkit.spreadsheets.writer import write_csv
+from wlkit.spreadsheets.writer import check_name, write_csv
 
 
 def lab(folder: str, jupyter: list[str]) -> int:
@@ -33,7 +34,8 @@ def grade(folder: str, out: str, time_limit: float) -> None:
     path = Path(out).expanduser()
     if path.is_dir() or ".ipynb" in path.resolve().name.lower():
         raise ValueError(f"--out {out} is a folder or a notebook. Give a name that ends in .csv.")
-    path.parent.mkdir(parents=True, exist_ok=True)  # so that a bad name fails before the long run
+    check_name(path)
+    check_writable(path)
     marks = grading.grade(Path(folder).expanduser(), time_limit)
     write_csv(marks, path)
     print(f"{marks.drop(columns='not right').to_string()}\n\nThe marks are in {out}")

@@ -4,19 +4,30 @@ import os
 from pathlib import Path
 from typing import Any
 
+from wlkit._files import check_writable
 from wlkit._reading import existing
 from wlkit.datasets import Table, read_table
 from wlkit.images import ImageSet
 from wlkit.models import load
 from wlkit.networks.backbones import is_backbone
+from wlkit.spreadsheets.writer import check_name
 from wlkit.training import Estimator
 
-TAG_OPTIONS = ("present", "absent", "tag_separators")
+TAG_OPTIONS = ("present", "absent", "tag_separators", "verdict")
 
 
 def read_tagged(table: str, kind: list[str], reading: dict[str, Any]) -> Table:
+    """`reading` is left as `read_table` takes it."""
+    for role in ("present", "absent"):
+        if columns := reading.pop(f"{role}_columns"):
+            if reading[role]:
+                raise ValueError(f"Give either --{role} or --{role}-columns.")
+            reading[role] = columns
     if not (Path(table).expanduser().is_dir() or reading["present"] or reading["absent"]):
-        raise ValueError("Name the column of tags with --present, --absent or both.")
+        raise ValueError(
+            "Name the column of tags with --present, --absent or both; or a column for "
+            "each label with --present-columns."
+        )
     kinds = {name: value for name, _, value in (pair.rpartition("=") for pair in kind)}
     return read_table(table, kinds=kinds, **_given(reading))
 
@@ -41,7 +52,7 @@ def read_for(model: Any, table: str, with_tags: bool, reading: dict[str, Any]) -
         first = getattr(model, "read_with_", {})
         if not (first.get("present") or first.get("absent")):
             raise ValueError("--missing needs a model from `wlkit fit`, which names the tags.")
-        reading = reading | {key: first[key] for key in TAG_OPTIONS}
+        reading = reading | {key: first.get(key) for key in TAG_OPTIONS}
     labels = model.label_names_ if with_tags else None
     return read_table(table, labels=labels, like=model, **_given(reading))
 
@@ -55,8 +66,13 @@ def photos_in(X: Any) -> list[Any]:
     return [cell for cell in cells if isinstance(cell, Path)]
 
 
-def check_outputs(outputs: list[str], inputs: list[Any]) -> None:
+def check_outputs(outputs: list[str], inputs: list[Any], are_tables: bool = False) -> None:
+    """Refuse, before the work, an output that could not be written or would lose an input."""
     paths = [Path(output).expanduser().resolve() for output in outputs]
+    for path in paths:
+        check_writable(path)
+        if are_tables:
+            check_name(path)
     if len(set(paths)) < len(paths):
         raise ValueError("--out and --missing are the same file. Give each its own name.")
     for path in filter(Path.exists, paths):

@@ -17,6 +17,7 @@ from wlkit.spreadsheets.tags import SEPARATORS
 
 
 def audit(table: str, out: str, size: int, seed: int, kind: list[str], **reading: Any) -> None:
+    files.check_outputs([out], [], are_tables=True)
     X, weak = files.read_tagged(table, kind, reading)
     draw_audit(X, out, size, seed)
     print(
@@ -108,7 +109,7 @@ def predict(
     **reading: Any,
 ) -> None:
     outputs = [path for path in (out, missing) if path is not None]
-    files.check_outputs(outputs, [model, table])
+    files.check_outputs(outputs, [model, table], are_tables=True)
     if per_label is not None:
         check_number("--per-label", per_label, at_least=1)
         if not missing:

@@ -122,7 +122,7 @@ def _add_own_data(commands: Any) -> None:
     add = predict.add_argument
     add("model", metavar="MODEL")
     add("table", metavar="TABLE")
-    add("--out", required=True, metavar="CSV", help="each row's labels, and each label's score")
+    add("--out", required=True, metavar="CSV", help="labels and scores; or .xlsx, .parquet, .json")
     add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
     add("--per-label", type=int, metavar="N", help="in that list, give N rows for each label")
 
@@ -143,6 +143,11 @@ def _add_own_data(commands: Any) -> None:
 
 
 def _add_tagged_table(add: Any) -> None:
-    add("table", metavar="TABLE", help="CSV, TSV, Excel, or a folder with a subfolder for each tag")
+    add(
+        "table", metavar="TABLE", help="CSV, Excel, Parquet, JSON, or a folder of tagged subfolders"
+    )
     add("--present", metavar="COL", help="the column of tags known to be present")
     add("--absent", metavar="COL", help="the column of tags known to be absent")
+    add("--present-columns", nargs="+", metavar="COL", help="a column of ticks for each label")
+    add("--absent-columns", nargs="+", metavar="COL", help="the same; in both, a 0 is absent")
+    add("--verdict", metavar="COL", help="yes or no: whether the row's tag is present or absent")

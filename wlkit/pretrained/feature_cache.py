@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from wlkit._checks import warn
-from wlkit._files import cache_folder, replacing
+from wlkit._files import cache_folder, clear_orphans, replacing
 from wlkit.training.loop import memory_advice
 
 FORMAT_VERSION = 1
@@ -31,6 +31,7 @@ class Extraction:
         if cache:
             root = cache_folder() / "features" if cache is True else Path(cache).expanduser()
             self.folder = root / fingerprint
+            clear_orphans(self.folder)
         self.missing: dict[str, list[int]] = {}  # copies of an item share a digest
         for row, digest in enumerate(digests):
             self.missing.setdefault(digest, []).append(row)

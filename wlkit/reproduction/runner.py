@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 
 from wlkit._checks import check_choice, check_number, warn
+from wlkit._files import check_writable
 from wlkit.reproduction import (
     cards,
     changes,
@@ -111,6 +112,8 @@ def reproduce(
     if (frozen or small) and not photo_sets:
         raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
     folder = None if out is None else Path(out).expanduser()
+    if folder:
+        check_writable(folder / "results.csv")
     plan = request.plan(folder / "checkpoints" if folder else None)
 
     named = [device] if isinstance(device, str | torch.device) else device or ()

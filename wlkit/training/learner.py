@@ -19,6 +19,7 @@ from wlkit.training import loop
 from wlkit.training.batches import Batch, Features, Terms, hold_out
 from wlkit.training.checkpoints import Checkpoint
 from wlkit.training.estimator import Estimator
+from wlkit.training.interruption import keep_or_raise
 from wlkit.training.randomness import choose_seed, seeded_torch, stream
 from wlkit.training.state import Run, check_device
 from wlkit.training.untrained import Watch
@@ -109,10 +110,7 @@ class Learner(Estimator):
                 bar.update(len(history) - bar.n)
         except KeyboardInterrupt:
             epochs.close()
-            if not history:
-                raise
-            done = f"{len(history)} of {self.epochs} epochs"
-            warn(f"Interrupted after {done}. The model is that of epoch {self.epoch_}.")
+            keep_or_raise(self, len(history))
         finally:
             bar.close()
         return self
