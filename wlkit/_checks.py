@@ -64,7 +64,10 @@ def first_few(items: Sequence[Any], most: int = 5) -> str:
 
 
 def column_names(table: Any) -> list[Any] | None:
-    return table.columns.tolist() if isinstance(table, pd.DataFrame) else None
+    if isinstance(table, pd.DataFrame):
+        return table.columns.tolist()
+    names = getattr(table, "column_names", None) or getattr(table, "columns", None)
+    return names if isinstance(names, list) else None  # of an Arrow or a polars table
 
 
 def place(table: Any, row: int, column: int) -> str:
@@ -80,6 +83,7 @@ def as_matrix(name: str, table: Any, remedy: str) -> np.ndarray:
         table = table.toarray()
     if hasattr(table, "detach"):  # a tensor
         table = table.detach().cpu()
+        table = table.float() if table.element_size() <= 2 else table  # NumPy has no bfloat16
     try:
         values = np.asarray(table)
     except ValueError:
@@ -110,22 +114,6 @@ def _reads_as_number(value: Any) -> bool:
     return True
 
 
-def check_same_columns(name: str, given: Sequence[Any], expected: Sequence[Any]) -> None:
-    """Refuse columns that are missing, new or in another order."""
-    if list(given) == list(expected):
-        return
-    have, want, faults = set(given), set(expected), []
-    if missing := [column for column in expected if column not in have]:
-        faults.append(f"lacks {first_few(missing)}")
-    if new := [column for column in given if column not in want]:
-        faults.append(f"adds {first_few(new)}")
-    raise ValueError(
-        f"{name} has other columns than expected: it "
-        f"{' and '.join(faults) or 'has them in another order'}. "
-        f"Give these columns, in this order: {first_few(expected)}."
-    )
-
-
 def check_same_order(first_name: str, first: Any, second_name: str, second: Any) -> None:
     """Rows are paired by position, so refuse two tables whose indexes show a reshuffle."""
     if not all(isinstance(table, pd.DataFrame | pd.Series) for table in (first, second)):
@@ -137,20 +125,6 @@ def check_same_order(first_name: str, first: Any, second_name: str, second: Any)
             f"with {second_name}.loc[{first_name}.index], or, if they already match row by row, "
             "reset both indexes."
         )
-
-
-def check_alike(
-    name: str, table: Any, values: np.ndarray, other_name: str, other: Any, others: np.ndarray
-) -> None:
-    """Refuse two tables, given with their arrays, that do not have the same rows and labels."""
-    if values.shape != others.shape:
-        raise ValueError(
-            f"{name} has shape {values.shape} but {other_name} has shape {others.shape}. "
-            "Give the same rows and labels in both."
-        )
-    check_same_order(name, table, other_name, other)
-    if (expected := column_names(table)) and (given := column_names(other)):
-        check_same_columns(other_name, given, expected)
 
 
 def as_features(X: Any) -> Any:
@@ -175,3 +149,22 @@ def as_features(X: Any) -> Any:
     if np.isnan(entries.data[first]):
         raise ValueError(f"X has NaN at {where}. Fill the gaps, as wlkit.TableEncoder does.")
     raise ValueError(f"X is infinite, or too large for float32, at {where}. Rescale that column.")
+
+
+def warn_of_scales(values: Any, names: list[Any] | None) -> None:
+    """Name the columns that would swamp the others, in a method that takes them as they are."""
+    if max(values.max(), -values.min()) <= 10:
+        return
+    sample = sparse.csr_matrix(
+        values[:: 1 + values.shape[0] * values.shape[1] // 2**22], dtype=float
+    )
+    size = np.sqrt(np.ravel(sample.power(2).mean(axis=0)))  # each column's root mean square
+    ends = values.max(axis=0), -values.min(axis=0)
+    most = np.maximum(*(np.ravel(end.toarray() if sparse.issparse(end) else end) for end in ends))
+    large = np.flatnonzero((size > np.clip(20 * np.median(size), 10, 30)) | (most > 500))
+    if len(large):
+        warn(
+            f"Column {first_few([names[j] if names else int(j) for j in large])} of X has values "
+            f"as large as {most[large].max():g}, which can ruin this method's fit. Correct any "
+            "wild ones, and scale the columns with StandardScaler; or use AutoLearner."
+        )

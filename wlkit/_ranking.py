@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._checks import as_matrix, check_alike, place
+from wlkit._checks import as_matrix, place
 from wlkit._encoding import ABSENT, PRESENT, as_weak
+from wlkit._matching import check_alike
 
 
 def weak_score(weak: Any, scores: Any) -> float:
@@ -17,6 +18,11 @@ def weak_score(weak: Any, scores: Any) -> float:
     """
     known, values = as_weak(weak), as_scores(scores)
     check_alike("weak", weak, known, "scores", scores, values)
+    return agreement(known, values)
+
+
+def agreement(known: np.ndarray, values: np.ndarray) -> float:
+    """`weak_score` of arrays that have been checked."""
     total, count = np.zeros(len(known)), np.zeros(len(known))
     for kind in (PRESENT, ABSENT):
         if (mask := known == kind).any():

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_alike, check_choice, column_names
+from wlkit._checks import check_choice, column_names
 from wlkit._encoding import as_truth
+from wlkit._matching import check_alike
 from wlkit._ranking import as_scores, defined_mean, misordered, ranked, ratio, weak_score
 
 __all__ = [

@@ -15,7 +15,7 @@ from wlkit._checks import check_number, check_same_order, column_names, first_fe
 from wlkit._encoding import as_weak
 from wlkit.auto import embedded, search
 from wlkit.auto.columns import Columns
-from wlkit.auto.encoder import encode
+from wlkit.auto.encoder import as_pandas, encode
 from wlkit.auto.fitting import Fit
 from wlkit.auto.linear import Annotator
 from wlkit.auto.names import Names
@@ -73,8 +73,11 @@ class AutoLearner(AnnotatorModel):
     backbone: str | os.PathLike[str] | None = None
     descriptions: Mapping[Any, str] | Sequence[str] | Literal[False] | None = None
 
+    minds_the_scale = False
+
     def fit(self, X: Any, weak: Any) -> Self:
         began = time.monotonic()
+        X = as_pandas(X)
         check_same_order("X", X, "weak", weak)
         self.check_settings()  # before the slow encoding
         labels = column_names(weak) or list(range(as_weak(weak).shape[1]))
@@ -143,6 +146,7 @@ class AutoLearner(AnnotatorModel):
 
     def _encoded(self, X: Any) -> Any:
         self._check_fitted()
+        X = as_pandas(X)
         moved_to = self.backbone if self.backbone != self._state.settings["backbone"] else None
         if hasattr(self, "encoding_") and (isinstance(X, pd.DataFrame) or not self._is_plain()):
             return encode(self.encoding_, X, moved_to)

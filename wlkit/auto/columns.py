@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from wlkit._outliers import are_wild
+
 MOST_COLUMNS = 100_000  # beyond this, those that are most often 0 are left out
 FEWEST_COUNTS = 20  # fewer such columns are no bag of words
 FEWEST_MEASURES = 50  # beside counts, measurements are scaled as if there were at least this many
@@ -20,6 +22,7 @@ class Columns:
 
     A count is replaced by its square root times its inverse document frequency, and each row's
     counts are scaled to length 1. The measurements together get the same mean square length.
+    A few wild values are left out of a column's scale, and then clipped.
     """
 
     counts: np.ndarray  # positions
@@ -39,7 +42,15 @@ class Columns:
         is_count = _hold_counts(1 - filled[kept] / n, least < 0, most)
         counts, measures = kept[is_count], kept[~is_count]
         rarity = 1 + np.log((1 + n) / (1 + filled[counts]))
-        return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
+        deviation = np.sqrt(variance)
+        reach = np.maximum(most - mean[kept], mean[kept] - least) / deviation[kept]
+        suspects = kept[~is_count & (reach > 4)]  # fewer than one value in 16 can be that far out
+        block = X[:, suspects].tocsc()
+        for place, j in enumerate(suspects):
+            values = block[:, [place]].toarray().ravel().astype(float)
+            if (wild := are_wild(values)).any():
+                mean[j], deviation[j] = values[~wild].mean(), values[~wild].std()
+        return cls(counts, rarity, measures, mean[measures], deviation[measures])
 
     @property
     def width(self) -> int:

@@ -13,12 +13,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from wlkit._checks import first_few, place, warn
+from wlkit._checks import column_names, first_few, place, warn
+from wlkit._outliers import are_wild
 from wlkit.auto import embedded
 
 MOST_TERMS = 50_000  # of one column
 MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # vowel signs and such
 WORD = re.compile(rf"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]|[{MARKS}])+")  # CJK by character
+UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]+")  # Thai, Lao, Tibetan, Burmese, Khmer
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -44,7 +46,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.backbone = backbone
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        _check_table(X)
+        _check_table(X := as_pandas(X))
         kinds = {name: kind_of(column) for name, column in X.items()}
         for_backbone = embedded.columns_for(self.backbone, X, kinds)
         self.columns_ = []
@@ -58,13 +60,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> Any:
         check_is_fitted(self)
-        return encode(self.columns_, X)
+        return encode(self.columns_, as_pandas(X))
 
     def _learn(self, about: dict[str, Any], column: pd.Series) -> dict[str, Any]:
         if about["kind"] == "text":
             rows = Counter(term for cell in column.dropna() for term in set(terms(cell)))
             shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
             kept = set(shared := shared[:MOST_TERMS])
+            if rows and not shared:
+                warn(f"No two rows share a word in column {column.name!r}, so it is not used.")
             known = sum(not kept.isdisjoint(terms(cell)) for cell in column.dropna())
             return about | {"terms": shared, "usually_known": known > 0.99 * len(column)}
         if about["kind"] == "photo":
@@ -73,8 +77,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         seen = values[~np.isnan(values)] if column.notna().any() else np.zeros(1)
         about |= {"fill": float(np.median(seen)), "mark_gaps": bool(np.isnan(values).any())}
         if self.standardise:
+            seen = seen[~are_wild(seen)]
             return about | {"mean": float(seen.mean()), "deviation": float(seen.std()) or 1.0}
         return about | {"mean": 0.0, "deviation": 1.0}
+
+
+def as_pandas(X: Any) -> Any:
+    """A polars or Arrow table as a DataFrame. Anything else is left as it is."""
+    return X.to_pandas() if column_names(X) and hasattr(X, "to_pandas") else X
 
 
 def kind_of(column: pd.Series) -> str:
@@ -90,10 +100,17 @@ def kind_of(column: pd.Series) -> str:
 
 
 def terms(cell: Any) -> list[str]:
-    """A cell's words, and the cell as a whole if that is short and is not just its one word."""
+    """A cell's words, and the cell as a whole if that is short and is not just its one word.
+
+    A script without spaces also gives each run of two and of three characters.
+    """
     text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
     words = WORD.findall(text)
-    return words if words == [text] or not 0 < len(text) <= 50 else [*words, f"={text}"]
+    if words != [text] and 0 < len(text) <= 50:
+        words.append(f"={text}")
+    for run in UNSPACED.findall(text):
+        words += [f"~{run[i : i + n]}" for n in (2, 3) for i in range(len(run) - n + 1)]
+    return words
 
 
 def encode(columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None) -> Any:

@@ -16,12 +16,16 @@ from wlkit.labels import ABSENT
 from wlkit.training import Estimator, Features, decisions
 from wlkit.training.randomness import choose_seed
 
+# Rows × centres grows with the square of the rows. These bound the time, and a label's memory.
+MOST_DISTANCES, MOST_FOR_A_LABEL = 10**9, 2 * 10**8
+
 
 class LIFT(Estimator):
     """For each label, describe an example by its distances to clusters of rows with and without it.
 
     Every candidate counts as present. Logistic regression on the distances stands in for the
-    paper's SVM with Platt scaling, which is slow on large sets.
+    paper's SVM with Platt scaling, which is slow on large sets. At the default `ratio` it takes
+    at most about 70,000 rows, and fewer if there are few labels.
 
     Parameters
     ----------
@@ -51,6 +55,18 @@ class LIFT(Estimator):
         self.owner_ = torch.tensor([j for j, weight in enumerate(weights) for _ in weight]).long()
         self.weight_ = torch.tensor(np.concatenate(weights), dtype=torch.float64)
         self.bias_ = torch.tensor(biases, dtype=torch.float64)
+
+    def check_labels(self, weak: np.ndarray) -> None:
+        super().check_labels(weak)
+        n, absent = np.sum(weak.any(axis=1)), np.sum(weak == ABSENT, axis=0)
+        distances = n * 2 * np.ceil(self.ratio * np.minimum(absent, n - absent))
+        excess = max(distances.sum() / MOST_DISTANCES, distances.max() / MOST_FOR_A_LABEL)
+        if excess > 1:
+            raise ValueError(
+                f"LIFT's cost grows with the square of the rows, and {n:,} are past its limit. "
+                f"Give at most {n / excess**0.5:,.0f}, or a ratio under {self.ratio / excess:.2g}; "
+                "or use GDF or AutoLearner."
+            )
 
     def _fit_label(self, X: Any, positive: np.ndarray) -> tuple[Any, Any, float]:
         count = math.ceil(self.ratio * min(positive.sum(), (~positive).sum()))

@@ -76,7 +76,11 @@ class MIME(SinglePositiveLearner):
         return {"promoted": int(self.updater_.promoted.sum()), "newly_promoted": new}
 
     def logits(self, x: Tensor) -> Tensor:
-        return self.bottleneck_(self.network_(x)).logits
+        rows = max(1, 2**22 // self.bottleneck_.weight.numel())  # a row has a code for each label
+        features, logits = self.network_(x), self.bottleneck_.bias.repeat(len(x), 1)
+        for i in range(0, len(x), rows):
+            logits[i : i + rows] = self.bottleneck_(features[i : i + rows]).logits
+        return logits
 
     @property
     def pseudo_labels_(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 import torch.nn.functional as F
+from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 
@@ -14,6 +15,7 @@ from wlkit.training import Batch, Features, Terms
 
 NEIGHBOURS = 3
 REBUILD_WEIGHT = 0.001
+MOST_ROWS = 100_000  # finding the neighbours takes time in proportion to the square of the rows
 
 
 class SMILE(SinglePositiveLearner):
@@ -23,7 +25,7 @@ class SMILE(SinglePositiveLearner):
     ----------
     version : where the estimate comes from. "graph" is a graph network over each row's three
         nearest neighbours. "confidence" is the classifier's own prediction, which is always used
-        when fine-tuning on photos, as in the MIME paper.
+        when fine-tuning on photos, as in the MIME paper. The graph takes at most 100,000 rows.
     trust : μ, the estimate's share of the blend. At 1, "confidence" would have no gradient.
     unknown_target : p₀, the target that an unknown label starts from.
     unknown_weight : r, the weight of an unknown label.
@@ -47,8 +49,14 @@ class SMILE(SinglePositiveLearner):
     def setup(self, X: Features, weak: np.ndarray) -> None:
         super().setup(X, weak)
         if self._uses_graph():
+            if len(X) > MOST_ROWS:
+                raise ValueError(
+                    f"SMILE's graph compares all pairs of rows, so it takes at most {MOST_ROWS:,}; "
+                    f"got {len(X):,}. Give a sample of them, or use version='confidence'."
+                )
             search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(X.as_sparse())
-            neighbours = search.kneighbors(return_distance=False)
+            with config_context(working_memory=64):  # in MB, of distances at a time
+                neighbours = search.kneighbors(return_distance=False)
             self.neighbours_, self._graph = torch.tensor(neighbours), listening_weights(neighbours)
 
     def loss(self, batch: Batch) -> Terms:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from wlkit._checks import as_matrix, check_same_columns, column_names, place
+from wlkit._checks import as_matrix, column_names, place
 from wlkit._encoding import as_truth
+from wlkit._matching import check_same_columns
 from wlkit._trials import method_in
 from wlkit.plots import label_sets, style
 

@@ -96,8 +96,8 @@ def draw_points(
 def as_text(name: Any, width: int = 40) -> str:
     """A user's name on one line, to which Matplotlib gives no meaning."""
     line = " ".join(str(name).split())
-    return (line if len(line) <= width else f"{line[: width - 1]}…").replace("$", r"\$")
+    return style.literal(line if len(line) <= width else f"{line[: width - 1]}…")
 
 
 def wrapped(text: str, width: int, most_lines: int) -> str:
-    return textwrap.fill(text, width, max_lines=most_lines, placeholder="…").replace("$", r"\$")
+    return style.literal(textwrap.fill(text, width, max_lines=most_lines, placeholder="…"))

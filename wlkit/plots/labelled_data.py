@@ -33,11 +33,11 @@ def label_tables(X: np.ndarray, tables: Mapping[str, pd.DataFrame]) -> style.Fig
     side.set_title("the examples", fontsize=11)
     look = {"cmap": [colour for _, _, colour in KINDS.values()], "vmin": -1, "vmax": 1, "lw": 1}
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
-        shown = table.iloc[: len(X)]
+        shown = style.with_literal_names(table.iloc[: len(X)])
         signs = {"annot": shown.map(lambda value: KINDS[value][0]), "fmt": ""}
         sns.heatmap(shown, cbar=False, xticklabels=True, yticklabels=False, ax=ax, **look, **signs)
         ax.set(xlabel="label", ylabel="")
-        ax.set_title(title, fontsize=11)
+        ax.set_title(style.literal(title), fontsize=11)
     keys = [Patch(color=colour, label=f"{word} ({k})") for k, (_, word, colour) in KINDS.items()]
     figure.legend(handles=keys[::-1], **style.ABOVE)
     return figure
@@ -46,7 +46,7 @@ def label_tables(X: np.ndarray, tables: Mapping[str, pd.DataFrame]) -> style.Fig
 def label_statistics(data: Dataset) -> style.Figure:
     """How common each label is, how many a row has, and which labels go together."""
     figure, (common, count, together) = style.canvas(3, width_ratios=[1.2, 0.8, 1.2])
-    sns.barplot(data.Y.mean(), color=style.BLUE, saturation=1, ax=common)
+    sns.barplot(data.Y.mean().rename(style.literal), color=style.BLUE, saturation=1, ax=common)
     common.set(xlabel="label", ylabel="share of rows that have it")
     sizes = data.Y.sum(axis=1).value_counts(normalize=True)
     sns.barplot(sizes, color=style.BLUE, saturation=1, ax=count)
@@ -61,14 +61,14 @@ def matrices(tables: Mapping[str, pd.DataFrame]) -> style.Figure:
     figure, axes = style.canvas(len(tables))
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         _heat(ax, table, "", table.columns.name or "label", table.index.name or "label")
-        ax.set_title(title, fontsize=11)
+        ax.set_title(style.literal(title), fontsize=11)
     return figure
 
 
 def bars(table: pd.DataFrame, measure: str, x: str = "label") -> style.Figure:
     """A group of bars for each row of `table`, with a bar for each column."""
     figure, (ax,) = style.canvas(size=(8, 3.2))
-    names = list(map(str, table.columns))
+    names = list(map(style.literal, table.columns))
     numbered = pd.DataFrame(table.to_numpy(float), columns=names)
     tidy = numbered.melt(ignore_index=False).reset_index()
     colours = [style.look_of(name, i).colour for i, name in enumerate(names)]
@@ -79,7 +79,7 @@ def bars(table: pd.DataFrame, measure: str, x: str = "label") -> style.Figure:
     crowded = sum(len(str(name)) + 2 for name in table.index) > 90
     slant = {"rotation": 45, "ha": "right"} if crowded else {}
     ax.set_xticks(range(len(table)), table.index, parse_math=False, **slant)
-    ax.set(xlabel=x, ylabel=measure)
+    ax.set(xlabel=style.literal(x), ylabel=style.literal(measure))
     figure.legend(ax.containers, names, **style.ABOVE)
     return figure
 
@@ -87,6 +87,7 @@ def bars(table: pd.DataFrame, measure: str, x: str = "label") -> style.Figure:
 def _heat(ax: Axes, table: pd.DataFrame, meaning: str, across: Any, down: Any) -> None:
     reach = np.nanmax(np.abs(table.to_numpy()))
     scale = {"cmap": "PuOr_r", "vmin": -reach, "vmax": reach, "cbar_kws": {"label": meaning}}
+    table = style.with_literal_names(table)
     sns.heatmap(table, square=True, xticklabels=True, yticklabels=True, ax=ax, **scale)
     ax.tick_params("y", rotation=0)
-    ax.set(xlabel=across, ylabel=down)
+    ax.set(xlabel=style.literal(across), ylabel=style.literal(down))

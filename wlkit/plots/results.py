@@ -27,6 +27,7 @@ def comparison(
     figure, axes = style.canvas(len(measures), size=size, sharey=True)
     looks = [style.look_of(name, row) for row, name in enumerate(names)]
     shown = results[results["method"].isin(names)].reset_index(drop=True)
+    shown["method"] = shown["method"].map(style.literal)
     shared = {"y": "method", "hue": "method", "palette": [look.colour for look in looks]}
     means = {"markers": [look.marker for look in looks], "ms": 8, "mec": "white", "mew": 0.8}
     for ax, measure in zip(axes, measures, strict=True):
@@ -60,10 +61,13 @@ def curves(
     figure, axes = style.canvas(len(measures))
     for ax, measure in zip(axes, measures, strict=True):
         for position, (name, rows) in enumerate(results.groupby("method", sort=False)):
-            look, title = style.look_of(str(name), position), style.title_of(str(name))
+            look, title = (
+                style.look_of(str(name), position),
+                style.literal(style.title_of(str(name))),
+            )
             marker = look.marker if rows[x].nunique() <= 10 else ""
             cues = {"color": look.colour, "ls": look.line, "marker": marker, "ms": 5}
-            cues["label"] = style.REFERENCES.get(name, title)
+            cues["label"] = style.REFERENCES.get(name, f" {title}" if title[:1] == "_" else title)
             sns.lineplot(rows.reset_index(), x=x, y=measure, ax=ax, **SEEDS_RANGE, **cues)
         if references is not None and measure in references:
             _references(ax, references, measure, vertical=False)

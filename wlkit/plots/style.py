@@ -166,4 +166,14 @@ def look_of(name: str, position: int = 0) -> Look:
 
 
 def in_words(column: str) -> str:
-    return WORDS.get(column, column.replace("_", " "))
+    return WORDS.get(column, literal(column.replace("_", " ")))
+
+
+def literal(name: Any) -> str:
+    """A user's name, in which Matplotlib finds no mathematics."""
+    return str(name).replace("$", r"\$")
+
+
+def with_literal_names(table: Any) -> Any:
+    """A DataFrame whose rows and columns may be drawn by name."""
+    return table.rename(index=literal, columns=literal)

@@ -9,16 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import (
-    check_number,
-    check_same_columns,
-    check_same_order,
-    column_names,
-    first_few,
-    warn,
-)
+from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
 from wlkit._encoding import as_truth
 from wlkit._files import replacing
+from wlkit._matching import check_same_columns
 from wlkit._ranking import as_scores
 from wlkit._trials import method_in
 from wlkit.review.audits import audit

@@ -18,7 +18,9 @@ class Correction(NamedTuple):
     threshold: float  # the probability above which the answer is yes
 
     def of(self, logits: np.ndarray) -> np.ndarray:
-        return self.slopes * logits + self.shifts
+        corrected = self.slopes * logits
+        corrected += self.shifts  # in place, since the table may be large
+        return corrected
 
 
 def fit_correction(logits: np.ndarray, truth: np.ndarray) -> Correction:

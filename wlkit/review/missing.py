@@ -6,16 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import (
-    check_alike,
-    check_number,
-    check_same_columns,
-    check_same_order,
-    column_names,
-)
+from wlkit._checks import check_number, check_same_order, column_names
 from wlkit._encoding import as_weak
+from wlkit._matching import check_alike, check_same_columns
 from wlkit._trials import method_in
 from wlkit.labels import UNKNOWN
+
+BLOCK = 2**21
 
 
 def missing_tags(
@@ -37,20 +34,24 @@ def missing_tags(
         check_same_columns("weak", names, learned)
 
     if per_label:
-        lists = [_best(logits[:, j], known[:, j] == UNKNOWN, top) for j in range(len(names))]
+        lists = [_best(logits[:, j], known[:, j], top) for j in range(len(names))]
         rows = np.concatenate(lists)
         labels = np.repeat(np.arange(len(names)), [len(found) for found in lists])
     else:
-        rows, labels = np.divmod(_best(logits.ravel(), known.ravel() == UNKNOWN, top), len(names))
+        rows, labels = np.divmod(_best(logits.ravel(), known.ravel(), top), len(names))
     index = weak.index if isinstance(weak, pd.DataFrame) else pd.RangeIndex(len(known))
     index = index if any(index.names) else index.to_flat_index().rename("row")
     scores = expit(logits[rows, labels].astype(float))
     return pd.DataFrame({"label": [names[j] for j in labels], "score": scores}, index[rows])
 
 
-def _best(logits: np.ndarray, is_unknown: np.ndarray, top: int) -> np.ndarray:
-    """The positions of the highest unknown entries, best first."""
-    scores = np.where(is_unknown, logits, -np.inf)
-    top = min(top, int(is_unknown.sum()))
-    best = np.sort(np.argpartition(-scores, top - 1)[:top])
-    return best[np.argsort(-scores[best], kind="stable")]
+def _best(logits: np.ndarray, known: np.ndarray, top: int) -> np.ndarray:
+    """The positions of the highest unknown entries, best first. A block is searched at a time."""
+    best = np.zeros(0, int)
+    for start in range(0, len(logits), BLOCK):
+        best = np.concatenate(
+            [best, start + np.flatnonzero(known[start : start + BLOCK] == UNKNOWN)]
+        )
+        if len(best) > top:
+            best = np.sort(best[np.argpartition(-logits[best], top - 1)[:top]])
+    return best[np.argsort(-logits[best], kind="stable")]

@@ -1,7 +1,7 @@
 """What to know about weak labels before training on them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ import pandas as pd
 
 from wlkit._checks import check_same_order, first_few
 from wlkit._encoding import KIND_NAMES, as_weak
+from wlkit._outliers import are_wild
 from wlkit._trials import method_in
 from wlkit.auto.auto_learner import floors_in_words
 from wlkit.labels import ABSENT, PRESENT
 from wlkit.review.mentions import mention_rates, too_few_answers
-from wlkit.spreadsheets.sheets import fold
+from wlkit.spreadsheets.headers import fold
 
 FEW_TAGS, SAMPLE_ROWS, SHOWN_LABELS = 5, 5000, 30
 GIVES_AWAY = 0.9  # on a scale from 0, for chance, to 1
@@ -36,6 +37,8 @@ class Report:
     warning : given a model, a sentence if its answers hold far fewer labels than its cardinality.
     floors : given a model that read the labels' names, its weak score on held-out rows, beside
         those of label frequency and of names alone.
+    wild : the row, column and value of each number that is far from the rest of its column.
+    encoding : the one that was guessed for the file, unless it is Unicode.
     """
 
     rows: int
@@ -48,6 +51,8 @@ class Report:
     rates: pd.DataFrame | None = None
     warning: str = ""
     floors: dict[str, float] | None = None
+    wild: list[tuple[Any, Any, float]] = field(default_factory=list)
+    encoding: str | None = None
 
     def __repr__(self) -> str:
         total = self.counts.sum(axis=1)
@@ -61,6 +66,8 @@ class Report:
                 "The tags can be read off: {}. Ignore any that was filled in from them.",
             ),
             (list(self.gaps.items()), "Gaps (column, cells): {}. AutoLearner fills them in."),
+            (self.wild, "Wild values (row, column, value): {}. If they mean a gap, empty them."),
+            (self.encoding and [self.encoding], "The file was taken to be in the encoding {}."),
         ]
         table = self.counts if self.rates is None else self.counts.join(self.rates.round(2))
         return "\n".join(
@@ -92,11 +99,12 @@ def report(X: Any, weak: Any, *, audit: Any = None, model: Any = None) -> Report
         {KIND_NAMES[k]: (known == k).sum(0) for k in (PRESENT, ABSENT)}, weak.columns
     )
     contradictions = [pair for pair in notes.get("contradictions", []) if pair[0] in weak.index]
-    giveaways, gaps = [], {}
+    giveaways, gaps, wild = [], {}, []
     if isinstance(X, pd.DataFrame | np.ndarray):
         table = pd.DataFrame(X)
         contradictions += _twins_that_disagree(table, known, weak)
         giveaways = _giveaways(table, known, weak.columns)
+        wild = _wild_values(table)
         gaps = {name: count for name, count in table.isna().sum().items() if count}
     never, untagged = counts.index[counts.sum(axis=1) == 0].tolist(), np.sum(~known.any(axis=1))
     rates = None if audit is None else mention_rates(weak, audit)
@@ -104,8 +112,19 @@ def report(X: Any, weak: Any, *, audit: Any = None, model: Any = None) -> Report
     floors = getattr(
         method_in(getattr(model, "model", model)), "floors_", None
     )  # if calibrated too
-    findings = never, contradictions, giveaways, gaps, rates, warning, floors
-    return Report(len(known), int(untagged), counts, *findings)
+    findings = never, contradictions, giveaways, gaps, rates, warning, floors, wild
+    encoding = getattr(X, "attrs", {}).get("guessed_encoding")
+    if encoding and encoding.startswith(("utf", "ascii")):
+        encoding = None
+    return Report(len(known), int(untagged), counts, *findings, encoding)
+
+
+def _wild_values(X: pd.DataFrame) -> list[tuple[Any, Any, float]]:
+    found = []
+    for name, column in X.select_dtypes("number").items():
+        wild = column[are_wild(column.to_numpy(float, na_value=np.nan))]
+        found += [(row, name, value) for row, value in zip(wild.index.tolist(), wild, strict=True)]
+    return found
 
 
 def _twins_that_disagree(X: pd.DataFrame, known: np.ndarray, weak: pd.DataFrame) -> list[Any]:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from wlkit._annotators import by_label
-from wlkit._checks import as_matrix, check_alike
+from wlkit._checks import as_matrix
 from wlkit._encoding import as_truth
+from wlkit._matching import check_alike
 from wlkit.labels import Weights
 from wlkit.metrics import hamming_loss
 

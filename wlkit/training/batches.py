@@ -10,7 +10,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from wlkit._checks import as_features, column_names
+from wlkit._checks import as_features, column_names, warn_of_scales
 from wlkit._encoding import ABSENT, PRESENT
 from wlkit.networks.dense import output_shape
 
@@ -59,6 +59,9 @@ class Features:
     def __getitem__(self, rows: np.ndarray) -> Tensor:
         chosen = self._values[rows]
         return torch.from_numpy(chosen.toarray() if sparse.issparse(chosen) else chosen)
+
+    def doubt(self) -> None:
+        warn_of_scales(self._values, self.names)
 
     def as_sparse(self) -> Any:
         """All the rows as one CSR matrix, the same whichever container they came in."""

@@ -11,16 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
-from wlkit._checks import (
-    as_matrix,
-    check_number,
-    check_same_columns,
-    check_same_order,
-    column_names,
-    first_few,
-    warn,
-)
+from wlkit._checks import as_matrix, check_number, check_same_order, column_names, first_few, warn
 from wlkit._encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
+from wlkit._matching import check_same_columns
 from wlkit._ranking import weak_score
 from wlkit.training import decisions, saving
 from wlkit.training.batches import Features, TableInput
@@ -49,6 +42,7 @@ class Estimator(MethodBase):
     cardinality: float | None = None
 
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
+    minds_the_scale: ClassVar[bool] = True  # of a table's columns
     input_ = "table"
 
     def fit(self, X: Any, weak: Any) -> Self:
@@ -141,6 +135,8 @@ class Estimator(MethodBase):
         if kind.accepts(X):
             features = kind.read(X, self)
             self._check_input(X, len(features), weak, known)
+            if self.minds_the_scale:
+                features.doubt()
         else:  # such input says how it is to be read, which is slow, so the checks come first
             self._check_input(X, len(X), weak, known)
             kind = X.input_kind(self)

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.amp import GradScaler
 from torch.optim import Optimizer
 
-from wlkit._ranking import weak_score
+from wlkit._ranking import agreement
 from wlkit.training.batches import Batch, Terms, batches, grouped
 from wlkit.training.checkpoints import Checkpoint
 from wlkit.training.randomness import seeded_torch, stream
@@ -82,7 +82,7 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
                     scores = model.score_rows(run.X, run.held_rows)
                     if not np.isfinite(scores).all():
                         raise _diverged(model, state, "its scores are no longer finite")
-                    figures["weak_score"] = weak_score(run.weak[run.held_rows], scores)
+                    figures["weak_score"] = agreement(run.weak[run.held_rows], scores)
 
             # 6. Record the epoch, and keep a copy of the weights if it is the best so far.
             state.keep_if_best(figures.get("weak_score", math.nan), epoch)
