@@ -263,7 +263,7 @@ def lesson_15(on_arxiv, with_fair, with_biased, from_tags, report, each_label, b
 def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables, results, **names):
     heaps = by_heap.pivot_table("mean_loss", "epoch", "method")
     hidden = heaps["hidden true labels"]
-    assert (hidden / heaps["absent labels"])[5:].min() > 4
+    assert (hidden / heaps["truly absent"])[5:].min() > 4
     assert 6 <= hidden.idxmax() <= 14 and hidden[20] < 0.9 * hidden.max()
     an, published, greedy = by_delta.groupby("delta")["mean_average_precision"].mean()
     assert greedy < an < published and round((train.cardinality - 1) / 10, 2) in (0.08, 0.09)
@@ -281,7 +281,10 @@ def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables,
     wrong = made.query("method == 'shuffled names'").groupby("absent_labels")["a"].mean()
     assert wrong[30] > 0.5 and abs(wrong[300]) < 0.3
     voc = on_voc.groupby(["rows", "method"]).mean()
-    assert voc.loc[1000, "absent"].round(2).tolist() == [0.93, 0.54, 0.86, 0.54]
+    assert voc.loc[1000, "absent"].round(2).tolist() == [0.26, 0.93, 0.54, 0.86, 0.54]
+    by_label = names["recorded"].query("rows == 1000 and kind == 'absent'")
+    by_label = by_label.groupby("method")["mean_average_precision"].mean()
+    assert by_label[["both", "names alone"]].round(2).tolist() == [0.9, 0.9]
     everything = voc.loc[5011, "present"]
     assert round(everything["both"] - everything["labels alone"], 3) == 0.002
     harm = voc.xs("labels alone", level=1) - voc.xs("shuffled names", level=1)
@@ -290,7 +293,7 @@ def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables,
     by_method = biased.groupby("method").mean().drop("Supervised")
     cost = by_method.rsub(by_method["uniform"], axis=0).drop("GR")
     assert cost["size"].between(0.004, 0.01).all() and (cost["location"] < cost["size"]).all()
-    assert by_method.idxmax().is_unique and np.ptp(biased.loc["GR", "uniform"]) > 0.015
+    assert by_method.loc["GR"].idxmin() == "uniform" and np.ptp(biased.loc["GR", "uniform"]) > 0.015
     assert (
         by_method.loc[["LL-R", "LL-Ct", "WAN"]].min() > by_method.loc[["AN", "MIME"]].max()
     ).all()

@@ -45,7 +45,7 @@ rows = []
 for seed in range(3):
     weak = labels.single_positive(train.Y, random_state=seed).to_numpy()
     is_true = train.Y.to_numpy() == 1
-    heaps = {"hidden true labels": is_true & (weak == 0), "absent labels": ~is_true}
+    heaps = {"hidden true labels": is_true & (weak == 0), "truly absent": ~is_true}
     for model in wlkit.AN(random_state=seed, **quick).fit_epochs(train.X, weak):
         each = np.logaddexp(0, model.decision_function(train.X))  # this is -ln(1 - p)
         rows += [[name, model.epoch_, each[heap].mean()] for name, heap in heaps.items()]
@@ -53,7 +53,7 @@ by_heap = pd.DataFrame(rows, columns=["method", "epoch", "mean_loss"])
 plots.curves(by_heap, "mean_loss")
 
 # %% [markdown]
-# Within a few epochs the hidden labels' loss is several times the others'. After about ten it begins to fall, as the network memorises the wrong targets. So for a while, a large loss points at a hidden label.
+# Within a few epochs the hidden labels' loss is several times the others'. After about ten it begins to fall, as the network starts to memorise the wrong targets. Until that is done, a large loss points at a hidden label.
 #
 # Kim and others (CVPR 2022) made this a rule. In each batch, the $k$ unknown entries with the largest losses are *suspects*. With $B$ rows and $c$ labels, in epoch $t$,
 #
@@ -116,7 +116,8 @@ experiments.summary(by_delta, "mean_average_precision", by="delta")
 # The published $\Delta$ helps a little, and five times as much does harm. About 9% of these entries are hidden labels. After 20 epochs the first rejects 9.5% of a batch, and the second nearly half, so that most of what it throws away is good teaching about absent labels.
 # $\Delta$ is a guess at how much is hidden, in disguise.
 #
-# **GR** (Chen and others, IJCAI 2024) has no hard cut. It gives each unknown entry a soft label that rises with $p$, and replaces $-\ln(1 - p)$ by $p$ itself. That cost never passes 1, so a hidden label cannot pull very hard. Here are the library's versions.
+# **GR**, the generalised robust loss (Chen and others, IJCAI 2024), has no hard cut. An unknown entry counts as a little present, the more so as $p$ rises, and as mostly absent. Being absent costs $p$ itself, in place of $-\ln(1 - p)$. That pulls on the logit with the slope $p(1 - p)$, where AN's is $p$,
+# so the pull fades as the model grows sure of a hidden label. (GR also weighs the entries by their $p$.) Here are the library's versions.
 
 # %%
 later = {"AN": wlkit.AN(**quick), "LL-R": wlkit.LLR(**quick), "GR": wlkit.GR(**quick)}
@@ -131,10 +132,10 @@ plots.comparison(on_digits, "mean_average_precision")
 #
 # All these methods treat a label as a column number. But a label has a name, and a model that has read captions knows what a "horse" looks like before it sees one weak label.
 #
-# A *dual encoder*, such as SigLIP, maps a photo to a vector $e$ and a text to a vector $n$, so that a photo lies near its caption. Nearness is the cosine, $e \cdot n$ divided by the two lengths. Some names lie nearer to all photos than others do,
+# A *dual encoder*, such as SigLIP, maps a photo to a vector $e$ and a text to a vector $t$, so that a photo lies near its caption. Nearness is the cosine, $e \cdot t$ divided by the two lengths. Some names lie nearer to all photos than others do,
 # so we standardise each label's cosines over the rows:
 #
-# $$z_{ij} = \frac{\cos(e_i, n_j) - \text{mean}_j}{\text{deviation}_j}$$
+# $$z_{ij} = \frac{\cos(e_i, t_j) - \text{mean}_j}{\text{deviation}_j}$$
 #
 # If the cosines to "horse" have a mean of 0.02 and a deviation of 0.03, a photo at 0.11 has $z = 3$. No weak label was needed for that.
 #
@@ -181,9 +182,9 @@ def made_world(seed, n=4000):
 #
 # $$\text{logit}_{ij} = a \cdot z_{ij} + w_j \cdot e_i + b_j$$
 #
-# The loss is lesson 12's likelihood. A penalty draws $w$ towards 0 and $a$ towards 1. It is divided by the number of rows, so with few rows the model is the names, and with many it is whatever the weak labels say.
+# The loss is lesson 12's: the likelihood of the weak labels, which is `losses.chosen_labels`, and a term that holds the mean number of labels at the cardinality. A prior draws $a$ towards 1, $b$ towards 0, and each weight to within about 0.3 of 0. The prior is divided by the number of rows, so with few rows the model is the names, and with many it is whatever the weak labels say.
 #
-# Why can absent labels judge $a$, when they are too few to learn $w$? Because $a$ is one number, and $w$ is 320. If the names are right, the label that is called absent is hardly ever the one with the highest $z$.
+# Why can absent labels judge $a$, when they are too few to learn $w$? Because $a$ is one number, and $w$ is $32 \times 10$. If the names are right, the label that is called absent is hardly ever the one with the highest $z$.
 
 
 # %%
@@ -200,11 +201,11 @@ def fit_with_names(e, z, weak, cardinality):
         optimizer.zero_grad()
         (surprise + count + prior).backward()
         optimizer.step()
-    return (a * z + e @ w + b).detach().numpy(), a.item()
+    return (a * z + e @ w + b - 1.5).detach().numpy(), a.detach().numpy()
 
 
 # %% [markdown]
-# We try it with the right names, with none, and with each label given its neighbour's name.
+# We try it with the right names, with none, and with each label given its neighbour's name. From here the measure is average precision, which ranks the labels within each row.
 #
 # **Predict, then run.** Where will the names help most? What will the wrong names cost?
 
@@ -217,22 +218,27 @@ for seed in range(3):
     for size in (30, 300, 3000):
         for name, scores in given.items():
             logits, a = fit_with_names(e, scores, absent[:size], Y.sum(axis=1).mean())
-            rows.append([name, size, metrics.average_precision(Y[3000:], logits[3000:]), a])
+            rows.append([name, size, metrics.average_precision(Y[3000:], logits[3000:]), a[0]])
         rows.append(["names alone", size, metrics.average_precision(Y[3000:], z[3000:]), np.nan])
 made = pd.DataFrame(rows, columns=["method", "absent_labels", "average_precision", "a"])
 plots.curves(made.sort_values("method"), "average_precision", x="absent_labels", log_x=True)
 
+# %%
+learned = made.query("method in ['both', 'shuffled names']")
+learned.pivot_table("a", "absent_labels", "method").round(2)
+
 # %% [markdown]
-# The names are worth most where the labels say least, and by 3,000 rows they add next to nothing. Wrong names do harm at 30 rows, where the prior still holds $a$ near 1. By 300 the weak labels have brought $a$ close to 0.
+# The names are worth most where the labels say least, and by 3,000 rows they add next to nothing. The table has the learned $a$. Wrong names do harm at 30 rows, where the prior still holds it up. By 300 the weak labels have brought $a$ close to 0.
 #
-# `AutoLearner` does the same, with a slope for each label. It is also more wary: it leaves the names out unless they beat shuffles of themselves, and improve its predictions of held-out weak labels. Here it is on the 4,952 test photos of VOC2007, recorded by `python benchmarks/names.py`.
+# `AutoLearner` does the same, with a slope for each label. It is also more wary: once it has enough weak labels to tell, it leaves the names out unless they beat shuffles of themselves, and improve its predictions of held-out weak labels. Here it is on the 4,952 test photos of VOC2007, recorded by `python benchmarks/names.py`.
 
 # %%
 recorded = experiments.recorded("names").query("dataset == 'voc2007'")
 recorded = recorded.replace({"floor": "LabelFrequency", "full labels": "Supervised"})
-on_voc = recorded.query("method not in ['LabelFrequency', 'Supervised']")
+on_voc = recorded.query("method != 'Supervised'")
 on_voc = on_voc.pivot(index=["method", "rows", "seed"], columns="kind", values="average_precision")
-ends = recorded.query("rows == 5011 and kind != 'absent'")
+on_voc = on_voc.loc[["both", "labels alone", "names alone", "shuffled names", "LabelFrequency"]]
+ends = recorded.query("method == 'Supervised'")
 ends = ends.assign(absent=ends["average_precision"], present=ends["average_precision"])
 figure = plots.curves(on_voc.reset_index(), *on_voc.columns, x="rows", references=ends, log_x=True)
 for panel, kind in zip(figure.axes, on_voc.columns, strict=True):
@@ -240,8 +246,8 @@ for panel, kind in zip(figure.axes, on_voc.columns, strict=True):
 figure
 
 # %% [markdown]
-# With 1,000 absent labels, the weak labels alone reach 0.54 and the names alone 0.86. Together they reach 0.93, since the weak labels add what the names cannot know, such as that people are common. With all 5,011 present labels the names add
-# 0.002. Shuffled names are found out and dropped, except with 100 absent labels or fewer. Those can neither judge the names nor replace them, so it gives the names the benefit of the doubt.
+# With 1,000 absent labels, the weak labels alone reach 0.54 and the names alone 0.86. Together they reach 0.93, since the weak labels add what the names cannot know, such as that people are common. That reorders the labels within a photo; mAP, which ranks the photos for each label, stays at the names' 0.90.
+# With all 5,011 present labels the names add 0.002. Shuffled names are found out and dropped, except with 100 absent labels or fewer. Those can neither judge the names nor replace them, so it gives the names the benefit of the doubt.
 #
 # Read such a gain with care. Most of it is knowledge that SigLIP brought with it, from far more photos than VOC has. That is why **names alone** is drawn in, as a second floor, and why these figures do not compare with the papers' ResNets.
 #
@@ -269,7 +275,7 @@ if DOWNLOAD:
 # | size | the area of its objects | `weights="size"` |
 # | location | the sum, over its objects, of 1 / the distance from the photo's centre | `weights="location"` |
 #
-# With a sofa of 90,000 pixels and a cat of 10,000, the second names the cat one time in ten. These runs are on frozen ResNet-50 features, by `python benchmarks/annotators.py`.
+# With a sofa of 90,000 pixels and a cat of 10,000, the size annotator names the cat one time in ten. These runs are on frozen ResNet-50 features, by `python benchmarks/annotators.py`.
 #
 # **Predict, then run.** Which annotator costs more? Will the best method under a fair one stay the best?
 
@@ -279,15 +285,16 @@ biased = annotators.query("dataset == 'voc2007' and method != 'LabelFrequency'")
 biased = biased.pivot(
     index=["method", "seed"], columns="annotator", values="mean_average_precision"
 )
-biased = biased.sort_values("uniform", ascending=False)[["uniform", "size", "location"]]
+best_first = biased["uniform"].groupby("method").mean().sort_values(ascending=False).index
+biased = biased.loc[best_first, ["uniform", "size", "location"]]
 figure = plots.comparison(biased.reset_index(), *biased.columns)
 for panel, annotator in zip(figure.axes, biased.columns, strict=True):
     panel.set(xlim=(0.85, 0.90), xlabel=f"mAP, {annotator}")
 figure
 
 # %% [markdown]
-# Choice by size costs most methods between 0.005 and 0.01, and choice by location a little less. That is about as much as the gaps between the methods, so the order partly survives. The large-loss rules and WAN stay above AN and MIME, but each annotator has another winner.
-# GR's seeds differ by 0.02 under the fair annotator, so three of them cannot place it. A VOC photo has only 1.5 labels on average, which leaves an annotator little choice. Expect more from photos with more in them.
+# Choice by size costs most methods between 0.005 and 0.01, and choice by location a little less. That is about as much as the gaps between the methods, so the order partly survives. The large-loss rules and WAN stay above AN and MIME, but three seeds cannot name a winner.
+# GR even seems to gain from an unfair annotator; its seeds differ by 0.02 under the fair one, so do not read much into that. A VOC photo has only 1.5 labels on average, which leaves an annotator little choice. Expect more from photos with more in them.
 #
 # An absent label can be chosen unfairly too. `weights="co-occurrence"` prefers one that seldom goes with the true labels, and `transition=` takes a table of your own, whose diagonal is the chance of a wrong answer.
 # The new method here is **ComRank** (Zhu and others, NeurIPS 2025), which asks only that the absent label rank below the others. The figures are average precision.
@@ -298,7 +305,7 @@ tables = tables.pivot_table("average_precision", ["dataset", "annotator"], "meth
 tables.round(3)
 
 # %% [markdown]
-# Wrong answers, at about 4%, cost each method 0.04 on scene, and ComRank stays ahead. Choice by co-occurrence costs 0.24, far more than any choice of method wins back: a label that is seldom *named* as absent is taken to be present. On yeast every method is near the floor to begin with.
+# Wrong answers, at about 4%, cost each method 0.04 on scene, and ComRank stays ahead. Choice by co-occurrence costs 0.24, far more than any choice of method wins back. (The rule is our reading of ComRank's paper.) A label that often goes with the true ones is then hardly ever *named* as absent, even when it is, so it looks present. On yeast every method is near the floor to begin with.
 #
 # ## Your own loss, in the paper's table
 #
@@ -317,7 +324,7 @@ class Capped(wlkit.SinglePositiveLearner):
 
 
 # %% [markdown]
-# `reproduce` gives it the MIME paper's protocol, with the same splits, weak labels, network and search over learning rates as its rivals. In place of our digits you can give a benchmark's name, or the path of an ARFF file. We use three trials and larger batches to save time, and the caption says so.
+# `reproduce` gives it the MIME paper's protocol, with the same splits, weak labels, network and search over learning rates as its rivals. In place of our digits you can give a benchmark's name, or the path of a file in the field's usual format, ARFF. To save time we use three trials in place of five, and larger batches.
 #
 # **Predict, then run.** Beyond the cap, an entry has no slope at all. What could go wrong?
 
@@ -326,6 +333,8 @@ import tempfile
 from pathlib import Path
 
 folder = Path(tempfile.mkdtemp())  # a folder of your own would keep the runs for tomorrow
+
+# %%
 results = experiments.reproduce(
     "mime",
     datasets={"strips": digits},
@@ -341,9 +350,9 @@ print(table.attrs["caption"])
 table
 
 # %% [markdown]
-# The idea fails, and the marks say that this is no accident. An untrained network gives $p = 0.5$, whose loss of 0.69 is already beyond the cap. So most unknown entries never push back. One table has saved us a month; exercise 3 tries a repair.
+# The idea fails, and the marks say that this is no accident. An untrained network gives $p = 0.5$, whose loss of 0.69 is already beyond the cap. So most unknown entries never push back, whereas GR's pull fades only as $p$ nears 1. One table has saved us a month; exercise 3 tries a repair.
 #
-# The folder now holds that table for your paper. Run `reproduce` again with that folder, and it trains nothing. Change one character of `loss`, and it trains only `capped`.
+# The folder now holds that table for your paper. Run the `reproduce` cell again, and it trains nothing. Change one character of `loss`, and it trains only `capped`.
 
 # %%
 print((folder / "table-2.tex").read_text(encoding="utf-8").split("\\endlastfoot")[1])
@@ -367,7 +376,7 @@ print((folder / "table-2.tex").read_text(encoding="utf-8").split("\\endlastfoot"
 # 1. COCO has 80 labels, and about 2.9 are true of a photo. If the suspects are to match the hidden labels in epoch 10, what is $\Delta$?
 # 2. Would multiplying every name's vector by a different positive number change $z$? Would adding one vector to all of them?
 # 3. Repair `Capped`, and see the table change. One way is to apply the cap only when `batch.epoch` is above 2.
-# 4. In `made_world`, make half of the names pure noise. Give `fit_with_names` one $a$ for each label. How many absent labels does it need to find the bad names?
+# 4. In `made_world`, make half of the names pure noise. Give `fit_with_names` one $a$ for each label. How many absent labels does it need before every bad name's $a$ is below every good one's?
 #
 # <details><summary>Answers to 1 and 2</summary>
 #

@@ -48,7 +48,7 @@ def robust(
 def comrank(logits: Tensor, absent: Tensor) -> Tensor:
     """Σ exp(p_absent - p_candidate), over a row's pairs (Zhu et al. 2025). Never negative.
 
-    The paper has one absent label in a row. With several, each is set against every candidate.
+    The paper has one absent label in a row. With several, we set each against every candidate.
     """
     absent, p = as_mask("absent", absent, logits), logits.sigmoid()
     candidates = 1 - absent
