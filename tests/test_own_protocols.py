@@ -132,6 +132,22 @@ def test_comments_use_and_another_process_leave_the_fingerprint_alone(easy):
     )
 
 
+def test_a_closure_counts_but_a_log_that_the_method_keeps_does_not(tmp_path):
+    log, path = [], tmp_path / "log.txt"
+
+    def made(weight):
+        class Mine(wlkit.AN):
+            def loss(self, batch):
+                log.append(path.write_text("a step"))
+                return {name: weight * term for name, term in super().loss(batch).items()}
+
+        return Mine
+
+    before = fingerprint(made(2))
+    log.append(path.write_text("a step"))
+    assert before == fingerprint(made(2)) != fingerprint(made(3))
+
+
 def test_changed_data_is_run_again_and_the_same_data_is_not(easy, tmp_path, trained):
     X, Y = easy.X.copy(), easy.Y.copy()
     X[5, 1], Y.iloc[0] = 9, 1

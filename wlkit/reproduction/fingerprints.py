@@ -2,14 +2,16 @@
 
 A notebook's class has no file to hash, and a pickle of it differs from one kernel to the next. So
 this walks its compiled code, and on into the functions, classes and values that the code names.
-Comments, line numbers and file names do not count.
+Comments, line numbers and file names do not count, and nor does a list that is only added to.
 """
 
 import dis
 import hashlib
 import sys
 import sysconfig
+from contextlib import suppress
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
@@ -99,28 +101,35 @@ class Fingerprint:
 
 def _of_function(function: FunctionType) -> list[Any]:
     parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__]
-    for cell in function.__closure__ or ():
-        try:
-            parts.append(cell.cell_contents)
-        except ValueError:  # a name that has no value yet
-            continue
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     codes = [function.__code__]
     for code in codes:
         codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        for step in dis.get_instructions(code):
+        for step, after in pairwise(dis.get_instructions(code)):
+            value = None
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                parts.append(function.__globals__.get(step.argval))
+                value = function.__globals__.get(step.argval)
+            elif step.opname == "LOAD_DEREF" and step.argval in cells:
+                with suppress(ValueError):  # it may have no value yet
+                    value = cells[step.argval].cell_contents
             elif step.opname == "IMPORT_NAME":
-                parts.append(_file_of(step.argval))
+                value = _hash_of_module(step.argval)
+            is_a_log = isinstance(value, list) and after.argval in ("append", "extend")
+            if value is not None and not is_a_log:
+                parts.append(value)
     return parts
 
 
-def _file_of(module: str) -> Path | None:
+def _hash_of_module(module: str) -> str | None:
     try:
         spec = find_spec(module)
     except (ImportError, ValueError):
         return None
-    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+    return _hash_of_file(Path(spec.origin)) if spec and spec.origin and spec.has_location else None
+
+
+def _hash_of_file(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
 
 
 def _is_a_library(module: ModuleType | None) -> bool:
@@ -140,11 +149,11 @@ def _release(module: Any) -> list[Any]:
         return []
     version = str(getattr(sys.modules.get(package), "__version__", ""))
     file = str(getattr(module, "__file__", ""))
-    return [version, Path(file) if file.endswith(".py") else None]
+    return [version, _hash_of_file(Path(file)) if file.endswith(".py") else None]
 
 
 def _contents(value: Any) -> list[Any]:
-    """The parts of a table, an array, photos or a file. Anything else has none here."""
+    """The parts of a table, an array or photos. Anything else has none here."""
     if isinstance(value, pd.DataFrame):
         return [value.columns.tolist(), *(column.to_numpy() for _, column in value.items())]
     if isinstance(value, torch.Tensor):
@@ -155,19 +164,20 @@ def _contents(value: Any) -> list[Any]:
         return [rows.shape, rows.data, rows.indices.astype(int), rows.indptr.astype(int)]
     if isinstance(value, np.ndarray):
         if value.dtype == object:
-            return [value.tolist()]
+            return [
+                value.shape,
+                [_hash_of_file(c) if isinstance(c, Path) else c for c in value.flat],
+            ]
         return [value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()]
     if isinstance(value, Photos):
         return [value.digests()]
-    if isinstance(value, Path):
-        return [hashlib.sha256(value.read_bytes()).hexdigest() if value.is_file() else str(value)]
     return []
 
 
 def _as_pickled(value: Any) -> list[Any]:
     try:
         reduced = value.__reduce_ex__(4)
-    except TypeError:  # a lock, say, or an open file
+    except Exception:  # a lock, say, or an open file
         return [type(value), getattr(value, "func", None)]  # a cached property has its `func`
     if isinstance(reduced, str):
         return [reduced]
