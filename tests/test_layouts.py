@@ -40,6 +40,8 @@ FORMATS = {
     "json": saved(".json", "to_json", orient="records"),
     "json by column": saved(".json", "to_json"),
     "json split": saved(".json", "to_json", orient="split"),
+    "json table": saved(".json", "to_json", orient="table"),
+    "jsonl by another name": saved(".txt", "to_json", orient="records", lines=True),
     "jsonl": saved(".jsonl", "to_json", orient="records", lines=True),
 }
 
@@ -129,6 +131,8 @@ def test_a_label_with_a_mark_in_it_can_stay_whole():
         (["Food (hot, cold)", "x"], "scraps"),
         (["['a', 'b'", "x"], "scraps"),
         (["soup", "Soup."], "only by a last mark"),
+        (["#a #b", "#c"], "tag_separators=' '"),
+        (["<a><b>", "<c>"], "tag_separators='<>'"),
         ([0, 1, 1], r"present=\['dent'"),
         (["yes", "no"], "verdict="),
     ],
@@ -165,6 +169,21 @@ def test_a_frame_keeps_its_index_and_its_vectors_and_objects_are_spread():
     assert X.fillna(0).to_dict("index")[9] == {"v.0": 1, "v.1": 2, "meta.w": 5}
     assert weak.index.tolist() == [9, 4] and list(weak) == ["1", "7"] and frame.equals(before)
     assert read_table(frame.rename_axis("n"), present="tag", id="n").X.index.tolist() == ["9", "4"]
+
+
+def test_a_verdict_that_was_not_named_is_doubted():
+    frame = pd.DataFrame({"size": [1.5, 1.5], "label": ["cat", "dog"], "Confidence": [1, 0]})
+    with pytest.warns(UserWarning, match="verdict='Confidence'"):
+        read_table(frame, present="label")
+    assert "Confidence" in read_table(frame, present="label", kinds={"Confidence": "number"}).X
+
+
+def test_odd_but_sound_values(tmp_path):
+    assert labels_of("[4 5]", "(4,)") == ["4", "5"]
+    assert read_table(pd.DataFrame({"wait": pd.to_timedelta([2], "min")})).X["wait"][0] == 120
+    (path := tmp_path / "t.jsonl").write_text('{"x": "cut \\ud83d", "tag": [{"name": "a"}]}')
+    X, weak = read_table(path, present="tag")
+    assert X["x"].tolist() == ["cut ?"] and list(weak) == ["a"]
 
 
 def photo(path, shade=0):

@@ -73,6 +73,8 @@ def test_every_currency_is_a_number_and_a_unit_is_doubted():
     ("encoding", "tags"),
     [
         ("gbk", ["发票", "退款"]),
+        ("big5", ["發票", "退款"]),
+        ("cp1251", ["да", "он"]),
         ("cp1251", ["возврат", "счёт"]),
         ("shift_jis", ["かえす", "請求書"]),
     ],
@@ -83,6 +85,12 @@ def test_another_encoding_is_read_rightly_or_doubted(encoding, tags, tmp_path):
         X, weak = read_table(path, present="tag")
     assert "taken to be in the encoding" in str(review.report(X, weak))
     assert list(read_table(path, present="tag", encoding=encoding).weak) == tags
+
+
+def test_western_text_is_not_doubted(tmp_path):
+    words = ["informação", "¿Él?", "Größe", "« été »", "20°C", "m²", "it´s", "1º", "à", "où", "£5"]
+    (path := tmp_path / "t.csv").write_text("\n".join(["text", *words]), "cp1252")
+    assert read_table(path).X["text"].tolist() == words
 
 
 def test_a_quotation_in_a_tsv_cell_is_text(tmp_path):

@@ -49,6 +49,11 @@ def doubt_labels(names: Iterable[Any], remedy: str, already_split: Collection[st
         warn(
             f"These labels differ from another only by a last mark: {first_few(twins)}. Remove it."
         )
+    for joiner, pattern in ((" ", r"#\S+( #\S+)+"), ("<>", r"(<[^<>]+>){2,}")):
+        if joined := [name for name in texts if re.fullmatch(pattern, name)]:
+            advice = remedy.format(repr(joiner))
+            warn(f"These labels look like several: {first_few(joined)}. {advice}")
+            return
     for joiner in (joiner for joiner in JOINERS if joiner not in already_split):
         if joined := _joined_by(joiner, texts):
             warn(

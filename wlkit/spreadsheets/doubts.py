@@ -8,9 +8,21 @@ from typing import Any
 import pandas as pd
 
 from wlkit._checks import first_few, warn
+from wlkit.spreadsheets.headers import as_string, fold
+from wlkit.spreadsheets.layouts import AGAINST, NO, YES
 
-WESTERN = "\x80-\xffŒœŠšŸŽžƒˆ˜†‡‰‹›€™‚„"  # what Windows-1252 makes of the bytes of other scripts
-GARBLED = re.compile(rf"[{WESTERN}]{{3}}|[ÃÐ][{WESTERN}]|â€")
+WESTERN = "\x80-\x9f¡-ÿŒœŠšŸŽžƒˆ˜†‡‰‹›€™‚„"  # what Windows-1252 makes of other scripts' bytes
+GARBLED = re.compile(
+    "|".join(
+        [
+            f"[{WESTERN}]{{3}}",
+            rf"(?<!\S)[{WESTERN}]{{2}}(?!\S)",  # a word with no plain letter
+            r"[^\W\d][¡-©¬-³µ¶¸¹¼-¿ƒˆ˜†‡‰][^\W\d]|[¡-©¬-¹¼-¿]{2}|´[À-ÿ]",  # a sign inside a word
+            f"[ÃÐ][{WESTERN}]|â€",  # UTF-8, in a file that is not all UTF-8
+        ]
+    )
+)
+VERDICTS = {"sure", "verdict", "confidence", "present", "answer", "correct", "verified"}
 SAMPLE = 2000
 
 
@@ -46,3 +58,14 @@ def doubt_repeats(X: pd.DataFrame) -> None:
                 f"tag, give id={name!r} (--id) to merge them."
             )
             return
+
+
+def doubt_verdicts(X: pd.DataFrame) -> None:
+    """A column that says whether each tag holds must not pass for a feature."""
+    for name in (name for name in X if fold(name) in VERDICTS):
+        answers = set(map(fold, map(as_string, X[name].dropna().unique())))
+        if answers <= YES | NO | AGAINST and answers - YES:
+            warn(
+                f"Column {name!r} is read as a feature, so every tag counts as present. If it says "
+                f"whether the tag holds, give verdict={name!r} (--verdict); if not, name its kind."
+            )

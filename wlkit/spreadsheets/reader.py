@@ -112,6 +112,8 @@ def read_table(
         doubts.doubt_letters(doubts.words_of(X, weak), cells.attrs.get("guessed_encoding"))
     if id is None and roles:
         doubts.doubt_repeats(X)
+    if isinstance(present, str) and absent is None and verdict is None:
+        doubts.doubt_verdicts(X.drop(columns=list(kinds), errors="ignore"))
     return Table(X, weak)
 
 
@@ -130,9 +132,11 @@ def _features(
     named, asked = {fold(name): name for name in cells}, set(map(fold, kinds))
     spent = [named[fold(name)] for name in layout.columns] + label_studio.bookkeeping(cells, asked)
     features = cells.drop(columns=spent)
-    if id is not None and fold(id) not in asked and (ids := named[fold(id)]) in features:
+    if id is not None and (ids := named[fold(id)]) in features:
         ignored = {fold(name) for name, kind in kinds.items() if kind == "ignore"}
-        if set(map(fold, features)) - ignored - {fold(id)} or not describes_an_item(cells[ids]):
+        is_alone = set(map(fold, features)) - ignored == {fold(id)}
+        was_learned_from = only_those and fold(id) in asked
+        if not (was_learned_from or (is_alone and describes_an_item(cells[ids]))):
             features = features.drop(columns=[ids])
     features = features.rename(columns={named[fold(name)]: name for name in kinds})
     return features[[name for name in kinds if name in features]] if only_those else features
@@ -154,9 +158,12 @@ def _merged_by_id(X: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.nda
             raise ValueError(
                 f"Rows {first_few(ids.index[ids == name].tolist())} share the {ids.name} {name!r} "
                 "but differ in their features. Give each item its own id, or ignore the columns "
-                "that differ, by kinds= (--kind COL=ignore)."
+                "that differ, by kinds= (--kind COL=ignore). If one says whether the tag holds, "
+                "give it as verdict= (--verdict)."
             )
-    return X[~again].set_axis(pd.Index(names.tolist(), name="item" if ids.name in X else ids.name)), position
+    return X[~again].set_axis(
+        pd.Index(names.tolist(), name="item" if ids.name in X else ids.name)
+    ), position
 
 
 def _merged_by_photo(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:

@@ -46,7 +46,7 @@ def read_cells(
     notes: dict[Any, Any] = {}
     if start == b"PAR1" or suffix == ".parquet":
         frame = _parquet(source)
-    elif suffix in (".json", *JSON_LINES):
+    elif suffix in (".json", *JSON_LINES) or start.startswith((b'{"', b'[{"')):
         frame, notes = _json(source, encoding, usual_encoding)
     else:
         cells = delimited.read_cells(source, wanted, encoding, usual_encoding)
@@ -71,10 +71,10 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 
 def _json(path: Path, encoding: str | None, usual: str | None) -> tuple[pd.DataFrame, dict]:
-    if _reading.suffix_of(path) in JSON_LINES:  # whose quotes never hold a line break
+    if by_line := _reading.suffix_of(path) in JSON_LINES:  # whose quotes never hold a line break
         _limits.check_lines(block.replace(b'"', b"'") for block in _reading.blocks_of(path))
     text, encoding = _reading.decode(_reading.read_bytes(path), encoding, usual)
-    return json_tables.parse(text), {"guessed_encoding": encoding}
+    return json_tables.parse(text, by_line), {"guessed_encoding": encoding}
 
 
 def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
@@ -95,6 +95,8 @@ def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
         name = " ".join(name.split()) if isinstance(name, str) else name
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
             columns[name] = column.to_numpy()
+        elif column.dtype.kind == "m":
+            columns[name] = column.dt.total_seconds().to_numpy()
         else:
             cells = np.fromiter(map(_cell, column.astype(object)), object, len(column))
             columns |= {name: cells} if fold(name) in names else _spread(name, cells)
@@ -105,7 +107,7 @@ def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return value.strip()
+        return value.encode(errors="replace").decode().strip()  # JSON can hold half an emoji
     if isinstance(value, dict | os.PathLike):
         return value
     if pd.api.types.is_list_like(value):

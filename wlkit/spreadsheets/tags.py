@@ -52,6 +52,8 @@ def _parsed(text: str) -> Any:
     """A list or an object, as JSON, Python, NumPy or R writes it. None for any other text."""
     if text[-1:] not in tuple("])}"):
         return None
+    if re.fullmatch(r"\[[\d\s]+\]", text):  # NumPy's numbers
+        return text[1:-1].split()
     text = re.sub(rf"np\.str_\(({QUOTED})\)", r"\1", text)
     try:
         with warnings.catch_warnings(action="ignore"):  # of unknown escapes
