@@ -109,7 +109,7 @@ def test_lagcs_second_stage_starts_afresh_from_the_best_weights(monkeypatch):
     epochs = model.fit_epochs(DATA.X, weak_for("lagc", DATA.Y))
     monkeypatch.setattr(model, "begin_step", spy)
     scores = iter([0.9, 0.1, 0.1, 0.1])
-    monkeypatch.setattr(loop, "weak_score", lambda *_: next(scores))
+    monkeypatch.setattr(loop, "agreement", lambda *_: next(scores))
     list(epochs)
     assert starts[2][:2] == starts[0][:2] == (0, pytest.approx(model.lr / 25))
     assert torch.equal(starts[2][2], starts[1][2])

@@ -289,7 +289,7 @@ def test_older_or_orphaned_notes_still_resume(notes, tmp_path):
 
 def test_lagc_stops_when_its_second_stage_has_stalled(monkeypatch):
     falling = iter(np.linspace(0.9, 0.1, 99))
-    monkeypatch.setattr(wlkit.training.loop, "weak_score", lambda *_: next(falling))
+    monkeypatch.setattr(wlkit.training.loop, "agreement", lambda *_: next(falling))
     monkeypatch.setitem(tiers.PATIENCE, "lagc", 2)
     record = job.run(*long_job("lagc", epochs=10, lr=0.001))
     assert (record["weak"]["epoch"], record["last"]["epoch"]) == (1, 8)  # the stage starts at 6
