@@ -233,7 +233,7 @@ class AutoLearner(AnnotatorModel):
             votes = (space.base(base, x) @ weights.numpy() for base, weights in used.items())
             scores.append(sum(votes) + self.bias_.numpy())
         logits = np.concatenate(scores)
-        if hasattr(self, "trust_"):
+        if hasattr(self, "trust_") and self.trust_.any():
             logits += self.trust_.numpy() * self._learned(Names).scores(table)
         return logits
 

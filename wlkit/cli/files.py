@@ -75,6 +75,11 @@ def check_outputs(outputs: list[str], inputs: list[Any], are_tables: bool = Fals
             check_name(path)
     if len(set(paths)) < len(paths):
         raise ValueError("--out and --missing are the same file. Give each its own name.")
+    check_not_inputs(outputs, inputs)
+
+
+def check_not_inputs(outputs: list[str], inputs: list[Any]) -> None:
+    paths = (Path(output).expanduser().resolve() for output in outputs)
     for path in filter(Path.exists, paths):
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder. Give the output a file name.")

@@ -44,7 +44,7 @@ def fit(
         raise ValueError("--descriptions needs a --backbone to read them, and no --no-names.")
     files.check_outputs([out], [table, leave_out, descriptions])
     X, weak = files.read_tagged(table, kind, reading)
-    files.check_outputs([out], files.photos_in(X))
+    files.check_not_inputs([out], files.photos_in(X))
     remembered = {key: reading[key] for key in (*files.TAG_OPTIONS, "id", "encoding")}
     remembered |= getattr(X, "attrs", {})
     if leave_out is not None:
@@ -80,7 +80,7 @@ def calibrate(
     fitted = files.open_model(model, backbone)
     first = getattr(fitted, "read_with_", {})
     X, _ = files.read_for(fitted, table, False, reading)
-    files.check_outputs([out], files.photos_in(X))
+    files.check_not_inputs([out], files.photos_in(X))
     was_left_out = set(drawn_rows(sheet_path, X)) <= set(first.get("left_out", ()))
     Y = read_audit(sheet_path, fitted.label_names_, first.get("tag_separators") or SEPARATORS)
     if not was_left_out:
@@ -116,7 +116,7 @@ def predict(
             raise ValueError("--per-label is for the list of missing tags. Give --missing too.")
     fitted = files.open_model(model, backbone)
     X, weak = files.read_for(fitted, table, bool(missing), reading)
-    files.check_outputs(outputs, files.photos_in(X))
+    files.check_not_inputs(outputs, files.photos_in(X))
 
     logits = fitted.decision_function(X)
     names, yes = np.array(list(map(str, fitted.label_names_))), fitted.decide(logits) == 1
