@@ -42,7 +42,8 @@ def on_photos(annotator: str) -> pd.DataFrame:
 
 
 def on_a_table(name: str, annotator: str) -> pd.DataFrame:
-    data, lr = datasets.load(name), 0.01 if name == "scene" else 0.1
+    data = datasets.load(name)
+    released: dict[str, Any] = {"lr": 0.01 if name == "scene" else 0.1, "scale": False}
     count = data.Y.shape[1]
     sloppy = np.where(np.eye(count), WRONG, (1 - WRONG) / (count - 1))
     options: dict[str, dict[str, Any]] = {
@@ -51,9 +52,9 @@ def on_a_table(name: str, annotator: str) -> pd.DataFrame:
     }
     models = {
         "LabelFrequency": wlkit.LabelFrequency(),
-        "GDF": wlkit.GDF(lr=lr),
-        "NMCB": wlkit.NMCB(lr=lr),
-        "ComRank": wlkit.ComRank(lr=lr),
+        "GDF": wlkit.GDF(**released),
+        "NMCB": wlkit.NMCB(**released),
+        "ComRank": wlkit.ComRank(**released),
     }
     return experiments.compare(models, data, "absent", range(5), **options.get(annotator, {}))
 

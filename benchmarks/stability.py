@@ -18,7 +18,7 @@ SIZES = (100, 200, 400, 800)
 
 
 def one_seed(regime: str, seed: int) -> pd.DataFrame:
-    models: dict[str, Any] = {"GDF": wlkit.GDF(), "NMCB": wlkit.NMCB()}
+    models: dict[str, Any] = {"GDF": wlkit.GDF(scale=False), "NMCB": wlkit.NMCB(scale=False)}
     if regime != "linear":
         models = {name: PRESETS[regime].model(name.lower()) for name in models}
     if regime == "memorisation":

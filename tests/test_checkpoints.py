@@ -11,7 +11,7 @@ from helpers import GRADIENT, small, weak_for
 from photos import coloured, tiny
 
 import wlkit
-from wlkit.training import checkpoints, tensor_files
+from wlkit.training import checkpoints, parts, tensor_files
 from wlkit.training.checkpoints import Checkpoint
 
 DATA, HERE = coloured(40), Path(__file__).parent
@@ -23,9 +23,9 @@ class Stop(Exception):
 
 def assert_same(resumed, unbroken):
     assert resumed.history_.equals(unbroken.history_) and resumed.epoch_ == unbroken.epoch_
-    assert resumed._state.tensors().keys() == unbroken._state.tensors().keys()
-    for name, tensor in unbroken._state.tensors().items():
-        assert torch.equal(resumed._state.tensors()[name], tensor), name
+    assert parts.tensors_of(resumed).keys() == parts.tensors_of(unbroken).keys()
+    for name, tensor in parts.tensors_of(unbroken).items():
+        assert torch.equal(parts.tensors_of(resumed)[name], tensor), name
 
 
 def fit_in_pieces(make, X, weak, monkeypatch, saves=4):
@@ -227,7 +227,7 @@ def test_a_checkpoint_of_format_two_still_resumes(tmp_path):
         shutil.copy(path, tmp_path)
     model, X, weak = sample_fit(tmp_path / "checkpoint-v2.safetensors")
     epochs = model.fit_epochs(X, weak)
-    assert (len(model.history_), model._state.best.epoch) == (1, 1)
+    assert (len(model.history_), model._state.run.best.epoch) == (1, 1)
     list(epochs)
     unbroken = sample_fit(None)[0].fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)

@@ -9,7 +9,7 @@ from texts import tiny_encoder
 
 import wlkit
 from wlkit.experiments import reproduce
-from wlkit.training import loop
+from wlkit.training import loop, parts
 from wlkit.training.batches import batches, grouped
 from wlkit.training.state import Means
 from wlkit.vision import gpu_check
@@ -30,7 +30,7 @@ def test_on_cuda_every_method_trains_resumes_and_loads_on_the_cpu(key, precision
     weak = weak_for(key, DATA.Y)
     next(tiny(key, **settings).fit_epochs(DATA.X, weak))
     model = tiny(key, **settings).fit(DATA.X, weak)
-    assert {tensor.device.type for tensor in model._state.tensors().values()} == {"cuda"}
+    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"cuda"}
     model.save(tmp_path / "model")
     loaded = wlkit.load(tmp_path / "model", network=body()).set_params(precision="auto").to("cpu")
     assert np.allclose(loaded.decision_function(DATA.X), model.decision_function(DATA.X), atol=0.2)
@@ -57,7 +57,7 @@ def test_no_step_waits_for_the_card(key):
     model = tiny(key, attention=True, precision="float32")
     model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
     run, device, model.epoch_ = model._state.run, model._state.device, model.epochs
-    model._state.set_training(True)
+    parts.set_training(model, True)
     try:
         for batch in batches(run.X, run.weak, grouped(np.arange(24), 8), device, model):
             loop.step(model.loss, run.optimizer, batch, 4, run.scaler, means := Means())

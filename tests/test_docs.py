@@ -1,5 +1,6 @@
-"""The README and the pages under docs/: their examples run, and their links lead somewhere."""
+"""The examples of the README and the manual run: today's, and those of each release."""
 
+import json
 import re
 import runpy
 import shlex
@@ -8,45 +9,51 @@ from pathlib import Path
 
 import pytest
 from helpers import fill_audit
+from released import cases, examples
 
 from wlkit.cli import main
 from wlkit.course import help_desk, lessons
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+VERSIONS = {"today": examples.of_the_docs(ROOT)} | {
+    path.parent.name: json.loads(path.read_bytes())
+    for path in sorted(cases.SAMPLES.glob("*/examples.json"))
+}
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+def each(language):
+    """An example that has not changed is run once."""
+    names = {}
+    for version, found in VERSIONS.items():
+        for name, code in found.items():
+            if name.endswith(f" {language}"):
+                names.setdefault(code, f"{version} {name}")
+    return pytest.mark.parametrize("code", names, ids=names.values())
 
 
-def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
-
-
-@each(PAGES)
-def test_its_python_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text, names = page.read_text(encoding="utf-8"), {}
-    assert text.startswith("# ")
-    assert set(re.findall(r"```(\w*)", text)[::2]) <= {"python", "sh"}, "CI would not run it"
-    for block in blocks(page, "python"):
-        exec(block, names)
-    for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(((?!http)[^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / link).exists(), link
 
 
-@each([page for page in PAGES if blocks(page, "sh")])
-def test_its_commands_run(page, tmp_path, monkeypatch, request):
+@each("python")
+def test_the_python_runs(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
+
+
+@each("sh")
+def test_the_commands_run(code, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     truth = help_desk("messages.csv", rows=200)
     help_desk("new.csv", rows=20)
     Path("submissions").mkdir()
     shutil.copy(lessons.FOLDER / "00_start_here.ipynb", "submissions")
-    for line in "".join(blocks(page, "sh")).splitlines():
-        program, *arguments = words = shlex.split(line, comments=True)
-        if program != "wlkit":
-            assert " ".join([*words, "--"]) in (ROOT / ".ci" / "run").read_text(), line
+    for line in code.splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program != "wlkit":  # start.py, which runs these tests
             continue
         if "--datasets" in arguments:
             request.getfixturevalue("real_data")

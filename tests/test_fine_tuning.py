@@ -14,7 +14,7 @@ from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
 from wlkit.pretrained import frozen
 from wlkit.reproduction import tiers
-from wlkit.training import Batch, loop, train_epoch
+from wlkit.training import Batch, loop, parts, train_epoch
 from wlkit.training.batches import TableInput, batches, grouped
 from wlkit.vision import devices, pixels
 from wlkit.vision.photos import Photos
@@ -164,8 +164,8 @@ def test_a_step_touches_nothing_but_its_device(key, monkeypatch):
     """Mixing a CPU tensor with one on the meta device is an error, as it is on a GPU."""
     model = tiny(key, attention=True)
     model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
-    model.to("meta")._state.set_training(True)
-    assert {tensor.device.type for tensor in model._state.tensors().values()} == {"meta"}
+    parts.set_training(model.to("meta"), True)
+    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"meta"}
     monkeypatch.setattr(loop.Means, "result", lambda means: means.sums)
     run, model.epoch_ = model._state.run, 4
     served = batches(run.X, run.weak, grouped(np.arange(16), 8), torch.device("meta"), model)
@@ -225,7 +225,7 @@ def test_the_full_tier_leaves_room_on_a_15_gb_card(paper, key):
     weak = np.eye(2, 80, dtype=np.int8) * (1 if paper == "mime" else -1)
     model = wlkit.METHODS[key](**settings | {"pretrained": False, "image_size": 32})
     model.fit_epochs(DATA.X[:2], weak)
-    model.to("meta")._state.set_training(True)
+    parts.set_training(model.to("meta"), True)
     rows, kept = settings["micro_batch"], {}
     x, mask = torch.empty(rows, 3, 448, 448, device="meta"), torch.empty(rows, 80, device="meta")
     batch = Batch(x, (x, x), mask, mask, mask[:, 0].long(), 40)

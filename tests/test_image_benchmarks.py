@@ -28,6 +28,7 @@ from wlkit import datasets
 from wlkit.datasets import DataUnavailableError, downloads
 from wlkit.datasets.downloads import Source
 from wlkit.reproduction import tiers
+from wlkit.training import parts
 from wlkit.training.batches import batches
 from wlkit.vision import archives
 
@@ -310,7 +311,7 @@ def test_one_step_of_each_full_architecture(real_data, paper, key):
     run, watched = model._state.run, model.network_.body.model.layer2[0].conv1.weight
     before, model.epoch_ = watched.clone(), model.epochs
     (batch,) = batches(run.X, run.weak, [np.arange(2)], model._state.device, model)
-    model._state.set_training(True)
+    parts.set_training(model, True)
     terms = wlkit.training.train_epoch(model.loss, run.optimizer, [batch])
     assert batch.x.shape == (2, 3, 448, 448) and not torch.equal(watched, before)
     assert np.isfinite(list(terms.values())).all() and len(terms) == (3 if key == "lagc" else 2)

@@ -50,7 +50,7 @@ def zoo(monkeypatch, any_encoder):
             rows.append(sum(known) + noise * (0.3 if text in vectors else 1.3))
         return np.array(rows, np.float32)
 
-    monkeypatch.setattr(extraction.sentences, "embed", embed)
+    monkeypatch.setattr(extraction.sentences, "embed_texts", embed)
     Y = np.zeros((1000, 8), np.int8)
     for _ in range(2):
         Y[np.arange(1000), rng.choice(8, 1000, p=np.arange(1, 9) / 36)] = 1

@@ -97,5 +97,3 @@ def test_an_interruption_stops_a_search_and_a_comparison(easy, monkeypatch):
         GridSearchCV(small("an"), {"lr": [0.1, 0.01]}, cv=2).fit(easy.X, weak)
     with pytest.raises(KeyboardInterrupt):
         experiments.compare({"an": small("an")}, easy, "present")
-    with pytest.warns(UserWarning, match="Interrupted after 2 of 4"):
-        small("an").fit(easy.X, weak)

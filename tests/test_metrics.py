@@ -32,19 +32,26 @@ def test_agrees_with_scikit_learn_on_imbalanced_labels():
     assert metrics.report(Y, scores, scores > 0.5).to_dict() == pytest.approx(expected)
 
 
-def test_constant_scores_get_the_worst_order():
-    result = metrics.report([[1, 1, 0, 0, 0]], np.zeros((1, 5)))
-    assert result["average_precision"] == pytest.approx((1 / 4 + 2 / 5) / 2)
-    assert result[["ranking_loss", "one_error", "coverage"]].tolist() == [1, 1, 4 / 5]
-
-
 @given(TRUTHS, TIED, st.integers(0, 99))
-def test_ties_never_help_and_order_never_matters(Y, scores, seed):
+def test_ties_are_treated_as_in_scikit_learn_and_order_never_matters(Y, scores, seed):
+    Y[0], Y[1] = [1, 1, 0, 0], [0, 0, 1, 1]
+    ours, some, mixed = metrics.report(Y, scores), Y.any(axis=1), np.ptp(Y, axis=1) > 0
+    expected = {
+        "average_precision": sk.label_ranking_average_precision_score(Y[some], scores[some]),
+        "mean_average_precision": sk.average_precision_score(Y, scores),
+        "ranking_loss": sk.label_ranking_loss(Y[mixed], scores[mixed]),
+        "coverage": (sk.coverage_error(Y[some], scores[some]) - 1) / 4,
+    }
+    assert ours.drop("one_error").to_dict() == pytest.approx(expected)
     rng = np.random.default_rng(seed)
-    tied, broken = metrics.report(Y, scores), metrics.report(Y, scores + rng.random(Y.shape) / 2)
-    assert not ((tied - broken) * [1, 1, -1, -1, -1] > 1e-12).any()
     shuffle = np.ix_(rng.permutation(6), rng.permutation(4))
-    assert metrics.report(Y[shuffle], scores[shuffle]).equals(tied)
+    assert metrics.report(Y[shuffle], scores[shuffle]).equals(ours)
+
+
+def test_constant_scores_get_the_share_of_true_labels():
+    result = metrics.report([[1, 1, 0, 0, 0]], np.zeros((1, 5)))
+    assert result["average_precision"] == pytest.approx(2 / 5)
+    assert result[["ranking_loss", "one_error", "coverage"]].tolist() == [1, 1, 4 / 5]
 
 
 def test_undefined_rows_and_labels_are_left_out_and_counted():

@@ -7,9 +7,8 @@ import pandas as pd
 import polars
 import pytest
 import torch
-from helpers import small, weak_for
+from helpers import small
 from PIL import Image
-from scipy import sparse
 
 import wlkit
 from wlkit import datasets, labels, metrics, plots, review
@@ -18,18 +17,6 @@ from wlkit.methods import lift, smile
 from wlkit.review import missing
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-
-
-@pytest.mark.parametrize("key", ["nmcb", "mime", "fpml"])
-def test_a_column_of_years_or_one_wild_value_is_named(key, easy):
-    X, weak = pd.DataFrame(easy.X), weak_for(key, easy.Y)
-    model = small(key)
-    model.fit(X.assign(count=np.arange(len(X)) % 9), weak)
-    with pytest.warns(UserWarning, match="'year' of X.*StandardScaler"):
-        model.fit(X.assign(year=1990 + np.arange(len(X)) % 30), weak)
-    X.iloc[5, 2] = -999
-    with pytest.warns(UserWarning, match="Column 2 of X has values as large as 999"):
-        model.fit(sparse.csr_matrix(X), weak)
 
 
 @pytest.mark.parametrize("wild", [99999, -1e12])
@@ -170,7 +157,7 @@ def test_working_in_pieces_changes_no_answer(easy, monkeypatch):
     with warnings.catch_warnings(action="ignore"):
         model = small("mime", code_size=4096, hidden=(4,), epochs=1).fit(easy.X, weak)
     scores = model.decision_function(easy.X)
-    whole = model.bottleneck_(model.network_(torch.tensor(easy.X))).logits
+    whole = model.bottleneck_(model.network_(torch.tensor(model.scaler_.transform(easy.X)))).logits
     assert scores == pytest.approx(whole.detach().numpy(), abs=1e-5)
     monkeypatch.setattr(missing, "BLOCK", 70)
     found = review.missing_tags(model, easy.X, weak, top=25)["score"]

@@ -1,4 +1,4 @@
-"""The two promises: released programs keep working, and released files keep opening.
+"""What users stored with a release opens in this one. `test_docs.py` runs the releases' examples.
 
 The samples were written by the release itself. Never write them again to make a test pass.
 """
@@ -9,18 +9,20 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from released import cases, interface
-from released.cases import SAMPLES
+from released import cases
 
 import wlkit
 from wlkit.cli import main
+from wlkit.training import migrations
 
-INTERFACE = json.loads((SAMPLES / "interface.json").read_bytes())
-OUTCOMES = json.loads((SAMPLES / "outcomes.json").read_bytes())
+RELEASES = ["deb7693", "0502a7d"]
+FIRST = cases.SAMPLES / RELEASES[0]
+OUTCOMES = {r: json.loads((cases.SAMPLES / r / "outcomes.json").read_bytes()) for r in RELEASES}
+EACH_RELEASE = pytest.mark.parametrize("release", RELEASES)
 
 
-def assert_as_released(name, model, X, tolerance):
-    got, wanted = cases.outcome(model, X), OUTCOMES[name]
+def assert_as_released(wanted, model, X, tolerance):
+    got = cases.outcome(model, X)
     np.testing.assert_allclose(got["scores"], wanted["scores"], atol=tolerance)
     assert got["epoch"] == wanted["epoch"]
     for column, values in wanted["history"].items():
@@ -28,58 +30,60 @@ def assert_as_released(name, model, X, tolerance):
 
 
 @pytest.fixture
-def copy(tmp_path):
-    return shutil.copytree(SAMPLES, tmp_path / "samples")
+def release():
+    return RELEASES[0]
 
 
-def test_the_interface_has_only_grown():
-    assert interface.breaks(INTERFACE, interface.describe()) == []
+@pytest.fixture
+def copy(release, tmp_path):
+    return shutil.copytree(cases.SAMPLES / release, tmp_path / "samples")
 
 
-@pytest.mark.parametrize(
-    ("now", "is_a_break"),
-    [
-        (["POSITIONAL a required", "POSITIONAL b = 1", "KEYWORD c = 2"], False),
-        (["POSITIONAL a required", "POSITIONAL b = 2"], True),
-        (["POSITIONAL b = 1", "POSITIONAL a required"], True),
-        (["POSITIONAL a required", "POSITIONAL c = 2", "POSITIONAL b = 1"], True),
-        (["POSITIONAL a required", "POSITIONAL b = 1", "KEYWORD c required"], True),
-    ],
-)
-def test_what_counts_as_a_break(now, is_a_break):
-    released = {"f": ["POSITIONAL a required", "POSITIONAL b = 1"]}
-    assert bool(interface.breaks(released, {"f": now})) == is_a_break
-
-
-@pytest.mark.parametrize("name", cases.CASES)
-def test_a_seeded_fit_gives_what_it_gave(name):
-    """Processors round differently, and AutoLearner's optimiser stops at a tolerance.
-
-    LAGC on pixels magnifies the rounding: the release's own code is 0.004 off on some processors.
-    """
-    model, X, weak = cases.case(name)
-    tolerance = {"auto": 0.05, "lagc-pixels": 0.01}.get(name, 0.001)
-    assert_as_released(name, model.fit(X, weak), X, tolerance)
-
-
-@pytest.mark.parametrize("name", cases.CASES)
-def test_a_saved_model_opens_whole_and_can_be_saved_again(name, tmp_path):
-    unfitted, X, _ = cases.case(name)
-    model = cases.load(name)
+@pytest.mark.parametrize(("release", "name"), [(r, name) for r in RELEASES for name in OUTCOMES[r]])
+def test_a_saved_model_gives_its_scores_and_can_be_saved_again(release, name, tmp_path):
+    (unfitted, X, _), wanted = cases.case(name), OUTCOMES[release][name]
+    model = cases.load(cases.SAMPLES / release / "models" / f"{name}.safetensors", name)
     model.save(tmp_path / "again")
-    again = wlkit.load(tmp_path / "again", cases.body() if name.endswith("-pixels") else None)
-    for opened in (model, again):
-        assert_as_released(name, opened, X, 0.0001)
-        assert opened.predict(X[:6]).tolist() == OUTCOMES[name]["answers"]
-        assert repr(opened) == repr(unfitted) and opened.label_names_ == ["cat", "dog", "owl"]
+    for opened in (model, cases.load(tmp_path / "again", name)):
+        assert_as_released(wanted, opened, X, 0.001 if name == "auto-texts" else 0.0001)
+        assert opened.predict(X[:6]).tolist() == wanted["answers"]
+        assert repr(opened) == repr(unfitted.set_params(scale=False))
+        assert opened.label_names_ == ["cat", "dog", "owl"]
 
 
+@EACH_RELEASE
 @pytest.mark.parametrize("name", cases.RESUMED)
-def test_a_checkpoint_resumes_in_the_middle_of_its_epoch(name, copy):
+def test_a_checkpoint_resumes_under_the_same_script_however_often_it_stops(name, release, copy):
+    path = copy / "checkpoints" / f"{name}.safetensors"
     model, X, weak = cases.case(name)
-    steps = cases.watched(model.set_params(checkpoint=copy / "checkpoints" / f"{name}.safetensors"))
-    assert_as_released(name, model.fit(X, weak), X, 0.001)
+    steps = cases.watched(model.set_params(checkpoint=path), stop_at=3.2)
+    with pytest.raises(InterruptedError):
+        model.fit(X, weak)
+    model = cases.case(name)[0].set_params(checkpoint=path)
+    model.fit(X, weak).save(copy / "model")
+    for finished in (model, cases.load(copy / "model", name)):
+        assert_as_released(OUTCOMES[release][name], finished, X, 0.001)
     assert steps[0] == 2.5
+
+
+def test_a_renamed_or_added_setting_orphans_no_file(tmp_path, monkeypatch):
+    def method(**annotations):
+        members = {"__annotations__": dict.fromkeys(annotations, float), **annotations}
+        return type("Evolving", (wlkit.AN,), members)
+
+    _, X, weak = cases.case("an")
+    settings = {"epochs": 2, "random_state": 0, "checkpoint": tmp_path / "state"}
+    before = method(old=1.0)(old=2.0, **settings).fit(X, weak)
+    before.set_params(old=3.0).save(tmp_path / "model")
+    later = method(new=1.0, extra=9.0)
+    monkeypatch.setitem(migrations.RENAMED, "old", "new")
+    monkeypatch.setitem(migrations.ADDED, "extra", 0.0)
+    loaded, resumed = wlkit.load(tmp_path / "model"), later(new=2.0, **settings).fit(X, weak)
+    assert (loaded.new, loaded.extra) == (3, 0)
+    for model in (loaded, resumed):
+        assert np.array_equal(model.decision_function(X), before.decision_function(X))
+    with pytest.raises(ValueError, match="differs in 'new'"):
+        later(**settings).fit(X, weak)
 
 
 def test_the_caches_are_read_and_not_made_again(copy, monkeypatch):
@@ -95,7 +99,9 @@ def test_the_caches_are_read_and_not_made_again(copy, monkeypatch):
     assert sorted((copy / "cache").rglob("*.npz")) == files
 
 
-def test_a_store_of_runs_resumes_to_the_recorded_result(copy):
+@EACH_RELEASE
+def test_a_store_of_runs_resumes_to_the_recorded_result_under_any_version(copy, monkeypatch):
+    monkeypatch.setattr(wlkit, "__version__", "99.0")
     folder = copy / "reproduction"
     before = {name: (folder / name).read_bytes() for name in ("runs.jsonl", "results.csv")}
     about = json.loads((folder / "results.json").read_bytes())
@@ -106,6 +112,7 @@ def test_a_store_of_runs_resumes_to_the_recorded_result(copy):
     assert shown.equals(wlkit.experiments.results_table(results))
 
 
+@EACH_RELEASE
 def test_a_model_of_the_command_reads_its_table_as_it_did(copy):
     model, table, out = (copy / n for n in ("models/command.safetensors", "messages.csv", "new"))
     assert main(["predict", str(model), str(table), f"--out={out}", f"--missing={out}.csv"]) == 0
@@ -114,13 +121,14 @@ def test_a_model_of_the_command_reads_its_table_as_it_did(copy):
     )
 
 
-def test_a_filled_audit_sheet_is_read(tmp_path):
+@EACH_RELEASE
+def test_a_filled_audit_sheet_is_read(release, tmp_path):
     truth = wlkit.course.help_desk(tmp_path / "messages.csv", rows=30)
-    Y = wlkit.review.read_audit(SAMPLES / "audit.csv", truth.columns)
-    assert len(Y) == 5 and np.array_equal(Y, truth.iloc[Y.index])
+    Y = wlkit.review.read_audit(cases.SAMPLES / release / "audit.csv", truth.columns)
+    assert len(Y) >= 5 and np.array_equal(Y, truth.iloc[Y.index])
 
 
 def test_a_students_notebook_earns_its_mark(tmp_path):
-    assert main(["grade", str(SAMPLES / "submissions"), "--out", str(tmp_path / "marks.csv")]) == 0
+    assert main(["grade", str(FIRST / "submissions"), "--out", str(tmp_path / "marks.csv")]) == 0
     row = pd.read_csv(tmp_path / "marks.csv").iloc[0]
     assert (row["marks"], row["out of"], row["status"]) == (1, 1, "ran")

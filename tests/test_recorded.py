@@ -68,7 +68,8 @@ def test_autolearner_repeats_its_recorded_run(paper, real_data):
 
 def test_the_stability_study_repeats_its_recorded_run():
     then = experiments.recorded("stability").query("regime == 'linear' and seed == 0 and n == 100")
-    models, data = {"GDF": wlkit.GDF(), "NMCB": wlkit.NMCB()}, wlkit.datasets.circles(5000, 0.2, 0)
+    models = {"GDF": wlkit.GDF(scale=False), "NMCB": wlkit.NMCB(scale=False)}
+    data = wlkit.datasets.circles(5000, 0.2, 0)
     now = experiments.stability_study(models, data, [100], [0])
     for measure in ("stability", "gap"):
         assert now[measure].tolist() == pytest.approx(then[measure].tolist(), rel=0.02)

@@ -13,6 +13,7 @@ from torch import nn
 
 import wlkit
 from wlkit import _files
+from wlkit.training import parts
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -34,7 +35,8 @@ def test_a_model_comes_back_whole(key, easy, path):
     assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
     assert loaded.history_.equals(model.history_) and loaded.label_names_ == list("abcde")
     assert all(
-        torch.equal(t, loaded._state.tensors()[name]) for name, t in model._state.tensors().items()
+        torch.equal(t, parts.tensors_of(loaded)[name])
+        for name, t in parts.tensors_of(model).items()
     )
     with pytest.raises(ValueError, match=r"lacks.*'é0'"):
         loaded.predict(X.iloc[:, 1:])

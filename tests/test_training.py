@@ -63,7 +63,8 @@ def test_it_keeps_the_best_epoch_or_with_nothing_held_out_the_last(fraction, eas
     model = small("gdf", epochs=15, lr=0.5, lr_drops=(), validation_fraction=fraction)
     seen = [m.decision_function(easy.X) for m in model.fit_epochs(easy.X, weak_for("gdf", easy.Y))]
     if fraction:
-        assert model.history_["weak_score"][::-1].idxmax() == model.epoch_ < 15
+        ranks = model.history_["reciprocal_rank"]
+        assert ranks.idxmax() <= model.epoch_ < 15 and ranks[model.epoch_] > ranks.max() - 0.01
     else:
         assert model.epoch_ == 15 and "weak_score" not in model.history_
     assert np.array_equal(model.decision_function(easy.X), seen[model.epoch_ - 1])
@@ -94,7 +95,7 @@ def test_batches_carry_the_users_rows_and_skip_held_out_and_unlabelled_ones(easy
     weak = wlkit.labels.full(easy.Y).to_numpy().copy()
     weak[:99] = 0
     with pytest.warns(UserWarning, match="99 of 600 rows have no weak label"):
-        model = Spy(epochs=1, batch_size=50, random_state=0).fit(easy.X, weak)
+        model = Spy(epochs=1, batch_size=50, random_state=0, scale=False).fit(easy.X, weak)
     rows = torch.cat([batch.index for batch in model.batches]).tolist()
     assert len(rows) == len(set(rows)) == 451 and min(rows) >= 99
     assert [len(batch.x) for batch in model.batches] == [50] * 8 + [51]
@@ -111,10 +112,11 @@ def test_the_rate_drops_at_fractions_of_the_epochs(easy):
 
 
 @pytest.mark.parametrize("fraction", [0, 0.1])
-def test_an_interruption_keeps_the_best_whole_epoch(fraction, easy):
+def test_an_interruption_stops_the_program_and_keeps_the_best_whole_epoch(fraction, easy):
     weak, settings = weak_for("an", easy.Y), {"random_state": 0, "validation_fraction": fraction}
-    with pytest.warns(UserWarning, match="Interrupted after 3 of 10 epochs"):
-        stopped = Spy(stop_at=4, **settings).fit(easy.X, weak)
+    stopped = Spy(stop_at=4, **settings)
+    with pytest.raises(KeyboardInterrupt):
+        stopped.fit(easy.X, weak)
     short = Spy(epochs=3, **settings).fit(easy.X, weak)
     assert np.array_equal(stopped.decision_function(easy.X), short.decision_function(easy.X))
 

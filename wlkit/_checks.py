@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+LARGEST = float(np.finfo(np.float32).max)
+
 
 def check_number(
     name: str,
@@ -45,6 +47,13 @@ def check_number(
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def height_and_width(size: Any) -> tuple[int, int]:
+    height, width = size if isinstance(size, Sequence) and len(size) == 2 else (size, size)
+    for side in (height, width):
+        check_number("image_size, or its height and width,", side, at_least=1, whole=True)
+    return int(height), int(width)
 
 
 def warn(message: str) -> None:
@@ -128,43 +137,28 @@ def check_same_order(first_name: str, first: Any, second_name: str, second: Any)
 
 
 def as_features(X: Any) -> Any:
-    """Finite float32 values, as an array or, if they came sparse, as a CSR matrix."""
+    """Numbers that float32 can hold, as an array or, if they came sparse, as a CSR matrix.
+
+    They keep their own type, since float32 would lose the differences between large values.
+    """
     remedy = "Give a row of numbers for each example; wlkit.TableEncoder encodes text."
     values = X
-    with np.errstate(over="ignore"):  # what overflows becomes infinite, and is reported below
-        if isinstance(X, pd.DataFrame) and any(isinstance(t, pd.SparseDtype) for t in X.dtypes):
-            columns = (as_matrix("X", X.iloc[:, [j]], remedy) for j in range(X.shape[1]))
-            values = sparse.hstack([sparse.csc_matrix(c, dtype=np.float32) for c in columns])
-        if not sparse.issparse(values):  # row by row in memory, which slices several times faster
-            values = np.ascontiguousarray(as_matrix("X", X, remedy), dtype=np.float32)
-        elif values.ndim != 2 or 0 in values.shape:
-            raise ValueError(f"X must have rows and columns; got shape {values.shape}.")
-        else:
-            values = sparse.csr_matrix(values, dtype=np.float32)
-    if np.isfinite(values.data if sparse.issparse(values) else values).all():
+    if isinstance(X, pd.DataFrame) and any(isinstance(t, pd.SparseDtype) for t in X.dtypes):
+        columns = (as_matrix("X", X.iloc[:, [j]], remedy) for j in range(X.shape[1]))
+        values = sparse.hstack([sparse.csc_matrix(c, dtype=float) for c in columns])
+    if not sparse.issparse(values):  # row by row in memory, which slices several times faster
+        values = np.ascontiguousarray(as_matrix("X", X, remedy))
+    elif values.ndim != 2 or 0 in values.shape:
+        raise ValueError(f"X must have rows and columns; got shape {values.shape}.")
+    else:
+        values = sparse.csr_matrix(values, copy=True)
+        values.sum_duplicates()
+    cells = values.data if sparse.issparse(values) else values
+    if not cells.size or -LARGEST <= float(cells.min()) <= float(cells.max()) <= LARGEST:
         return values
-    entries = sparse.coo_matrix(values)
-    first = np.argmin(np.isfinite(entries.data))
+    entries = sparse.coo_matrix(values.astype(float))
+    first = np.argmin(np.abs(entries.data) <= LARGEST)
     where = place(X, entries.row[first], entries.col[first])
     if np.isnan(entries.data[first]):
         raise ValueError(f"X has NaN at {where}. Fill the gaps, as wlkit.TableEncoder does.")
     raise ValueError(f"X is infinite, or too large for float32, at {where}. Rescale that column.")
-
-
-def warn_of_scales(values: Any, names: list[Any] | None) -> None:
-    """Name the columns that would swamp the others, in a method that takes them as they are."""
-    if max(values.max(), -values.min()) <= 10:
-        return
-    sample = sparse.csr_matrix(
-        values[:: 1 + values.shape[0] * values.shape[1] // 2**22], dtype=float
-    )
-    size = np.sqrt(np.ravel(sample.power(2).mean(axis=0)))  # each column's root mean square
-    ends = values.max(axis=0), -values.min(axis=0)
-    most = np.maximum(*(np.ravel(end.toarray() if sparse.issparse(end) else end) for end in ends))
-    large = np.flatnonzero((size > np.clip(20 * np.median(size), 10, 30)) | (most > 500))
-    if len(large):
-        warn(
-            f"Column {first_few([names[j] if names else int(j) for j in large])} of X has values "
-            f"as large as {most[large].max():g}, which can ruin this method's fit. Correct any "
-            "wild ones, and scale the columns with StandardScaler; or use AutoLearner."
-        )

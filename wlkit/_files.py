@@ -1,14 +1,16 @@
 """Where wlkit keeps files, and writing one whole or not at all."""
 
+import errno
 import glob
 import os
 import platform
 import re
+import shutil
 import tempfile
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,17 +49,36 @@ def is_hidden(parts: Iterable[str]) -> bool:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch file to write, which takes the place of `path` only if all goes well."""
+    path = path.resolve()  # a symbolic link stays, and leads to the new content
+    if path.exists() and not path.is_file():
+        raise OSError(f"{path} is not an ordinary file. Give another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     clear_orphans(path.parent, path)
     owner = f"{_this_computer()}{os.getpid():08x}"
     scratch = path.with_name(f".{path.stem[:64]}.{owner}{uuid.uuid4().hex[:16]}{path.suffix}")
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())  # so that a power cut cannot leave the name on an empty file
+        with naming(path):
+            scratch.touch(0o600 if path.exists() else 0o666)
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())  # so that a power cut cannot leave an empty file
+            if path.exists():
+                shutil.copymode(path, scratch)
         _rename(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The system's error for a full disk does not say which file it was writing."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        problem = f"{path} could not be written ({os.strerror(error.errno)})."
+        raise OSError(f"{problem} Make room on its disk, or give another folder.") from error
 
 
 def check_writable(path: Path) -> None:
@@ -73,6 +94,20 @@ def check_writable(path: Path) -> None:
         raise OSError(
             f"{path} cannot be written ({error.strerror}). Give another name or folder."
         ) from None
+
+
+def check_replaceable(name: str | Path, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+    """A command replaces only a file of the `kind` that it writes, or an empty one."""
+    path = Path(name).expanduser()
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(OSError, ValueError):  # it cannot even be read as one
+        if is_of_kind(path):
+            return
+    raise FileExistsError(
+        f"{path} exists and is not {kind}, so it may hold your work. Give another name, or move "
+        "that file."
+    )
 
 
 def clear_orphans(folder: Path, path: Path | None = None) -> None:

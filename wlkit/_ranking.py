@@ -33,6 +33,19 @@ def agreement(known: np.ndarray, values: np.ndarray) -> float:
     return defined_mean(ratio(total, count))
 
 
+def reciprocal_ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the mean of 1 / rank over its present labels and 1 - 1 / rank over its absent.
+
+    A label is ranked among those not known to be of its own kind, and a tie counts against it.
+    """
+    total = np.zeros(len(known))
+    for kind in (PRESENT, ABSENT):
+        hits = ranked(known == kind, kind * values)[:, ::kind]  # from the highest score down
+        reciprocal = 1 / (1 + (~hits).cumsum(axis=1))
+        total += np.sum(hits * (reciprocal if kind == PRESENT else 1 - reciprocal), axis=1)
+    return total / np.count_nonzero(known, axis=1)
+
+
 def ranked(mask: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each row of `mask` from its highest score down. Within a tie the 0s come first."""
     return np.take_along_axis(mask, np.lexsort((mask, -scores), axis=1), axis=1)

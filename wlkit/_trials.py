@@ -40,10 +40,14 @@ def labels_for(model: Any, Y: pd.DataFrame, weak: pd.DataFrame) -> pd.DataFrame:
     return labels.full(Y) if getattr(method_in(model), "is_the_ceiling", False) else weak
 
 
-def seeded(model: Any, seed: int) -> Any:
-    """An unfitted copy that uses `seed`, and shows no progress bar of its own."""
+def seeded(model: Any, seed: int, is_simulated: bool = True) -> Any:
+    """An unfitted copy that uses `seed`, and shows no progress bar of its own.
+
+    Simulated tags have no misspellings, so a label that is seldom absent is taken as it is.
+    """
     copy = clone(model)
     wanted = {"random_state": seed, "progress": False}
+    wanted |= {"usually_present": True} if is_simulated else {}
     own_names = {name: name.rpartition("__")[2] for name in copy.get_params()}  # in a pipeline too
     return copy.set_params(**{k: wanted[own] for k, own in own_names.items() if own in wanted})
 

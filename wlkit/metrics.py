@@ -1,14 +1,16 @@
 """Multi-label metrics.
 
 `Y` holds true labels (0 or 1) and `scores` any numbers that rank them, higher first; both have a
-row for each example and a column for each label. A tie is always broken in the worst way. Rows
-or labels for which a metric is undefined are left out, and `report` counts them.
+row for each example and a column for each label. Tied scores are treated as in scikit-learn: each
+takes the lowest rank of its group. Rows or labels for which a metric is undefined are left out,
+and `report` counts them.
 """
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from wlkit._checks import check_choice, column_names
 from wlkit._encoding import as_truth
@@ -38,7 +40,7 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
     rows = by_row(Y, scores)
     parts = {
         "average_precision": rows.pop("average_precision"),
-        "mean_average_precision": _precision(_hits(Y, scores, by_label=True)),
+        "mean_average_precision": _precision(Y, scores, axis=0),
         **rows,
     }
     result = pd.Series({name: defined_mean(part) for name, part in parts.items()})
@@ -56,7 +58,7 @@ def by_row(Y: Any, scores: Any) -> dict[str, np.ndarray]:
     """Each row's value of the four metrics that are means over rows; NaN where undefined."""
     hits = _hits(Y, scores)
     return {
-        "average_precision": _precision(hits),
+        "average_precision": _precision(Y, scores, axis=1),
         "ranking_loss": misordered(hits),
         "one_error": _top_is_wrong(hits),
         "coverage": _depth(hits),
@@ -65,12 +67,12 @@ def by_row(Y: Any, scores: Any) -> dict[str, np.ndarray]:
 
 def average_precision(Y: Any, scores: Any) -> float:
     """For each row, the precision at each of its true labels, averaged. Higher is better."""
-    return defined_mean(_precision(_hits(Y, scores)))
+    return defined_mean(_precision(Y, scores, axis=1))
 
 
 def mean_average_precision(Y: Any, scores: Any) -> float:
     """mAP: each label's average precision over the rows, not interpolated. Higher is better."""
-    return defined_mean(_precision(_hits(Y, scores, by_label=True)))
+    return defined_mean(_precision(Y, scores, axis=0))
 
 
 def ranking_loss(Y: Any, scores: Any) -> float:
@@ -116,8 +118,7 @@ def by_label(Y: Any, scores: Any, predictions: Any = None) -> pd.DataFrame:
     `predictions` add how often it is `predicted`, and its `precision`, `recall` and `f1`. What is
     undefined is NaN.
     """
-    hits = _hits(Y, scores, by_label=True)
-    columns = {"true": hits.sum(axis=1), "average_precision": _precision(hits)}
+    columns = {"true": as_truth(Y).sum(axis=0), "average_precision": _precision(Y, scores, axis=0)}
     if predictions is not None:
         truth, decided = _answers(Y, predictions)
         right = np.sum(truth & decided, axis=0)
@@ -138,9 +139,12 @@ def _f1(truth: np.ndarray, decided: np.ndarray) -> np.ndarray:
     return ratio(2 * np.sum(truth & decided, axis=0), decided.sum(axis=0) + truth.sum(axis=0))
 
 
-def _precision(hits: np.ndarray) -> np.ndarray:
-    precision_at_rank = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
-    return ratio((precision_at_rank * hits).sum(axis=1), hits.sum(axis=1))
+def _precision(Y: Any, scores: Any, axis: int) -> np.ndarray:
+    """The average precision of each row (`axis` 1) or of each label (`axis` 0)."""
+    truth, values = _checked(Y, scores)
+    at_or_above = rankdata(-values, "max", axis=axis)
+    true_at_or_above = rankdata(np.where(truth, at_or_above, np.inf), "max", axis=axis)
+    return ratio(np.sort(truth * true_at_or_above / at_or_above, axis).sum(axis), truth.sum(axis))
 
 
 def _top_is_wrong(hits: np.ndarray) -> np.ndarray:
@@ -152,8 +156,12 @@ def _depth(hits: np.ndarray) -> np.ndarray:
     return np.where(hits.any(axis=1), last_hit / hits.shape[1], np.nan)
 
 
-def _hits(Y: Any, scores: Any, by_label: bool = False) -> np.ndarray:
-    """The truth of each row, or of each label, from its highest score down."""
+def _hits(Y: Any, scores: Any) -> np.ndarray:
+    """The truth of each row, from its highest score down."""
+    return ranked(*_checked(Y, scores))
+
+
+def _checked(Y: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
     truth, values = as_truth(Y), as_scores(scores)
     check_alike("Y", Y, truth, "scores", scores, values)
-    return ranked(truth.T, values.T) if by_label else ranked(truth, values)
+    return truth, values

@@ -1,7 +1,6 @@
 """Every method by its key, and opening a saved one."""
 
 import os
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +48,6 @@ def key_of(model: Any) -> str | None:
     """The key of a model's class, or else of its nearest ancestor that has one."""
     keys = {cls: key for key, cls in METHODS.items()}
     return next((keys[cls] for cls in type(model).__mro__ if cls in keys), None)
-
-
-def users_settings(model: Estimator) -> dict[str, Any]:
-    """The settings that differ from those of the nearest built-in class."""
-    built_in = next(cls for cls in type(model).__mro__ if getattr(cls, "is_built_in", False))
-    usual = {each.name: repr(each.default) for each in fields(built_in)}
-    return {k: v for k, v in model.get_params(False).items() if repr(v) != usual.get(k)}
 
 
 def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:

@@ -1,1 +1,1 @@
-"""What the first release did, for `test_promises.py`. `write.py` made the samples."""
+"""What the releases stored, for `test_promises.py`. `write.py` makes a release's samples."""

@@ -1,4 +1,4 @@
-"""Made data and small models. They use the first release's public names, and no others."""
+"""Synthetic data and small models. They use only public names that the releases had."""
 
 from pathlib import Path
 
@@ -9,13 +9,14 @@ from torch import nn
 
 import wlkit
 
-SAMPLES = Path(__file__).parents[1] / "samples" / "deb7693"
+SAMPLES = Path(__file__).parents[1] / "samples"
 KEYS = [
     *("nmcb", "gdf", "mae", "l-uw", "ccmn", "lift", "fpml", "pard", "mime", "an", "an-ls", "wan"),
     *("epr", "role", "em", "em-apl", "smile", "lagc", "likelihood", "auto", "frequency"),
     "supervised",
 ]
 CASES = [*KEYS, "nmcb-mlp", "students", "mime-pixels", "lagc-pixels", "nmcb-pixels"]
+CASES += ["ll-r", "ll-ct", "ll-cp", "gr", "comrank", "auto-texts"]
 RESUMED = ["mime", "nmcb", "role", "lagc", "students", "mime-pixels"]
 REPRODUCTION = {"methods": ["gdf", "frequency"], "quick": True, "trials": 2, "jobs": 1}
 EXTRACTION = {"backbone": "resnet18", "image_size": 32}
@@ -25,6 +26,13 @@ Y = pd.DataFrame(0, range(40), ["cat", "dog", "owl"])
 for _row in Y.index:
     Y.iloc[_row, _rng.choice(3, 2, p=[0.55, 0.3, 0.15])] = 1
 TABLE = pd.DataFrame(np.c_[2 * Y, np.zeros(40)] + _rng.normal(0, 0.4, (40, 4))).add_prefix("x")
+TEXTS = pd.DataFrame(  # the words after the 256th token were not read
+    {
+        "text": [
+            f"{row.idxmax()} {'and so on ' * 90} {' '.join(Y.columns)}" for _, row in Y.iterrows()
+        ]
+    }
+)
 PHOTOS = wlkit.datasets.ImageSet(
     (_rng.integers(0, 90, (40, 8, 8, 3)) + 150 * Y.to_numpy()[:, None, None]).astype(np.uint8)
 )
@@ -63,7 +71,7 @@ def body():
 
 def case(name):
     """An unfitted model, its examples and its weak labels."""
-    key = name.removesuffix("-pixels").removesuffix("-mlp")
+    key = name.removesuffix("-pixels").removesuffix("-mlp").removesuffix("-texts")
     model = Students() if key == "students" else wlkit.METHODS[key]()
     wanted = {"epochs": 4, "batch_size": 8, "lr": 0.02, "random_state": 0, "progress": False}
     wanted |= {"code_size": 2, "promotion_threshold": 0.5, "queue_size": 4, "helper_hidden": (4,)}
@@ -72,6 +80,8 @@ def case(name):
         wanted |= {"network": "mlp", "hidden": (5,)}
     if name.endswith("-pixels"):
         wanted |= {"network": body(), "image_size": 8, "attention": key != "nmcb", "micro_batch": 4}
+    if name.endswith("-texts"):
+        wanted |= {"backbone": "sentence-transformers/all-MiniLM-L6-v2"}
     model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})
     if key == "supervised":
         weak = wlkit.labels.full(Y)
@@ -79,12 +89,11 @@ def case(name):
         weak = wlkit.labels.complementary(Y, random_state=0)
     else:
         weak = wlkit.labels.single_positive(Y, random_state=0)
-    return model, PHOTOS if name.endswith("-pixels") else TABLE, weak
+    return model, {"pixels": PHOTOS, "texts": TEXTS}.get(name.rpartition("-")[2], TABLE), weak
 
 
-def load(name):
-    network = body() if name.endswith("-pixels") else None
-    return wlkit.load(SAMPLES / "models" / f"{name}.safetensors", network=network)
+def load(path, name):
+    return wlkit.load(path, network=body() if name.endswith("-pixels") else None)
 
 
 def outcome(model, X):

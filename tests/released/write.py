@@ -1,45 +1,42 @@
-"""Write the samples of the first release. It refuses to run with any other wlkit.
+"""Write the samples of a release, with that release's own code. It refuses any other wlkit.
 
-git worktree add ../first deb7693
-cd tests && PYTHONPATH=../../first python -m released.write
+git worktree add ../release COMMIT
+cd tests && PYTHONPATH=../../release python -m released.write COMMIT
 """
 
 import json
 import os
-import shutil
 import subprocess
-import tempfile
+import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 import pandas as pd
 import torch
-from scipy import sparse
 
 import wlkit
-from released import cases, interface
-from released.cases import SAMPLES
+from released import cases, examples
 from wlkit.cli import main
 
+ROOT = Path(wlkit.__file__).parents[1]
 
-def check_the_release_is_imported():
-    for path in Path(wlkit.__file__).parent.rglob("*.py"):
-        name = path.relative_to(Path(wlkit.__file__).parents[1]).as_posix()
-        assert path.read_bytes() == subprocess.check_output(["git", "show", f"deb7693:{name}"])
+
+def check_it_is_imported(release):
+    for path in (ROOT / "wlkit").rglob("*.py"):
+        name = path.relative_to(ROOT).as_posix()
+        assert path.read_bytes() == subprocess.check_output(["git", "show", f"{release}:{name}"])
 
 
 def write_json(name, entries):
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-    (SAMPLES / name).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    Path(name).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def models():
     outcomes = {}
     for name in cases.CASES:
         model, X, weak = cases.case(name)
-        model.fit(X, weak).save(SAMPLES / "models" / f"{name}.safetensors")
+        model.fit(X, weak).save(f"models/{name}.safetensors")
         outcomes[name] = cases.outcome(model, X) | {"answers": model.predict(X[:6]).tolist()}
     write_json("outcomes.json", outcomes)
 
@@ -47,65 +44,36 @@ def models():
 def checkpoints():
     for name in cases.RESUMED:
         model, X, weak = cases.case(name)
-        model.set_params(checkpoint=SAMPLES / "checkpoints" / f"{name}.safetensors")
-        cases.watched(model.set_params(checkpoint_minutes=0), stop_at=2.5)
+        model.set_params(checkpoint=f"checkpoints/{name}.safetensors", checkpoint_minutes=0)
+        cases.watched(model, stop_at=2.5)
         with suppress(InterruptedError):
             model.fit(X, weak)
 
 
-def caches():
-    from wlkit.datasets import benchmarks, files  # made data takes the place of two benchmarks
-
-    wlkit.extract_features(cases.PHOTOS[:2], **cases.EXTRACTION)
-    made = {"scene": cases.TABLE.to_numpy(), "tmc2007": sparse.csr_matrix(cases.TABLE)}
-    for name, X in made.items():
-        benchmark = replace(benchmarks.BENCHMARKS[name], read=lambda _, X=X: (X, cases.Y))
-        patched = mock.patch.dict(benchmarks.BENCHMARKS, {name: benchmark})
-        with patched, mock.patch.object(files, "find"):
-            wlkit.datasets.load(name)
-
-
 def own_data():
-    os.chdir(SAMPLES)
     truth = wlkit.course.help_desk("messages.csv", rows=30)
-    options = ["--present=topic", "--id=ticket", "--cardinality=1.6"]
-    main(["fit", "messages.csv", *options, "--out=models/command.safetensors"])
-    main(["predict", "models/command.safetensors", "messages.csv", "--out=predictions.csv"])
-    X, _ = wlkit.datasets.read_table("messages.csv", "topic", id="ticket")
-    rows = wlkit.review.draw_audit(X, "audit.csv", size=5, random_state=0)
+    table, model = ["messages.csv", "--present=topic", "--id=ticket"], "models/command.safetensors"
+    main(["audit", *table, "--size=8", "--out=audit.csv"])
     sheet = pd.read_csv("audit.csv")
-    sheet["all true labels"] = ["; ".join(truth.columns[truth.iloc[row] == 1]) for row in rows]
+    drawn = truth.to_numpy()[sheet["audit position"]]
+    sheet["all true labels"] = ["; ".join(truth.columns[row == 1]) for row in drawn]
     wlkit.review.write_csv(sheet, "audit.csv")
-
-
-def students_notebook():
-    """The student version of a lesson, with the solution typed into its exercise."""
-    name = "14_your_own_data.ipynb"
-    with tempfile.TemporaryDirectory() as folder:
-        main(["course", f"{folder}/student", "--student"])
-        main(["course", f"{folder}/solved"])
-        own, solved = (
-            json.loads(Path(folder, v, name).read_bytes()) for v in ("student", "solved")
-        )
-    (exercise,) = (c for c in own["cells"] if "exercise" in c["metadata"].get("tags", []))
-    (solution,) = (c for c in solved["cells"] if "solution" in c["metadata"].get("tags", []))
-    exercise["source"] = solution["source"][1:]
-    (SAMPLES / "submissions").mkdir()
-    (SAMPLES / "submissions" / name).write_text(json.dumps(own))
+    main(["fit", *table, "--cardinality=1.6", "--leave-out=audit.csv", "--out=plain"])
+    main(["calibrate", "plain", "messages.csv", "audit.csv", f"--out={model}"])
+    main(["predict", model, "messages.csv", "--out=predictions.csv"])
+    os.remove("plain")
 
 
 if __name__ == "__main__":
-    check_the_release_is_imported()
+    check_it_is_imported(sys.argv[1])
     torch.set_num_threads(1)
-    shutil.rmtree(SAMPLES, ignore_errors=True)
-    SAMPLES.mkdir()
-    os.environ["WLKIT_CACHE"] = str(SAMPLES / "cache")
-    write_json("interface.json", interface.describe())
+    folder = cases.SAMPLES / sys.argv[1]
+    folder.mkdir()
+    os.chdir(folder)
+    write_json("examples.json", examples.of_the_docs(ROOT))
     models()
     checkpoints()
-    caches()
-    wlkit.experiments.reproduce("nmcb", out=SAMPLES / "reproduction", **cases.REPRODUCTION)
-    for table in (SAMPLES / "reproduction").glob("table-*"):
-        table.unlink()
     own_data()
-    students_notebook()
+    wlkit.experiments.reproduce("nmcb", out="reproduction", **cases.REPRODUCTION)
+    for table in Path("reproduction").glob("table-*"):
+        table.unlink()

@@ -15,16 +15,16 @@ from wlkit._checks import check_number, check_same_order, column_names, first_fe
 from wlkit._encoding import as_weak
 from wlkit.auto import embedded, search
 from wlkit.auto.columns import Columns
-from wlkit.auto.encoder import as_pandas, encode
+from wlkit.auto.encoder import as_pandas, encode_new_rows, with_hashed_terms
 from wlkit.auto.fitting import Fit
 from wlkit.auto.linear import Annotator
 from wlkit.auto.names import Names
-from wlkit.auto.reading import read
+from wlkit.auto.reading import Reading, read
 from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
 from wlkit.labels import PRESENT
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
 from wlkit.pretrained.label_names import check_descriptions, for_a_file
-from wlkit.training import Features
+from wlkit.training import Features, parts
 from wlkit.training.randomness import choose_seed
 from wlkit.vision.photos import Photos
 
@@ -43,8 +43,8 @@ class AutoLearner(AnnotatorModel):
     Parameters
     ----------
     cardinality : the mean number of true labels in a row. With it, `predict` answers yes where the
-        probability is above 0.5. Without it the labels are still ranked, and `predict` keeps
-        the top one alone.
+        probability is above 0.5. Without it, `predict` keeps the labels in the upper half of the
+        row's range of probabilities.
     time_budget : seconds. It tries less in order to finish in about this time, and the result
         then depends on the machine's speed. None tries everything.
     folds : of the cross-validation.
@@ -73,8 +73,6 @@ class AutoLearner(AnnotatorModel):
     backbone: str | os.PathLike[str] | None = None
     descriptions: Mapping[Any, str] | Sequence[str] | Literal[False] | None = None
 
-    minds_the_scale = False
-
     def fit(self, X: Any, weak: Any) -> Self:
         began = time.monotonic()
         X = as_pandas(X)
@@ -83,26 +81,24 @@ class AutoLearner(AnnotatorModel):
         labels = column_names(weak) or list(range(as_weak(weak).shape[1]))
         reading = read(X, labels, self.backbone, self.descriptions)
         with self._starting_afresh(reading.X, weak) as (table, known):
-            self._search(table, known, reading.name_vectors, began)
+            self._search(table, known, reading, began)
             if reading.encoding:
                 self.encoding_ = reading.encoding
             if reading.photos:
                 self.photo_encoding_ = reading.photos
             self._state.settings["descriptions"] = for_a_file(self.descriptions)
             self._state.fitted = True
+            parts.finish(self)
         return self
 
-    def _search(
-        self, X: Features, weak: np.ndarray, name_vectors: dict[int, np.ndarray], began: float
-    ) -> None:
+    def _search(self, X: Features, weak: np.ndarray, reading: Reading, began: float) -> None:
         budget = math.inf if self.time_budget is None else self.time_budget
         self.seed_ = choose_seed(self.random_state)
         order = np.random.default_rng(self.seed_).permutation(np.flatnonzero(weak.any(axis=1)))
-        table = X.as_sparse()
-        names = Names.of(table, name_vectors) if name_vectors else None
-        table, weak = table[order], weak[order]
-        z = names.scores(table) if names else None
-        columns = Columns.of(table)
+        names = Names.of(X.as_sparse(), reading.name_vectors) if reading.name_vectors else None
+        z = names.scores(X.as_sparse()[order]) if names else None
+        table, weak = self._learn_scales(X).as_sparse()[order], weak[order]
+        columns = Columns.of(table, reading.numbers)
         if not columns.width:
             raise ValueError("Every row of X is the same. Give features that tell the rows apart.")
         table = columns.scaled(table)
@@ -120,7 +116,11 @@ class AutoLearner(AnnotatorModel):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label. A DataFrame's columns are matched by name."""
-        return super().decision_function(self._encoded(X))
+        self._check_fitted()
+        X = as_pandas(X)
+        if self._needs_encoding(X):
+            return encode_new_rows(self.encoding_, X, self._moved_to()).averaged(self._logits)
+        return self._logits(X)
 
     def names_alone(self, X: Any) -> np.ndarray:
         """Scores from the labels' names with no weak label, as a second floor.
@@ -133,7 +133,10 @@ class AutoLearner(AnnotatorModel):
                 "This model has read no names. Fit it with a backbone that reads text, and give "
                 "descriptions if the names are codes."
             )
-        return self._learned(Names).scores(self._read_as_fitted(self._encoded(X)).as_sparse())
+        X = as_pandas(X)
+        if self._needs_encoding(X):
+            X = encode_new_rows(self.encoding_, X, self._moved_to()).filled_with_means()
+        return self._learned(Names).scores(self._features(X).as_sparse())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `wlkit.load` opens. It holds no backbone."""
@@ -144,15 +147,31 @@ class AutoLearner(AnnotatorModel):
         finally:
             self.descriptions = given
 
-    def _encoded(self, X: Any) -> Any:
-        self._check_fitted()
-        X = as_pandas(X)
-        moved_to = self.backbone if self.backbone != self._state.settings["backbone"] else None
-        if hasattr(self, "encoding_") and (isinstance(X, pd.DataFrame) or not self._is_plain()):
-            return encode(self.encoding_, X, moved_to)
+    def after_loading(self) -> None:
+        if hasattr(self, "encoding_"):
+            self.encoding_ = list(map(with_hashed_terms, self.encoding_))
+
+    def _needs_encoding(self, X: Any) -> bool:
+        """A model of plain numbers takes an array too."""
+        columns = getattr(self, "encoding_", [])
+        is_plain = all(c["kind"] == "number" and not c["mark_gaps"] for c in columns)
+        return bool(columns) and (isinstance(X, pd.DataFrame) or not is_plain)
+
+    def _moved_to(self) -> Any:
+        return self.backbone if self.backbone != self._state.settings["backbone"] else None
+
+    def _features(self, X: Any) -> Features:
         if hasattr(self, "photo_encoding_") and isinstance(X, Photos):
-            return embedded.of_photos(self.photo_encoding_, X, moved_to)
-        return X
+            X = embedded.of_photos(self.photo_encoding_, X, self._moved_to())
+        return self._read_unscaled(X)
+
+    def _logits(self, X: Any) -> np.ndarray:
+        """The names are compared with the embeddings as they are. The models get them scaled."""
+        features = self._features(X)
+        logits = self.score_rows(self._scaled(features))
+        if hasattr(self, "trust_") and self.trust_.any():
+            logits += self.trust_.numpy() * self._learned(Names).scores(features.as_sparse())
+        return logits
 
     @property
     def kinds_(self) -> dict[Any, str]:
@@ -209,10 +228,6 @@ class AutoLearner(AnnotatorModel):
                 "already. It is the mean number of true labels in a row, tagged or not."
             )
 
-    def _is_plain(self) -> bool:
-        """Whether the encoding leaves a table without gaps as it is."""
-        return all(c["kind"] == "number" and not c["mark_gaps"] for c in self.encoding_)
-
     def _learned(self, part: Any) -> Any:
         """The `Columns`, `Space` or `Names` of the fit, which are stored as plain tensors."""
         return part(*(getattr(self, f"{field.name}_").numpy() for field in fields(part)))
@@ -232,10 +247,7 @@ class AutoLearner(AnnotatorModel):
             x = columns.scaled(table[start : start + CHUNK_ROWS])
             votes = (space.base(base, x) @ weights.numpy() for base, weights in used.items())
             scores.append(sum(votes) + self.bias_.numpy())
-        logits = np.concatenate(scores)
-        if hasattr(self, "trust_") and self.trust_.any():
-            logits += self.trust_.numpy() * self._learned(Names).scores(table)
-        return logits
+        return np.concatenate(scores)
 
 
 def _about_the_names(model: AutoLearner) -> list[str]:

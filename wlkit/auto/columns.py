@@ -1,5 +1,6 @@
-"""Putting the columns on one scale, by what they hold."""
+"""Weighting the scaled columns by what they hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,8 +8,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.sparsefuncs import mean_variance_axis
-
-from wlkit._outliers import are_wild
 
 MOST_COLUMNS = 100_000  # beyond this, those that are most often 0 are left out
 FEWEST_COUNTS = 20  # fewer such columns are no bag of words
@@ -22,7 +21,6 @@ class Columns:
 
     A count is replaced by its square root times its inverse document frequency, and each row's
     counts are scaled to length 1. The measurements together get the same mean square length.
-    A few wild values are left out of a column's scale, and then clipped.
     """
 
     counts: np.ndarray  # positions
@@ -32,25 +30,17 @@ class Columns:
     deviation: np.ndarray
 
     @classmethod
-    def of(cls, X: Any) -> Self:
-        """Learn the scales from a CSR matrix."""
+    def of(cls, X: Any, numbers: Sequence[int] = ()) -> Self:
+        """Learn the weights from a CSR matrix. The columns in `numbers` are never counts."""
         n, filled = X.shape[0], X.getnnz(axis=0)
         mean, variance = mean_variance_axis(X.astype(float), axis=0)
         varies = np.flatnonzero(variance > 1e-12 * mean**2)
         kept = np.sort(varies[np.argsort(-filled[varies], kind="stable")[:MOST_COLUMNS]])
-        least, most = (end.toarray().ravel()[kept] for end in (X.min(axis=0), X.max(axis=0)))
-        is_count = _hold_counts(1 - filled[kept] / n, least < 0, most)
-        counts, measures = kept[is_count], kept[~is_count]
+        unknown = np.setdiff1d(kept, numbers)
+        counts = unknown[_hold_counts(1 - filled[unknown] / n)]
+        measures = np.setdiff1d(kept, counts)
         rarity = 1 + np.log((1 + n) / (1 + filled[counts]))
-        deviation = np.sqrt(variance)
-        reach = np.maximum(most - mean[kept], mean[kept] - least) / deviation[kept]
-        suspects = kept[~is_count & (reach > 4)]  # fewer than one value in 16 can be that far out
-        block = X[:, suspects].tocsc()
-        for place, j in enumerate(suspects):
-            values = block[:, [place]].toarray().ravel().astype(float)
-            if (wild := are_wild(values)).any():
-                mean[j], deviation[j] = values[~wild].mean(), values[~wild].std()
-        return cls(counts, rarity, measures, mean[measures], deviation[measures])
+        return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
 
     @property
     def width(self) -> int:
@@ -71,16 +61,14 @@ class Columns:
         return np.hstack([counts.toarray(), measures], dtype=np.float32)
 
 
-def _hold_counts(zeros: np.ndarray, signed: np.ndarray, most: np.ndarray) -> np.ndarray:
-    """The columns that are mostly 0, given each one's share of zeros and its largest value.
+def _hold_counts(zeros: np.ndarray) -> np.ndarray:
+    """The columns that are mostly 0, given each one's share of zeros.
 
-    If nearly all the unsigned columns are often 0, those that are sometimes 0 count too. A
-    network's activations are 0 less often than word counts, and a few never are. Those few count
-    if they are on the others' scale, because standardised they would outweigh hundreds.
+    If nearly all the columns are often 0, those that are often 0 count too. A network's
+    activations are 0 less often than word counts, and a few seldom are. Those few count as well,
+    because standardised they would outweigh hundreds.
     """
     is_count = zeros > 0.5
-    if np.sum(~signed & (zeros > 0.1)) >= 0.9 * np.sum(~signed) > 0:
-        is_count |= ~signed & (zeros > 0.02)
-        if np.median(zeros[~signed]) < 0.75:
-            is_count |= ~signed & (most <= 2 * most[is_count].max())
+    if np.sum(zeros > 0.1) >= 0.9 * len(zeros) > 0:
+        is_count = (zeros > 0.1) | (np.median(zeros) < 0.75)
     return is_count & (is_count.sum() >= FEWEST_COUNTS)

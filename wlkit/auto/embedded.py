@@ -40,11 +40,14 @@ def learn(backbone: Any, kind: str) -> dict[str, Any]:
     """What a saved model records about a column's backbone. Any but timm's has a probe."""
     if is_backbone(backbone):
         return {"backbone": backbone}
-    return {"backbone": hub.place_of(backbone), "probe": _probe(backbone, kind).tolist()}
+    probe = _probe(backbone, kind).tolist()
+    return {"backbone": hub.place_of(backbone), "probe": probe, "whole": True}
 
 
 def text_features(about: dict[str, Any], column: pd.Series, moved_to: Any) -> np.ndarray:
-    return embed_texts(column, _the_same(about, moved_to), items_at_once())
+    """A saved model of format 1 or 2 learned from the start of each text, so it reads that."""
+    backbone = _the_same(about, moved_to)
+    return embed_texts(column, backbone, items_at_once(), whole=about.get("whole", False))
 
 
 def photo_features(about: dict[str, Any], column: pd.Series, moved_to: Any) -> np.ndarray:

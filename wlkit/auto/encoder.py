@@ -1,8 +1,6 @@
 """From a table of numbers, text and photos, with gaps, to a matrix of numbers."""
 
 import os
-import re
-import unicodedata
 from collections import Counter
 from typing import Any, Self
 
@@ -13,22 +11,25 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from wlkit._checks import column_names, first_few, place, warn
-from wlkit._outliers import are_wild
-from wlkit.auto import embedded
+from wlkit._checks import LARGEST, column_names, first_few, place, warn
+from wlkit._outliers import are_wild, check_size, usual_size
+from wlkit.auto import blanks, embedded
+from wlkit.auto.blanks import Encoded
+from wlkit.auto.words import hashed, hashed_terms, terms
 
 MOST_TERMS = 50_000  # of one column
-MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # vowel signs and such
-WORD = re.compile(rf"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]|[{MARKS}])+")  # CJK by character
-UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]+")  # Thai, Lao, Tibetan, Burmese, Khmer
+FEWEST_EMPTY, CHANCE = 5, 0.001  # a wholly empty column is refused if it is this long and unlikely
+
+About = dict[str, Any]  # what was learned about one column; docs/formats.md lists the keys
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn what `datasets.read_table` gives into a sparse matrix that any method takes.
 
     A gap in a column of numbers gets the median, and is marked in a column of its own. Text and
-    categories become counts of the words, and of the whole cells, that two rows or more have.
-    A column of `Path`s becomes frozen ResNet-50 features. Columns are matched by name.
+    categories become counts of the words, and of the whole cells, that two rows or more have; a
+    cell with no known word gets the mean counts. A column of `Path`s becomes frozen ResNet-50
+    features. Columns are matched by name.
 
     Parameters
     ----------
@@ -49,37 +50,55 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         _check_table(X := as_pandas(X))
         kinds = {name: kind_of(column) for name, column in X.items()}
         for_backbone = embedded.columns_for(self.backbone, X, kinds)
-        self.columns_ = []
+        self.columns_: list[About] = []
         for name, kind in kinds.items():
-            about = {"name": name, "kind": kind}
+            column = X[name]
+            about: About = {"name": name, "kind": kind, "empty": float(_empty(column).mean())}
             if name in for_backbone:
-                self.columns_.append(about | embedded.learn(self.backbone, kind))
-            else:
-                self.columns_.append(self._learn(about, X[name]))
+                about |= embedded.learn(self.backbone, kind)
+            elif kind == "text":
+                about |= _learn_terms(column)
+            elif kind == "number":
+                about |= self._learn_numbers(column)
+            if kind != "number":
+                sample = _block(about, column.iloc[blanks.sample_rows(len(X))], None)
+                about["sample"] = blanks.as_lists(sample)
+            self.columns_.append(about)
         return self
 
     def transform(self, X: pd.DataFrame) -> Any:
         check_is_fitted(self)
-        return encode(self.columns_, as_pandas(X))
+        return encode_new_rows(self.columns_, as_pandas(X)).filled_with_means()
 
-    def _learn(self, about: dict[str, Any], column: pd.Series) -> dict[str, Any]:
-        if about["kind"] == "text":
-            rows = Counter(term for cell in column.dropna() for term in set(terms(cell)))
-            shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
-            kept = set(shared := shared[:MOST_TERMS])
-            if rows and not shared:
-                warn(f"No two rows share a word in column {column.name!r}, so it is not used.")
-            known = sum(not kept.isdisjoint(terms(cell)) for cell in column.dropna())
-            return about | {"terms": shared, "usually_known": known > 0.99 * len(column)}
-        if about["kind"] == "photo":
-            return about
+    def fit_transform(self, X: pd.DataFrame, y: Any = None, **_: Any) -> Any:
+        return encode(self.fit(X).columns_, as_pandas(X)).filled_with_means()
+
+    def _learn_numbers(self, column: pd.Series) -> About:
         values = _numbers(column)
         seen = values[~np.isnan(values)] if column.notna().any() else np.zeros(1)
-        about |= {"fill": float(np.median(seen)), "mark_gaps": bool(np.isnan(values).any())}
+        about: About = {"fill": float(np.median(seen)), "mark_gaps": bool(np.isnan(values).any())}
+        about |= {"size": usual_size(seen), "mean": 0.0, "deviation": 1.0}
         if self.standardise:
             seen = seen[~are_wild(seen)]
-            return about | {"mean": float(seen.mean()), "deviation": float(seen.std()) or 1.0}
-        return about | {"mean": 0.0, "deviation": 1.0}
+            about |= {"mean": float(seen.mean()), "deviation": float(seen.std()) or 1.0}
+        return about
+
+
+def _learn_terms(column: pd.Series) -> About:
+    filled = column[~_empty(column)]
+    rows = Counter(term for cell in filled for term in set(terms(cell)))
+    shared = sorted((term for term in rows if rows[term] > 1), key=lambda t: (-rows[t], t))
+    kept = set(shared := shared[:MOST_TERMS])
+    if rows and not shared:
+        warn(f"No two rows share a word in column {column.name!r}, so it is not used.")
+    unknown = sum(kept.isdisjoint(terms(cell)) for cell in filled)
+    return {"hashes": list(map(hashed, shared)), "unknown": unknown / len(column)}
+
+
+def with_hashed_terms(about: About) -> About:
+    """Saved models of format 1 and 2 list their terms in plain text."""
+    rest = {key: value for key, value in about.items() if key != "terms"}
+    return rest | {"hashes": list(map(hashed, about["terms"]))} if "terms" in about else about
 
 
 def as_pandas(X: Any) -> Any:
@@ -99,68 +118,90 @@ def kind_of(column: pd.Series) -> str:
     return "number" if pd.api.types.infer_dtype(filled) in numbers else "text"
 
 
-def terms(cell: Any) -> list[str]:
-    """A cell's words, and the cell as a whole if that is short and is not just its one word.
-
-    A script without spaces also gives each run of two and of three characters.
-    """
-    text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
-    words = WORD.findall(text)
-    if words != [text] and 0 < len(text) <= 50:
-        words.append(f"={text}")
-    for run in UNSPACED.findall(text):
-        words += [f"~{run[i : i + n]}" for n in (2, 3) for i in range(len(run) - n + 1)]
-    return words
-
-
-def encode(columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None) -> Any:
+def encode(columns: list[About], X: pd.DataFrame, moved_to: Any = None) -> Encoded:
     """`moved_to` is where the backbone is now, if not where `columns` say."""
-    return encode_with_starts(columns, X, moved_to)[0]
+    blocks, samples = [], []
+    blank = np.zeros((len(X), len(columns)), bool)
+    sample_size = max((len(c["sample"][2]) - 1 for c in columns if "sample" in c), default=0)
+    for j, (about, column) in enumerate(zip(columns, _columns_of(X, columns), strict=True)):
+        blocks.append(block := sparse.csr_matrix(_block(about, column, moved_to), dtype=float))
+        samples.append(sparse.csr_matrix((sample_size, block.shape[1])))
+        if "sample" in about and block.shape[1]:
+            samples[-1] = blanks.from_lists(about["sample"], block.shape[1])
+            blank[:, j] = _says_nothing(about, column, block)
+    matrix = sparse.hstack(blocks, "csr")
+    if not matrix.shape[1]:
+        raise ValueError("No two rows of X share a word or a category. Give more rows or columns.")
+    starts = np.cumsum([0, *(block.shape[1] for block in blocks[:-1])]).tolist()
+    return Encoded(matrix, starts, blank, sparse.hstack(samples, "csr"))
 
 
-def encode_with_starts(
-    columns: list[dict[str, Any]], X: pd.DataFrame, moved_to: Any = None
-) -> tuple[Any, list[int]]:
-    """The matrix, and where in it each of the table's columns begins."""
+def encode_new_rows(columns: list[About], X: pd.DataFrame, moved_to: Any = None) -> Encoded:
+    """As `encode`, but refuse a column that is unlike the training table's, and count blanks."""
+    for about, column in zip(columns, _columns_of(X, columns), strict=True):
+        is_unlikely = len(X) >= FEWEST_EMPTY and about.get("empty", 0) ** len(X) < CHANCE
+        if "empty" in about and is_unlikely and _empty(column).all():
+            raise ValueError(
+                f"Column {column.name!r} is empty in all {len(X):,} rows, unlike in training. "
+                "Fill it in, or fit again without it. If just these rows lack it, give them "
+                "together with the others."
+            )
+        if about["kind"] == "number":
+            check_size(column.name, _numbers(column), about.get("size", 0))
+    encoded = encode(columns, X, moved_to)
+    for about, is_blank in zip(columns, encoded.blank.T, strict=True):
+        if rows := X.index[is_blank].tolist():
+            what = "image" if about["kind"] == "photo" else "known word"
+            warn(
+                f"{len(rows):,} of {len(X):,} rows have no {what} in column {about['name']!r}, so "
+                f"their scores do not use it: {first_few(rows)}."
+            )
+    return encoded
+
+
+def _columns_of(X: pd.DataFrame, columns: list[About]) -> list[pd.Series]:
     _check_table(X)
     names = [tuple(c["name"]) if isinstance(c["name"], list) else c["name"] for c in columns]
     if lacking := [name for name in names if name not in X.columns]:
         raise ValueError(
             f"X lacks the columns {first_few(lacking)}. Give those that were given to fit."
         )
-    blocks = [_block(about, X[name], moved_to) for about, name in zip(columns, names, strict=True)]
-    matrix = sparse.hstack(list(map(sparse.csc_matrix, blocks)), "csr", np.float32)
-    if not matrix.shape[1]:
-        raise ValueError("No two rows of X share a word or a category. Give more rows or columns.")
-    return matrix, np.cumsum([0, *(block.shape[1] for block in blocks[:-1])]).tolist()
+    return [X[name] for name in names]
 
 
-def _block(about: dict[str, Any], column: pd.Series, moved_to: Any) -> Any:
+def _block(about: About, column: pd.Series, moved_to: Any) -> Any:
     if about["kind"] == "photo":
         return embedded.photo_features(about, column, moved_to)
     if "backbone" in about:
         return embedded.text_features(about, column, moved_to)
     if about["kind"] == "text":
-        if not about["terms"]:
+        if not about["hashes"]:
             return np.zeros((len(column), 0))
-        counter = CountVectorizer(analyzer=terms, vocabulary=about["terms"], dtype=np.float32)
-        counts = counter.transform(column.astype(object).where(column.notna(), ""))
-        blank = column.index[counts.getnnz(axis=1) == 0].tolist()
-        if about.get("usually_known") and len(blank) > 0.01 * len(column):
-            warn(
-                f"These rows have no known word in column {column.name!r}, unlike the training "
-                f"rows, so distrust their scores: {first_few(blank)}."
-            )
-        return counts
+        counter = CountVectorizer(analyzer=hashed_terms, vocabulary=about["hashes"])
+        return counter.transform(column.astype(object).where(column.notna(), ""))
     values = _numbers(column)
     gaps = np.isnan(values)
     scaled = (np.where(gaps, about["fill"], values) - about["mean"]) / about["deviation"]
     return np.column_stack([scaled, gaps] if about["mark_gaps"] else [scaled])
 
 
+def _says_nothing(about: About, column: pd.Series, block: Any) -> np.ndarray:
+    """The empty cells, and those with no known word, unless training had many of their kind."""
+    empty = _empty(column)
+    unknown = ~empty & (block.getnnz(axis=1) == 0)
+    is_rare = {kind: about.get(kind, 0) < blanks.COMMON for kind in ("empty", "unknown")}
+    return (empty & is_rare["empty"]) | (unknown & is_rare["unknown"])
+
+
+def _empty(column: pd.Series) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.isna().to_numpy()
+    return np.array([pd.isna(cell) is True or not str(cell).strip() for cell in column])
+
+
 def _numbers(column: pd.Series) -> np.ndarray:
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    if (bad := column.notna().to_numpy() & ~(np.abs(values) <= np.finfo(np.float32).max)).any():
+    if (bad := column.notna().to_numpy() & ~(np.abs(values) <= LARGEST)).any():
         row = int(bad.argmax())
         raise ValueError(
             f"X has {str(column.iloc[row])!r} at {place(column.to_frame(), row, 0)}, which is not "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit.auto import embedded
-from wlkit.auto.encoder import TableEncoder, encode_with_starts, kind_of
+from wlkit.auto.encoder import TableEncoder, encode
 from wlkit.networks.backbones import is_backbone
 from wlkit.pretrained import hub, label_names
 from wlkit.vision.photos import Photos
@@ -17,6 +17,7 @@ class Reading(NamedTuple):
     encoding: list[dict[str, Any]] | None  # of a DataFrame's columns
     photos: dict[str, Any] | None  # of an image set, if a dual encoder reads it
     name_vectors: dict[int, np.ndarray]  # by the first column of the embedding that they suit
+    numbers: list[int]  # the matrix's columns that hold numbers, if others hold words or images
 
 
 def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading:
@@ -27,14 +28,14 @@ def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading
             f"{hub.FOR_PHOTOS!r} for photos. Give one, or leave them out."
         )
 
-    encoding, photos, kinds = None, None, {}
+    encoding, photos, kinds, numbers = None, None, {}, []
     if isinstance(X, pd.DataFrame):
-        # Beside words, a number that is often 0 must not pass for a count of one.
-        mixed = any(kind_of(column) != "number" for _, column in X.items())
-        encoding = TableEncoder(standardise=mixed, backbone=backbone).fit(X).columns_
-        X, starts = encode_with_starts(encoding, X)
-        pairs = zip(starts, encoding, strict=True)
+        encoding = TableEncoder(standardise=False, backbone=backbone).fit(X).columns_
+        X, starts, *_ = encode(encoding, X)
+        pairs = list(zip(starts, encoding, strict=True))
         kinds = {start: about["kind"] for start, about in pairs if "probe" in about}
+        if any(about["kind"] != "number" for about in encoding):
+            numbers = [start for start, about in pairs if about["kind"] == "number"]
     elif isinstance(X, Photos) and hub.is_name_or_folder(backbone):
         photos, kinds = {"kind": "photo"} | embedded.learn(backbone, "photo"), {0: "photo"}
     elif backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):
@@ -47,4 +48,5 @@ def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading
     vectors = {}
     for start, kind in kinds.items() if descriptions is not False else ():
         vectors[start] = label_names.name_vectors(labels, described, backbone, kind)
-    return Reading(X, encoding, photos, {start: v for start, v in vectors.items() if v.any()})
+    vectors = {start: each for start, each in vectors.items() if each.any()}
+    return Reading(X, encoding, photos, vectors, numbers)

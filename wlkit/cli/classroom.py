@@ -6,7 +6,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from wlkit._files import check_writable
+from wlkit._files import check_replaceable, check_writable
+from wlkit.cli.outputs import is_a_table
 from wlkit.course import lessons
 from wlkit.course.site import write_site
 from wlkit.spreadsheets.writer import check_name, write_csv
@@ -52,9 +53,14 @@ def grade(
     book = _table_path("--gradebook", gradebook) if gradebook else None
     if book and book.resolve() == by_file.resolve():
         raise ValueError("--out and --gradebook are the same file. Give each its own name.")
+    check_replaceable(by_file, "a table of marks", lambda p: is_a_table(p, reports.is_by_file))
+    if book:
+        check_replaceable(book, "wlkit's gradebook", lambda p: is_a_table(p, reports.is_gradebook))
     pages = Path(feedback).expanduser() if feedback else book and book.parent / "feedback"
     if pages:
         check_writable(pages / "feedback.html")
+        for page in pages.glob("feedback-*.html"):
+            check_replaceable(page, "a page of wlkit's feedback", reports.is_feedback)
     ours = [by_file, *filter(None, [book]), *(pages.glob("feedback-*.html") if pages else ())]
 
     marked = grading.grade(inbox, time_limit, skipped=ours)

@@ -1,5 +1,6 @@
 """`wlkit audit`, `fit`, `calibrate` and `predict`."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,19 @@ import pandas as pd
 from scipy.special import expit
 
 from wlkit._checks import check_number, first_few, warn
+from wlkit._files import check_replaceable
 from wlkit.auto.auto_learner import AutoLearner
 from wlkit.cli import files
+from wlkit.cli.outputs import is_a_model, is_a_table
 from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
 from wlkit.review.audits import ANSWER, NO_LABEL, drawn_rows
 from wlkit.review.mentions import mention_rates, too_few_answers
 from wlkit.spreadsheets.descriptions import read_descriptions
+from wlkit.spreadsheets.headers import fold
 from wlkit.spreadsheets.tags import SEPARATORS
+from wlkit.training import decisions
+
+PREDICTED = "predicted labels"
 
 
 def audit(table: str, out: str, size: int, seed: int, kind: list[str], **reading: Any) -> None:
@@ -38,11 +45,13 @@ def fit(
     leave_out: str | None,
     descriptions: str | None,
     no_names: bool,
+    usually_present: list[str] | None,
     **reading: Any,
 ) -> None:
     if descriptions is not None and (no_names or backbone is None):
         raise ValueError("--descriptions needs a --backbone to read them, and no --no-names.")
     files.check_outputs([out], [table, leave_out, descriptions])
+    check_replaceable(out, "a wlkit model", is_a_model)
     X, weak = files.read_tagged(table, kind, reading)
     files.check_not_inputs([out], files.photos_in(X))
     remembered = {key: reading[key] for key in (*files.TAG_OPTIONS, "id", "encoding")}
@@ -59,6 +68,8 @@ def fit(
     model = AutoLearner(
         cardinality=cardinality, time_budget=time_budget, random_state=seed, backbone=backbone
     )
+    labels = {fold(name): name for name in weak}
+    model.usually_present = [labels.get(fold(name), name) for name in usually_present or ()]
     if no_names:
         model.set_params(descriptions=False)
     elif descriptions is not None:
@@ -69,14 +80,16 @@ def fit(
     model.save(out)
     print(f"{model.explain()}\n\nThe model is in {out}")
     if cardinality is not None:
-        every = slice(None, None, 1 + len(X) // 5000)
-        _warn_of_few(model, model.predict(files.take(X, every)))
+        with warnings.catch_warnings(action="ignore"):  # the report has counted the gaps
+            answers = model.predict(files.take(X, slice(None, None, 1 + len(X) // 5000)))
+        _warn_of_few(model, answers)
 
 
 def calibrate(
     model: str, table: str, sheet_path: str, out: str, backbone: str | None, **reading: Any
 ) -> None:
     files.check_outputs([out], [model, table, sheet_path])
+    check_replaceable(out, "a wlkit model", is_a_model)
     fitted = files.open_model(model, backbone)
     first = getattr(fitted, "read_with_", {})
     X, _ = files.read_for(fitted, table, False, reading)
@@ -105,11 +118,20 @@ def predict(
     out: str,
     missing: str | None,
     per_label: int | None,
+    threshold: float | None,
+    top: int | None,
     backbone: str | None,
     **reading: Any,
 ) -> None:
     outputs = [path for path in (out, missing) if path is not None]
     files.check_outputs(outputs, [model, table], are_tables=True)
+    check_replaceable(out, "a table of predictions", lambda path: is_a_table(path, _of_predictions))
+    if missing:
+        check_replaceable(missing, "a list of missing tags", lambda p: is_a_table(p, _of_missing))
+    if threshold is not None:
+        check_number("--threshold", threshold, above=0, below=1)
+    if top is not None:
+        check_number("--top", top, at_least=1)
     if per_label is not None:
         check_number("--per-label", per_label, at_least=1)
         if not missing:
@@ -119,22 +141,39 @@ def predict(
     files.check_not_inputs(outputs, files.photos_in(X))
 
     logits = fitted.decision_function(X)
-    names, yes = np.array(list(map(str, fitted.label_names_))), fitted.decide(logits) == 1
+    names = np.array(list(map(str, fitted.label_names_)))
+    if threshold is not None:
+        yes = decisions.above_probability(logits, threshold)
+    elif top is not None:
+        yes = decisions.top(logits, top)
+    else:
+        yes = fitted.decide(logits) == 1
+        if hasattr(fitted, "assumption"):
+            print(fitted.assumption())
+        _warn_of_few(fitted, yes)
     result = pd.DataFrame(expit(logits.astype(float)).round(4), weak.index, names)
     answers = []
     for scores, chosen in zip(logits, yes, strict=True):
         best_first = np.argsort(-scores[chosen], kind="stable")
         answers.append("; ".join(names[chosen][best_first]))
-    result.insert(0, "predicted labels", answers, allow_duplicates=True)
+    result.insert(0, PREDICTED, answers, allow_duplicates=True)
     write_csv(result, out)
-    if hasattr(fitted, "assumption"):
-        print(fitted.assumption())
-    _warn_of_few(fitted, yes)
     print(f"The predictions for {len(result):,} rows are in {out}")
     if missing:
-        top = per_label or max(100, len(weak))
-        write_csv(missing_tags(fitted, X, weak, top, per_label=bool(per_label)).round(4), missing)
+        count = per_label or max(100, len(weak))
+        write_csv(missing_tags(fitted, X, weak, count, per_label=bool(per_label)).round(4), missing)
         print(f"The tags that are probably missing are in {missing}")
+
+
+def _of_predictions(table: pd.DataFrame) -> bool:
+    """An id, the labels, and scores alone. A column that the user has added is their work."""
+    scores = table.iloc[:, 2:].apply(pd.to_numeric, errors="coerce").astype(float)
+    is_score = (scores >= 0) & (scores <= 1)
+    return list(table.columns[1:2]) == [PREDICTED] and bool(is_score.all(axis=None))
+
+
+def _of_missing(table: pd.DataFrame) -> bool:
+    return list(table.columns[1:]) == ["label", "score"]
 
 
 def _warn_of_few(model: Any, answers: np.ndarray) -> None:

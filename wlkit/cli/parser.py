@@ -116,6 +116,7 @@ def _add_own_data(commands: Any) -> None:
     add = fit.add_argument
     _add_tagged_table(add)
     add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
+    add("--usually-present", nargs="+", metavar="NAME", help="labels true of nearly every row")
     add("--out", required=True, metavar="MODEL", help="the file to save the model in")
     add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
     add("--backbone", metavar="NAME", help="an encoder's hub name or folder; or timm's")
@@ -137,6 +138,9 @@ def _add_own_data(commands: Any) -> None:
     add("--out", required=True, metavar="CSV", help="labels and scores; or .xlsx, .parquet, .json")
     add("--missing", metavar="CSV", help="also list the tags that the table probably lacks")
     add("--per-label", type=int, metavar="N", help="in that list, give N rows for each label")
+    add = predict.add_mutually_exclusive_group().add_argument
+    add("--threshold", type=float, metavar="P", help="predict the labels that score above P")
+    add("--top", type=int, metavar="N", help="predict each row's N best labels")
 
     for add in (audit.add_argument, fit.add_argument):
         add("--seed", type=int, default=0, help="by default 0")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_number
-from wlkit._encoding import as_weak
+from wlkit._checks import check_number, column_names
+from wlkit._encoding import as_truth, as_weak
 from wlkit._matching import check_alike
 from wlkit.labels import Seed
 
@@ -20,7 +20,8 @@ class Dataset:
     ----------
     X : the features, as a float32 array, a sparse matrix for the sets of words, a DataFrame of
         text, or an `ImageSet`.
-    Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names.
+    Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names. An
+        array becomes one.
     name : what `datasets.load` calls it.
     groups : if rows share source material, a number for each row that says whose it shares.
     in_test : if the set comes divided, a mask of its test rows.
@@ -37,6 +38,12 @@ class Dataset:
     descriptions: dict[Any, str] | None = None
 
     def __post_init__(self) -> None:
+        if not hasattr(self.X, "shape"):
+            object.__setattr__(self, "X", np.asarray(self.X))
+        if not isinstance(self.Y, pd.DataFrame):
+            names = column_names(self.Y) or column_names(self.weak)
+            Y = pd.DataFrame(as_truth(self.Y).astype(np.int8), columns=names)
+            object.__setattr__(self, "Y", Y)
         if self.X.shape[0] != len(self.Y):
             raise ValueError(f"X has {self.X.shape[0]:,} rows but Y has {len(self.Y):,}.")
         if self.weak is not None:

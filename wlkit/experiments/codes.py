@@ -11,7 +11,6 @@ from wlkit._trials import seeded
 from wlkit.bottleneck import gaussian_kl
 from wlkit.datasets import Dataset
 from wlkit.methods.mime import MIME
-from wlkit.training import Features
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,8 @@ def code_study(data: Dataset, beta: float, seed: int = 0) -> Codes:
     )
     model = seeded(model, seed).fit(train.X, labels.single_positive(train.Y, random_state=seed))
     with torch.no_grad():
-        encoding = model.bottleneck_(model.network_(Features(test.X)[np.arange(len(test))]))
+        x = torch.from_numpy(model.scaler_.transform(test.X))
+        encoding = model.bottleneck_(model.network_(x))
     mean, std = encoding.mean.numpy(), encoding.std.numpy()
     weight, bias = (p.detach().numpy() for p in (model.bottleneck_.weight, model.bottleneck_.bias))
     drawn = np.random.default_rng(seed).normal(mean, std)

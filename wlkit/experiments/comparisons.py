@@ -37,7 +37,7 @@ def compare(
     for about, model, train, known, test in trials:
         rows.append(about | evaluate(model.fit(train.X, known), test))
     results = pd.DataFrame(rows)
-    results.attrs["keys"] = {name: key_of(method_in(model)) for name, model in models.items()}
+    results.attrs["keys"] = {name: key_of(method_in(as_method(m))) for name, m in models.items()}
     return results
 
 
@@ -104,4 +104,4 @@ def _trials(
         for name, model in models.items():
             known = labels_for(model, train.Y, weak)
             about = {"method": name, "seed": seed, "clean_labels": known is not weak}
-            yield about, seeded(model, seed), train, known, test
+            yield about, seeded(model, seed, kind != "observed"), train, known, test

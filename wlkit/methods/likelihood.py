@@ -33,10 +33,6 @@ class AnnotatorModel(Estimator):
             return decisions.above_probability(logits, 0.5).astype(np.int8)
         return super().decide(logits)
 
-    def default_rule(self, logits: np.ndarray) -> np.ndarray:
-        """Keep the top label alone, since weak labels do not say how many there are."""
-        return decisions.top(logits, 1)
-
     def assumption(self) -> str:
         """What the answers of `predict` rest on."""
         self._check_fitted()
@@ -51,7 +47,7 @@ class AnnotatorModel(Estimator):
         elif self.cardinality is not None:
             rule = f"being among the top {self.cardinality:.3g} labels of the row"
         else:
-            rule = "being the top label, which assumes one true label a row"
+            rule = "a score in the upper half of the row's range"
         return (
             f"It was fitted without a cardinality, so yes means {rule}. The ranking needs no such "
             "assumption. For more, estimate the cardinality by an audit and fit again with it."

@@ -17,7 +17,7 @@ class LabelFrequency(Estimator):
     """
 
     ignores_features = True  # so there is no need to look at photos
-    minds_the_scale = False
+    scale: bool = False
 
     def learn(self, X: Features, weak: np.ndarray) -> None:
         self.logits_ = torch.from_numpy(self.logits_of(weak))

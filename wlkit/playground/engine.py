@@ -102,9 +102,13 @@ class Trace:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
             epochs = model.fit_epochs(train.X[rows], known[rows])
         self.warning = " ".join(str(w.message) for w in said if w.category is UserWarning)
+        last = min(model.epochs, self.mapped[-1])  # a user's method may have epochs of its own
         for _ in epochs:
             self.epoch = model.epoch_
-            if self.epoch in self.mapped:
+            if self.epoch == last:
+                epochs.close()  # it goes back to its best epoch, if it holds rows out
+                self.frames += [self._frame(rows)] * (len(self.mapped) - len(self.frames))
+            elif self.epoch in self.mapped:
                 self.frames.append(self._frame(rows))
             yield
 

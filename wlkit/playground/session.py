@@ -149,6 +149,8 @@ class Session:
         model, remarks = trace.model, [trace.warning]
         if isinstance(self.settings.given.get(method), Learner) and isinstance(model, Learner):
             remarks.append(f"{model.optimizer} at {model.lr:g}.")  # the user's, or the sliders'
+            if model.epochs < self.settings.epochs:
+                remarks.append(f"It stops after its own {model.epochs} epochs.")
         if getattr(model, "is_the_ceiling", False):
             remarks.append("It is given clean labels.")
         if self.seeds > 1:

@@ -15,7 +15,7 @@ from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
 from wlkit.methods.expected_positives import EPR
 from wlkit.methods.lagc import LAGC
 from wlkit.methods.large_loss import LargeLoss
-from wlkit.models import METHODS, key_of, users_settings
+from wlkit.models import METHODS, key_of
 from wlkit.playground import regions, rules
 from wlkit.playground.problem import MOST_POINTS, OwnData, Painted, Problem, make_problem
 from wlkit.plots.style import title_of
@@ -84,6 +84,9 @@ class Settings:
             named = _by_name(methods)
             given |= {name: method for name, method in named if name != method}
             changes["methods"] = tuple(name for name, _ in named)
+            chosen = (m.chosen_settings() for _, m in named if isinstance(m, Learner))
+            longest = max((settings.get("epochs", 0) for settings in chosen), default=0)
+            changes.setdefault("epochs", max(longest, self.epochs))
         if "painted" in changes:
             changes["painted"] = _checked_points(changes["painted"])
         for key in [key for key in changes if "__" in key]:
@@ -127,7 +130,7 @@ class Settings:
     def model(self, method: str) -> Estimator:
         """An unfitted model. A user's estimator keeps the settings that the user gave it."""
         model = _unfitted(self.given, method)
-        kept, key = users_settings(model), self.follows(method)
+        kept, key = model.chosen_settings(), self.follows(method)
         shared = {name: value for (m, name), value in self.of_methods.items() if m == key}
         if key == "nmcb":
             shared |= {name: getattr(self, name) for name in NMCBS}
@@ -155,14 +158,17 @@ class Settings:
             "weight_decay": self.weight_decay,
             "batch_size": 256,
             "cardinality": self._cardinality(is_required=isinstance(model, EPR)),
+            "epochs": self.epochs,
+            "random_state": self.seed,
+            "validation_fraction": 0,  # keeping the best epoch would hide memorisation
+            "scale": False,  # the points fill the map already
+            "usually_present": True,
         }
         if isinstance(model, LargeLoss):  # by the end it distrusts as much as in its own ten epochs
-            wanted["delta"] = model.delta * min(1, 10 / self.epochs)
+            wanted["delta"] = model.delta * min(1, 10 / kept.get("epochs", self.epochs))
         wanted = {name: value for name, value in wanted.items() if name not in kept}
         if kept.get("network", "mlp") != "mlp":
             wanted.pop("hidden", None)
-        # Nothing is held out, because keeping the best epoch would hide memorisation.
-        wanted |= {"epochs": self.epochs, "validation_fraction": 0, "random_state": self.seed}
         wanted |= {"device": "cpu", "checkpoint": None}
         return model.set_params(**{k: wanted[k] for k in model.get_params(False) if k in wanted})
 
@@ -201,7 +207,7 @@ def _by_name(methods: Any) -> list[tuple[str, str | Estimator]]:
                     f"{type(method).__name__} has an __init__ that hides Learner's settings. "
                     "Delete it, and write each setting in the class, such as `gain: float = 2.0`."
                 )
-            settings = method.get_params(False).items()
+            settings = method.chosen_settings().items()
             method = clone(method).set_params(
                 **{key: plain_number(value) for key, value in settings if np.isscalar(value)}
             )

@@ -1,6 +1,5 @@
 """One line of Python that gives a playground's picture again."""
 
-from dataclasses import fields
 from typing import Any
 
 from torch import nn
@@ -23,6 +22,7 @@ def line(session: Session, view: str = "canvas", as_expression: bool = False) ->
     if settings.given.keys() & set(settings.methods):
         written = {m: _method(settings.given.get(m, m), package) for m in settings.methods}
         arguments["methods"] = "{" + ", ".join(f"{m!r}: {w}" for m, w in written.items()) + "}"
+        arguments["epochs"] = repr(settings.epochs)  # or a method's own would lengthen the run
     if settings.data and settings.shape == OWN_SHAPE:
         X, Y = settings.data.X, settings.data.Y
         fits = len(X) <= MOST_ROWS and X.columns.is_unique
@@ -66,10 +66,9 @@ def _differences(
 def _method(method: str | Estimator, package: str) -> str:
     if isinstance(method, str):
         return repr(method)
-    usual = {each.name: repr(each.default) for each in fields(method)}
-    given = {
-        k: k if isinstance(v, nn.Module) else repr(v) for k, v in method.get_params(False).items()
-    }
-    listed = ", ".join(f"{k}={value}" for k, value in given.items() if value != usual.get(k))
+    listed = ", ".join(
+        f"{name}={name if isinstance(value, nn.Module) else repr(value)}"
+        for name, value in method.chosen_settings().items()
+    )
     name = type(method).__name__
     return f"{package}.{name}({listed})" if method.is_built_in else f"{name}({listed})"

@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
 import torch.nn.functional as F
 from PIL import Image
@@ -65,10 +64,9 @@ def embed_photos(
 
 
 def embed_texts(
-    texts: Any, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
+    cells: list[str], backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
 ) -> np.ndarray:
-    """A row of length 1 for each text. A gap counts as the empty text."""
-    cells = ["" if pd.isna(cell) else str(cell) for cell in texts]
+    """A row of length 1 for each text."""
     named = None if device == "auto" else choose_device(device)
     encoder = open_encoder(backbone)
     towers = encoder.network
@@ -87,6 +85,13 @@ def embed_texts(
 
         extraction.finish(extract, "text", progress)
     return extraction.features
+
+
+def room_for_text(backbone: hub.Name) -> tuple[Any, int]:
+    """Its tokenizer, and how many tokens of a text it reads."""
+    model, processor, _ = open_encoder(backbone).network
+    length = model.config.text_config.max_position_embeddings
+    return processor.tokenizer, length - processor.tokenizer.num_special_tokens_to_add()
 
 
 def open_encoder(backbone: hub.Name) -> hub.Encoder:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from wlkit._checks import check_number
 from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
-from wlkit.pretrained import dual, hub, sentences
+from wlkit.pretrained import dual, hub, long_texts, sentences
 from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.training.randomness import seeded_torch
 from wlkit.vision.devices import choose_device, memory_format
@@ -35,7 +35,7 @@ def extract_features(
     """A row of float32 for each photo or text, from a frozen backbone.
 
     A photo gets the backbone's last features, averaged over its places. A text gets its embedding;
-    the encoder reads only as many tokens as it was built for, which is often 256.
+    one that is too long for the encoder gets the mean of its pieces' embeddings.
 
     Parameters
     ----------
@@ -89,10 +89,17 @@ def embed_texts(
     device: str = "auto",
     cache: Cache = True,
     progress: bool = True,
+    whole: bool = True,
 ) -> np.ndarray:
-    """By a sentence encoder or a dual encoder, whichever `backbone` is."""
-    embed = dual.embed_texts if dual.is_dual(backbone) else sentences.embed
-    return embed(texts, backbone, batch_size, device, cache, progress)
+    """By a sentence encoder or a dual encoder. A gap counts as the empty text."""
+    cells = ["" if pd.isna(cell) else str(cell) for cell in texts]
+    reader = dual if dual.is_dual(backbone) else sentences
+
+    def embed(pieces: list[str]) -> np.ndarray:
+        return reader.embed_texts(pieces, backbone, batch_size, device, cache, progress)
+
+    tokenizer, room = reader.room_for_text(backbone)
+    return long_texts.embed_whole(cells, embed, tokenizer, room) if whole and room else embed(cells)
 
 
 def items_at_once(device: str | torch.device = "auto") -> int:

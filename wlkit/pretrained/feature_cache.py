@@ -3,7 +3,7 @@
 import os
 import uuid
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +35,8 @@ class Extraction:
         self.missing: dict[str, list[int]] = {}  # copies of an item share a digest
         for row, digest in enumerate(digests):
             self.missing.setdefault(digest, []).append(row)
-        for kept in read(self.folder):
-            for digest, values in zip(*kept, strict=True):
+        for path in sorted(self.folder.glob("[!.]*.npz")) if self.folder else ():
+            for digest, values in read(path, self.missing) if self.missing else ():
                 self.features[self.missing.pop(digest, [])] = values
 
     def finish(
@@ -57,14 +57,16 @@ class Extraction:
                 write(self.folder, shard, block)
 
 
-def read(folder: Path | None) -> Iterator[tuple[list[str], np.ndarray]]:
-    for path in sorted(folder.glob("[!.]*.npz")) if folder else ():
-        try:
-            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-                if file["version"] == FORMAT_VERSION:
-                    yield file["digests"].tolist(), file["features"]
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            continue  # its items are done again
+def read(path: Path, wanted: Mapping[str, object]) -> list[tuple[str, np.ndarray]]:
+    """A file's items. Its features are read only if it has an item that is wanted."""
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+            digests = file["digests"].tolist()
+            if file["version"] != FORMAT_VERSION or wanted.keys().isdisjoint(digests):
+                return []
+            return list(zip(digests, file["features"], strict=True))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return []  # its items are done again
 
 
 def write(folder: Path | None, digests: list[str], features: np.ndarray) -> None:

@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from tqdm import tqdm
 
@@ -15,11 +14,10 @@ from wlkit.pretrained.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.vision.devices import choose_device
 
 
-def embed(
-    texts: Any, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
+def embed_texts(
+    cells: list[str], backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
 ) -> np.ndarray:
-    """A row for each text. A gap counts as the empty text. See `extract_features`."""
-    cells = ["" if pd.isna(cell) else str(cell) for cell in texts]
+    """A row for each text. See `extract_features`."""
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     encoder = open_encoder(backbone)
 
@@ -38,6 +36,15 @@ def embed(
 
         extraction.finish(extract, "text", progress)
     return extraction.features[np.argsort(order)]
+
+
+def room_for_text(backbone: hub.Name) -> tuple[Any, int | None]:
+    """Its tokenizer, and how many tokens of a text it reads, if there is a limit."""
+    network = open_encoder(backbone).network
+    if not isinstance(network.max_seq_length, int):
+        return None, None
+    prompt = network.prompts.get(network.default_prompt_name) or ""
+    return network.tokenizer, network.max_seq_length - len(network.tokenizer(prompt)["input_ids"])
 
 
 def open_encoder(backbone: hub.Name) -> hub.Encoder:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from wlkit.methods.expected_positives import EPR
+from wlkit.reproduction import tiers
 from wlkit.reproduction.job import Job
 from wlkit.reproduction.tiers import Settings
 from wlkit.training import Estimator
@@ -41,6 +42,8 @@ def changed(job: Job, changes: Settings) -> Job:
     own = _only(changes, set(job.blank().get_params()) - set(extraction))
     resources = _only(own, RESOURCES)
     settings = job.settings | _only(own, set(own) - set(resources))
+    if "freeze" not in own:
+        settings = tiers.with_safe_norms(settings)
     return replace(job, settings=settings, extraction=extraction, resources=resources)
 
 

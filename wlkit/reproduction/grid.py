@@ -13,7 +13,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from wlkit._checks import warn
-from wlkit._files import replacing
+from wlkit._files import naming, replacing
 from wlkit.datasets import Dataset
 from wlkit.reproduction import long_runs
 from wlkit.reproduction.cards import Cards
@@ -132,7 +132,7 @@ def read_store(store: Path | None) -> dict[str, Record]:
 def _append(store: Path | None, record: Record) -> None:
     if store is None:
         return
-    with store.open("a", encoding="utf-8", newline="\n") as file:
+    with naming(store), store.open("a", encoding="utf-8", newline="\n") as file:
         print(json.dumps(record, separators=(",", ":")), file=file)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 
-from wlkit import __version__
 from wlkit._trials import labels_for, seeded, simulate_quietly
 from wlkit.datasets import Dataset
 from wlkit.methods.expected_positives import EPR
@@ -19,12 +18,16 @@ from wlkit.reproduction import long_runs, protocols, records, tiers
 from wlkit.reproduction.own import OwnData, OwnMethod
 from wlkit.reproduction.tiers import Settings
 from wlkit.reproduction.trial import CHOICES, Outcome, Trial
-from wlkit.training import Estimator, Learner
+from wlkit.training import Estimator, Learner, migrations
 from wlkit.vision import fine_tuning
 from wlkit.vision.devices import choose_device, working_on
 
 FORMAT_VERSION = 1
-NO_EFFECT_BY_DEFAULT = ("checkpoint", "checkpoint_minutes", "micro_batch", *fine_tuning.SETTINGS)
+KEY_PREFIX = "0.1.0"  # part of every stored key, so changing it would have every run made again
+NO_EFFECT_BY_DEFAULT = (
+    *("checkpoint", "checkpoint_minutes", "micro_batch"),
+    *(*fine_tuning.SETTINGS, *migrations.ADDED),
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,10 @@ class Job:
         return self.own_method.fresh() if self.own_method else METHODS[self.method]()
 
     def model(self) -> Estimator:
-        model = seeded(self.blank().set_params(**self.settings), self.split)
+        model = self.blank()
+        if isinstance(model, Estimator) and "scale" not in model.chosen_settings():
+            model.set_params(scale=False)  # the papers take their features as they are
+        model = seeded(model.set_params(**self.settings), self.split)
         if self.quick and isinstance(model, Learner):
             model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))
         return model
@@ -75,7 +81,7 @@ class Job:
     @property
     def key(self) -> str:
         """Equal for two jobs exactly when everything that shapes the result is."""
-        what: list[Any] = [__version__, self.paper, self.dataset, self.split, self.quick]
+        what: list[Any] = [KEY_PREFIX, self.paper, self.dataset, self.split, self.quick]
         what += [self.method]
         what += [self.tier, self.contents] if self.tier else []
         what += [self.extraction] if self.extraction else []

@@ -123,9 +123,6 @@ def _is_scored(chosen: dict[str, Any]) -> bool:
 
 
 def _has_stalled(model: Any, patience: int | None) -> bool:
-    """Whether the last stage has gone `patience` epochs without a better weak score."""
-    if patience is None or "weak_score" not in model.history_:
-        return False
+    """Whether the last stage has gone `patience` epochs without one that is worth keeping."""
     start = max(model.stage_starts(), default=1)
-    scores = model.history_["weak_score"].loc[start:]
-    return len(scores) > 0 and model.epoch_ - scores.idxmax() >= patience
+    return patience is not None and model.epoch_ - max(start, model.best_epoch_) >= patience

@@ -21,7 +21,7 @@ from wlkit._checks import first_few
 from wlkit._encoding import as_truth
 from wlkit._trials import as_method, method_in
 from wlkit.datasets import Dataset
-from wlkit.models import key_of, users_settings
+from wlkit.models import key_of
 from wlkit.reproduction import shipping
 from wlkit.reproduction.fingerprints import Fingerprint
 from wlkit.spreadsheets.writer import FORMULA
@@ -51,7 +51,7 @@ class OwnMethod:
     @property
     def chosen(self) -> dict[str, Any]:
         """The settings that its author chose, which a protocol leaves alone."""
-        return users_settings(self.model) if isinstance(self.model, Estimator) else {}
+        return self.model.chosen_settings() if isinstance(self.model, Estimator) else {}
 
     def fresh(self) -> Any:
         if isinstance(self.model, Exception):
@@ -136,7 +136,8 @@ def _own_method(name: str, model: Any) -> OwnMethod:
             f"{name} is a search, and the protocol makes its own. Give the method itself, or use "
             "experiments.compare."
         )
-    fingerprint = Fingerprint([type(model), model.get_params(False), before])
+    scales = isinstance(model, Estimator) and "scale" in model.chosen_settings()
+    fingerprint = Fingerprint([type(model), model.get_params(False), before, scales])
     try:
         packed = shipping.pack((model, before), fingerprint.modules)
     except Exception as error:  # it can still run here, so only a worker is to complain

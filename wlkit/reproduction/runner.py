@@ -1,8 +1,10 @@
 """The papers' tables, from one call."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ import pandas as pd
 import torch
 
 from wlkit._checks import check_choice, check_number, warn
-from wlkit._files import check_writable
+from wlkit._files import check_replaceable, check_writable
 from wlkit.reproduction import (
     cards,
     changes,
@@ -114,6 +116,7 @@ def reproduce(
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_writable(folder / "results.csv")
+        _check_only_ours(folder / "rehearsal" if rehearse else folder, request)
     plan = request.plan(folder / "checkpoints" if folder else None)
 
     named = [device] if isinstance(device, str | torch.device) else device or ()
@@ -148,6 +151,26 @@ def reproduce(
         total = len(failures) + len({run["key"] for done in finished.values() for run in done})
         warn(f"{len(failures)} of {total} runs failed. The first: {failures[0]}")
     return results
+
+
+def _check_only_ours(folder: Path, request: Request) -> None:
+    """Refuse a folder in which someone's file has the name of one that will be written."""
+    tables = [f"table-{number}" for number, _ in request.pairs()]
+    signs = {
+        "results.csv": r"paper,table,dataset,method,split,",
+        "results.json": r'\{\s*"format_version": \d+,\s*"command"',
+        "runs.jsonl": r'\{"format_version"',
+        **{f"{name}.csv": r"(metric,dataset,method|dataset,(method,)?epoch)," for name in tables},
+        **{f"{name}.md": r"(NMCB|MIME), (Table|Figure) \w+: " for name in tables},
+        **{f"{name}.tex": r"\\begin\{longtable\}.*\n\\caption\{(NMCB|MIME), " for name in tables},
+    }
+    for name, sign in signs.items():
+        check_replaceable(folder / name, "a result of wlkit's", partial(_begins_with, sign))
+
+
+def _begins_with(pattern: str, path: Path) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        return bool(re.match(pattern, file.read(1000)))
 
 
 def _run(

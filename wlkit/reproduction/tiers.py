@@ -6,6 +6,7 @@ docs/full-runs.md says where each recipe of the full tier comes from.
 from itertools import product
 from typing import Any
 
+from wlkit._checks import height_and_width
 from wlkit.models import METHODS
 from wlkit.training import Learner
 
@@ -78,6 +79,14 @@ def settings_to_try(
     if method in SEARCHED_BY_COLE:
         return [settings | {"lr": lr} for lr in COLE_RATES]
     return [settings]
+
+
+def with_safe_norms(settings: Settings) -> Settings:
+    """Fix batch normalisation if smaller images leave it too few values to be trained on."""
+    if settings.get("freeze") != "not-even-norms" or "image_size" not in settings:
+        return settings
+    height, width = height_and_width(settings["image_size"])
+    return settings | {"freeze": "nothing"} if height * width < 448**2 else settings
 
 
 def _frozen(paper: str, method: str) -> list[Settings]:

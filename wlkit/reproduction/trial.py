@@ -32,14 +32,16 @@ class Trial:
         outcome: Outcome = {}
         for epoch in self._epochs():
             scores = self.model.decision_function(self.test.X)
-            criteria = {"weak": self.weak_criterion(epoch)}
+            chosen = {}
+            if epoch == getattr(self.model, "best_epoch_", 1):
+                chosen["weak"] = self.weak_criterion(epoch)
             if "clean" in self.choices:
                 same = self.clean is self.test
                 on_clean = scores if same else self.model.decision_function(self.clean.X)
-                criteria["clean"] = self.clean_criterion(on_clean)
-            chosen = {c: value for c, value in criteria.items() if is_best(outcome, c, value)}
+                if is_best(outcome, "clean", criterion := self.clean_criterion(on_clean)):
+                    chosen["clean"] = criterion
             if epoch == getattr(self.model, "epochs", 1):
-                chosen["last"] = criteria["weak"]
+                chosen["last"] = self.weak_criterion(epoch)
             if chosen:
                 report = self.report(scores)
                 for choice, value in chosen.items():

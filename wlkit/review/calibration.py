@@ -11,7 +11,6 @@ from scipy.special import expit
 
 from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
 from wlkit._encoding import as_truth
-from wlkit._files import replacing
 from wlkit._matching import check_same_columns
 from wlkit._ranking import as_scores
 from wlkit._trials import method_in
@@ -106,19 +105,11 @@ class Calibrated:
                 "A pipeline or a search cannot be saved. Calibrate the method itself, on the "
                 "features that reach it; AutoLearner takes a table as it is."
             )
-        path = Path(path).expanduser()
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Give a file name.")
         calibration = self.correction_._asdict() | {
             "decision_threshold": self.decision_threshold,
             "quality": self.quality_.to_dict("index"),
         }
-        added = {"format_version": saving.NEWEST_VERSION, "calibration": calibration}
-        with replacing(path) as scratch:
-            self.model.save(scratch)
-            header, tensors = tensor_files.read(scratch, "model", saving.FORMAT_VERSION)
-            header |= tensor_files.plain("The calibration", added)
-            tensor_files.write(scratch, "model", header, dict(tensors))
+        saving.save(self.model, Path(path).expanduser(), calibration=calibration)
 
     def _audited_rows(self) -> int:
         return int(self.quality_["rows"].max())
@@ -134,7 +125,7 @@ class Calibrated:
 
 def as_saved(model: Estimator, path: Path) -> Any:
     """`model`, which was read from `path`, with the calibration of that file if it has one."""
-    header, _ = tensor_files.read(path, "model", saving.NEWEST_VERSION)
+    header, _ = tensor_files.read(path, "model", saving.FORMAT_VERSION)
     if "calibration" not in header:
         return model
     try:

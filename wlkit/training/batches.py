@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
-from wlkit._checks import as_features, column_names, warn_of_scales
+from wlkit._checks import as_features, column_names
 from wlkit._encoding import ABSENT, PRESENT
 from wlkit.networks.dense import output_shape
 
@@ -49,24 +50,25 @@ class Features:
     """The examples of a fit. `shape` is (rows, features), and `[positions]` gives a tensor."""
 
     def __init__(self, X: Any) -> None:
-        self.names, self._values = column_names(X), as_features(X)
-        self.shape: tuple[int, int] = self._values.shape
+        if isinstance(X, Dataset | DataLoader):
+            raise ValueError(
+                "X is a PyTorch Dataset or DataLoader, whose items may change in each epoch. Give "
+                "an array of its rows, or for images a datasets.ImageSet, which is augmented."
+            )
+        self.names, self.values = column_names(X), as_features(X)
+        self.shape: tuple[int, int] = self.values.shape
         self.chunk_rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // self.shape[1]))
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: np.ndarray) -> Tensor:
-        chosen = self._values[rows]
+        chosen = self.values[rows].astype(np.float32, copy=False)
         return torch.from_numpy(chosen.toarray() if sparse.issparse(chosen) else chosen)
-
-    def doubt(self) -> None:
-        warn_of_scales(self._values, self.names)
 
     def as_sparse(self) -> Any:
         """All the rows as one CSR matrix, the same whichever container they came in."""
-        matrix = sparse.csr_matrix(self._values, copy=True)
-        matrix.sum_duplicates()
+        matrix = sparse.csr_matrix(self.values.astype(np.float32))
         matrix.eliminate_zeros()
         return matrix
 
@@ -96,6 +98,11 @@ class TableInput:
 
     def read(self, X: Any, model: Any) -> Features:
         return Features(X)
+
+    def is_scaled(self, model: Any, X: Features) -> bool:
+        """Whole numbers for the user's own network may be token ids, and are left as they are."""
+        is_own = isinstance(getattr(model, "network", None), nn.Module)
+        return not (is_own and X.values.dtype.kind in "iu")
 
     def blank(self, model: Any) -> Features:
         """Zeros, in the shape of the examples that `model` was fitted on."""

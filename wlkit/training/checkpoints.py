@@ -17,17 +17,20 @@ from torch.optim import Optimizer
 
 from wlkit._checks import check_number, first_few, warn
 from wlkit._files import clear_scratch
-from wlkit.training import tensor_files
+from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
-from wlkit.training.state import Best, Means, State
+from wlkit.training.state import Best, Means
 from wlkit.training.tensor_files import Header, Stored, Tensors, in_section
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APART_BYTES = 2**25  # best weights above this size have a file of their own, written once
 LARGE_BYTES = 5e8  # a checkpoint above this size is written less often, in proportion
 DRIVE = "/content/drive/"  # where Colab mounts Google Drive
 # These may differ when a fit is resumed: on another machine, say, or after memory ran out.
-FREE = ("checkpoint", "checkpoint_minutes", "device", "micro_batch", "precision", "progress")
+FREE = (
+    *("checkpoint", "checkpoint_minutes", "device", "micro_batch", "precision", "progress"),
+    "usually_present",
+)
 
 
 def seconds_between_saves(minutes: float, size: int) -> float:
@@ -37,7 +40,8 @@ def seconds_between_saves(minutes: float, size: int) -> float:
 class Checkpoint:
     """The file of one fit. Opening it refuses the file of any other, and takes over its seed."""
 
-    def __init__(self, model: Any, state: State, X: Features, weak: np.ndarray) -> None:
+    def __init__(self, model: Any, X: Features, weak: np.ndarray) -> None:
+        state = model._state
         check_number("checkpoint_minutes", model.checkpoint_minutes, at_least=0)
         if not isinstance(model.checkpoint, str | os.PathLike):
             raise ValueError(f"checkpoint must be the path of a file; got {model.checkpoint!r}.")
@@ -45,7 +49,7 @@ class Checkpoint:
         self.minutes, self.last_saved = model.checkpoint_minutes, time.monotonic()
         self.size = 0  # in bytes, once the fit has been set up
         self.best_on_disk: int | None = None  # the epoch whose weights are in their own file
-        self.from_the_input = set(state.attributes)  # such as the labels' names
+        self.from_the_input = set(parts.learned(model))  # such as the labels' names
         settings = tensor_files.plain_settings(state.settings, model.seed_)
         self.identity = {
             "method": model.stored_name(),
@@ -60,7 +64,7 @@ class Checkpoint:
             raise IsADirectoryError(f"{self.path} is a folder. Give checkpoint a file name.")
         if self.path.exists():
             self.header, self.stored = tensor_files.read(self.path, "checkpoint", FORMAT_VERSION)
-            self._check_it_is_ours(model)
+            self._take_over(model)
             model.seed_ = self.header["seed"]
         self.path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=self.path.parent).close()  # if it cannot be written, stop now
@@ -72,9 +76,9 @@ class Checkpoint:
     def is_due_after_epoch(self, is_last: bool) -> bool:
         return is_last or self.size <= LARGE_BYTES or self.is_due()
 
-    def save(self, state: State) -> None:
+    def save(self, model: Any) -> None:
         """A kill at any moment leaves a whole checkpoint: this one, or the one before."""
-        best = state.best
+        state, best = model._state, model._state.run.best
         is_apart = best is not None and _bytes(best.tensors.values()) > APART_BYTES
         if best and is_apart and best.epoch != self.best_on_disk:
             about = {"format_version": FORMAT_VERSION}
@@ -87,25 +91,25 @@ class Checkpoint:
             for number, of_one_weight in optimizer["state"].items()
             for name, value in of_one_weight.items()
         }
-        left_out = self.from_the_input | set(state.parts())
+        left_out = self.from_the_input | set(parts.parts_of(model))
         others, tensors = tensor_files.pack_others(
-            {name: value for name, value in state.attributes.items() if name not in left_out}
+            {name: value for name, value in parts.learned(model).items() if name not in left_out}
         )
-        tensors |= in_section("model", state.tensors())
+        tensors |= in_section("model", parts.tensors_of(model))
         tensors |= in_section("best", best.tensors if best and not is_apart else {})
         tensors |= in_section("optimizer", {k: v for k, v in moments.items() if torch.is_tensor(v)})
         tensors |= in_section("random", _random_state(state.device) if run.step else {})
         tensors |= in_section("sums", run.means.sums)
         header = {
-            "format_version": FORMAT_VERSION if is_apart else 1,
+            "format_version": FORMAT_VERSION,
             "identity": self.identity,
-            "seed": state.attributes["seed_"],
+            "seed": model.seed_,
             "history": state.history,
             "step": run.step,
             "terms": list(run.means.sums),
             "rows": run.means.rows,
             "first_loss": run.first_loss,
-            "best": (best.score, best.epoch) if best else None,
+            "best": [best.epoch] if best else None,
             "groups": optimizer["param_groups"],
             "numbers": {k: v for k, v in moments.items() if not torch.is_tensor(v)},
             "scaler": run.scaler.state_dict(),
@@ -115,10 +119,10 @@ class Checkpoint:
         self._discard_other_epochs()
         self.last_saved = time.monotonic()
 
-    def resume(self, state: State) -> None:
+    def resume(self, model: Any) -> None:
         """Put a fit that has just been set up where the saved one was, if there was one."""
-        header, tensors, run = self.header, self.stored, state.run
-        self.size = _bytes(state.tensors().values()) + 2 * _bytes(state.parameters())
+        header, tensors, state, run = self.header, self.stored, model._state, model._state.run
+        self.size = _bytes(parts.tensors_of(model).values()) + 2 * _bytes(model.parameters())
         if self.size > LARGE_BYTES and self.path.absolute().as_posix().startswith(DRIVE):
             print(
                 f"Each checkpoint takes {self.size / 1e9:.1f} GB of Drive, and those that it "
@@ -126,13 +130,13 @@ class Checkpoint:
             )
         if not header:
             return
-        state.restore(tensors.section("model"))
+        parts.restore(model, tensors.section("model"))
         if "others" in header:
-            tensor_files.unpack_others(state, header["others"], tensors)
+            tensor_files.unpack_others(vars(model), header["others"], tensors)
         state.history, state.fitted = header["history"], bool(header["history"])
-        state.attributes["epoch_"] = len(state.history)
+        model.epoch_ = len(state.history)
         if header["best"]:
-            state.best = self._read_best(*header["best"])
+            run.best = self._read_best(header["best"][-1])
         run.step, run.first_loss = header["step"], header["first_loss"]
         sums = {name: tensors[f"sums/{name}"].to(state.device) for name in header["terms"]}
         run.means = Means(sums, header["rows"])
@@ -150,9 +154,9 @@ class Checkpoint:
     def _file_of(self, epoch: int | None) -> Path:
         return self.path.with_name(f"{self.path.stem}.best-{epoch}{self.path.suffix}")
 
-    def _read_best(self, score: float, epoch: int) -> Best | None:
-        if self.header["format_version"] == 1:
-            return Best(score, epoch, dict(self.stored.section("best")))
+    def _read_best(self, epoch: int) -> Best | None:
+        if inside := self.stored.section("best"):
+            return Best(epoch, dict(inside))
         if not self._file_of(epoch).exists():
             warn(
                 f"{self._file_of(epoch)} is missing, which held the best epoch so far. The best "
@@ -161,7 +165,7 @@ class Checkpoint:
             return None
         _, tensors = tensor_files.read(self._file_of(epoch), "best epoch", FORMAT_VERSION)
         self.best_on_disk = epoch
-        return Best(score, epoch, dict(tensors))
+        return Best(epoch, dict(tensors))
 
     def _discard_other_epochs(self) -> None:
         """Delete the best weights that have been beaten, and any that a kill left half written."""
@@ -187,8 +191,12 @@ class Checkpoint:
             moments.setdefault(int(number), {})[name] = value
         optimizer.load_state_dict({"state": moments, "param_groups": groups})
 
-    def _check_it_is_ours(self, model: Any) -> None:
-        saved = self.header["identity"]
+    def _take_over(self, model: Any) -> None:
+        """Refuse another fit's file. A setting that is newer than the file is not applied."""
+        saved = migrations.renamed(self.header["identity"], self.identity)
+        for name in self.identity.keys() & migrations.ADDED.keys() - saved.keys():
+            model._state.settings[name] = migrations.ADDED[name]
+            del self.identity[name]
         changed = [name for name, value in saved.items() if self.identity.get(name) != value]
         if isinstance(model.random_state, int | np.integer) and model.seed_ != self.header["seed"]:
             changed.append("random_state")

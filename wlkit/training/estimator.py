@@ -1,9 +1,8 @@
 """The interface that every method offers, whether or not it learns by gradients."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -15,11 +14,12 @@ from wlkit._checks import as_matrix, check_number, check_same_order, column_name
 from wlkit._encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
 from wlkit._matching import check_same_columns
 from wlkit._ranking import weak_score
-from wlkit.training import decisions, saving
+from wlkit.training import decisions, parts, saving
 from wlkit.training.batches import Features, TableInput
+from wlkit.training.scaling import Scaler
 from wlkit.training.state import State
 from wlkit.training.subclassing import MethodBase
-from wlkit.training.wrong_labels import wrong_kind
+from wlkit.training.wrong_labels import check_absent_counts, wrong_kind
 
 
 class Estimator(MethodBase):
@@ -30,26 +30,32 @@ class Estimator(MethodBase):
     decision_threshold : if given, `predict` answers yes above this probability.
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
         If given without a threshold, `predict` answers yes for that many top labels (rounded).
+    scale : whether to learn each column's scale in `fit`, so that its units do not matter.
+    usually_present : labels that are true of nearly every row, or True for any label. Without it,
+        a label with almost no absent tags is taken for a misspelling, and `fit` stops.
 
     Attributes
     ----------
     label_names_ : the columns of the weak labels, or their numbers.
     history_ : a DataFrame with a row for each epoch.
+    scaler_ : the columns' scales, or None. Its `transform(X)` gives the rows that the method sees.
     input_ : what it was fitted on: a "table", the frozen features of "photos", or "pixels".
     """
 
     decision_threshold: float | None = None
     cardinality: float | None = None
+    scale: bool = True
+    usually_present: Sequence[Any] | bool = ()
 
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
-    minds_the_scale: ClassVar[bool] = True  # of a table's columns
-    input_ = "table"
+    _state = State()  # each fit gives the model one of its own
 
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown)."""
         with self._starting_afresh(X, weak) as (features, known):
-            self.learn(features, known)
+            self.learn(self._learn_scales(features), known)
             self._state.fitted = True
+            parts.finish(self)
         return self
 
     def learn(self, X: Features, weak: np.ndarray) -> None:
@@ -95,11 +101,7 @@ class Estimator(MethodBase):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `wlkit.load` opens."""
         self._check_fitted()
-        saving.save(self, self._state, Path(path).expanduser())
-
-    def adopt_state(self, state: State) -> None:
-        """For `wlkit.load`, which fills a state from a file."""
-        self._state = state
+        saving.save(self, Path(path).expanduser())
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -114,6 +116,9 @@ class Estimator(MethodBase):
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
         """A gradient method makes what it will learn here; see `Learner.setup`."""
+
+    def after_loading(self) -> None:
+        """Called by `wlkit.load`, to bring what an older file holds up to date."""
 
     def check_settings(self) -> None:
         """Refuse settings that make no sense, before anything is changed."""
@@ -130,22 +135,24 @@ class Estimator(MethodBase):
 
     @contextmanager
     def _starting_afresh(self, X: Any, weak: Any) -> Iterator[tuple[Features, np.ndarray]]:
-        """Check the input and begin a new state. If the block fails, the old state comes back."""
+        """Check the input and forget the last fit. If the block fails, the last fit comes back."""
         known, kind = as_weak(weak), TableInput()
         if kind.accepts(X):
             features = kind.read(X, self)
             self._check_input(X, len(features), weak, known)
-            if self.minds_the_scale:
-                features.doubt()
         else:  # such input says how it is to be read, which is slow, so the checks come first
             self._check_input(X, len(X), weak, known)
             kind = X.input_kind(self)
             features = kind.read(X, self)
 
-        earlier, self._state = self._state, State(self.get_params(deep=False), kind)
+        earlier = dict(vars(self))
+        for name in parts.learned(self) if "_state" in earlier else ():
+            delattr(self, name)
+        self._state = State(self.get_params(deep=False), kind, frozenset([*vars(self), "_state"]))
         self.n_rows_, self.n_features_in_ = features.shape
         self.label_names_ = column_names(weak) or list(range(known.shape[1]))
         self.input_ = kind.name
+        self.scaler_: Scaler | None = None
         if features.names:
             self.feature_names_in_ = np.fromiter(features.names, dtype=object)
         if isinstance(weak, pd.DataFrame):
@@ -153,9 +160,18 @@ class Estimator(MethodBase):
         try:
             yield features, known
         except BaseException:
-            self._state = earlier
+            vars(self).clear()
+            vars(self).update(earlier)
             raise
-        earlier.fitting = False
+
+    def _learn_scales(self, X: Features) -> Features:
+        state = self._state
+        if state.settings.get("scale") is True and state.input.is_scaled(self, X):
+            self.scaler_ = Scaler.fit(X.values)
+        return self._scaled(X)
+
+    def _scaled(self, X: Features) -> Features:
+        return Features(self.scaler_.transform(X.values)) if self.scaler_ else X
 
     def _check_input(self, X: Any, n_rows: int, weak: Any, known: np.ndarray) -> None:
         if n_rows != len(known):
@@ -170,12 +186,22 @@ class Estimator(MethodBase):
             twice = first_few(weak.columns[weak.columns.duplicated()].tolist())
             raise ValueError(f"weak has more than one column named {twice}. Merge or rename them.")
         self._check_decision_settings(known.shape[1])
+        if type(self).scale is True and not isinstance(self.scale, bool):
+            raise ValueError(f"scale must be True or False; got {self.scale!r}.")
         self.check_settings()
         self.check_labels(known)
+        names = column_names(weak) or list(range(known.shape[1]))
+        check_absent_counts(known, names, self.usually_present)
         if unlabelled := np.sum(~known.any(axis=1)):
             warn(f"{unlabelled:,} of {n_rows:,} rows have no weak label, and are not trained on.")
 
     def _read_as_fitted(self, X: Any) -> Features:
+        features = self._read_unscaled(X)
+        if self.scaler_ and features.names:
+            self.scaler_.check_units(features.values, features.names)
+        return self._scaled(features)
+
+    def _read_unscaled(self, X: Any) -> Features:
         self._check_fitted()
         kind, name = self._state.input, type(self).__name__
         if not kind.accepts(X):
@@ -204,34 +230,6 @@ class Estimator(MethodBase):
     def _check_fitted(self) -> None:
         if not self._state.fitted:
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
-
-    @cached_property
-    def _state(self) -> State:
-        return State()
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """As nn.Module collects its parameters, the state collects all that a fit assigns."""
-        if name == "_state" or name in self.__dataclass_fields__:  # the fields are the settings
-            super().__setattr__(name, value)
-        elif name.endswith("_") or self._state.fitting or name in self._state.attributes:
-            self._state.attributes[name] = value
-        else:
-            super().__setattr__(name, value)
-
-    def __getattribute__(self, name: str) -> Any:
-        state = super().__getattribute__("__dict__").get("_state")
-        if state and name in state.attributes:
-            return state.attributes[name]
-        return super().__getattribute__(name)
-
-    def __delattr__(self, name: str) -> None:
-        if name in self._state.attributes:
-            del self._state.attributes[name]
-        else:
-            super().__delattr__(name)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._state.attributes]
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state.fitted

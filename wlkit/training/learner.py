@@ -14,12 +14,12 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from wlkit import networks
-from wlkit._checks import check_choice, check_number, warn
-from wlkit.training import loop
+from wlkit._checks import check_choice, check_number, height_and_width, warn
+from wlkit.networks.backbones import FREEZES
+from wlkit.training import loop, parts
 from wlkit.training.batches import Batch, Features, Terms, hold_out
 from wlkit.training.checkpoints import Checkpoint
 from wlkit.training.estimator import Estimator
-from wlkit.training.interruption import keep_or_raise
 from wlkit.training.randomness import choose_seed, seeded_torch, stream
 from wlkit.training.state import Run, check_device
 from wlkit.training.untrained import Watch
@@ -30,6 +30,7 @@ OPTIMIZERS: dict[str, Any] = {
     "adamw": torch.optim.AdamW,
     "adamax": torch.optim.Adamax,
 }
+PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
 
 class Learner(Estimator):
@@ -51,7 +52,7 @@ class Learner(Estimator):
     optimizer : "sgd" (with momentum 0.9), "adam", "adamw" or "adamax".
     epochs, lr, batch_size, weight_decay : as usual.
     lr_drops : divide the learning rate by 10 after each of these fractions of `epochs`.
-    validation_fraction : hold out this share of the rows, and keep the epoch that scores best on
+    validation_fraction : hold out this share of the rows, and keep the epoch that best ranks
         their weak labels. 0 trains on every row and keeps the last epoch.
     device : "auto", or a PyTorch device such as "cuda".
     progress : show a text bar if a fit takes more than two seconds.
@@ -64,7 +65,8 @@ class Learner(Estimator):
     ----------
     network_, epoch_ : the trained network, and the epoch that its weights come from.
     seed_ : the seed that was used; as `random_state` it repeats the fit.
-    history_ : for each epoch, the loss, each of its terms and the held-out `weak_score`.
+    history_ : for each epoch, the loss, each of its terms, and the held-out `weak_score` and
+        `reciprocal_rank`. The second chooses the epoch.
     """
 
     network: str | nn.Module = "mlp"
@@ -97,7 +99,8 @@ class Learner(Estimator):
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown).
 
-        Interrupting it keeps the best model so far. Rows with no weak label are not trained on.
+        Ctrl-C stops it, and leaves the model at its best epoch so far. Rows with no weak label are
+        not trained on.
         """
         epochs = self.fit_epochs(X, weak)
         history = self._state.history
@@ -108,10 +111,8 @@ class Learner(Estimator):
                 shown = {k: v for k, v in history[-1].items() if k in ("loss", "weak_score")}
                 bar.set_postfix(shown, refresh=False)
                 bar.update(len(history) - bar.n)
-        except KeyboardInterrupt:
-            epochs.close()
-            keep_or_raise(self, len(history))
         finally:
+            epochs.close()
             bar.close()
         return self
 
@@ -123,16 +124,16 @@ class Learner(Estimator):
         """
         with self._starting_afresh(X, weak) as (features, known):
             state = self._state
-            state.fitting = True
             self.seed_, self.epoch_ = choose_seed(self.random_state), 0
-            checkpoint = Checkpoint(self, state, features, known) if self.checkpoint else None
+            checkpoint = Checkpoint(self, features, known) if self.checkpoint else None
+            features = self._learn_scales(features)
 
             with seeded_torch(self.seed_, 0, self._device_called(self.device)):
                 self.network_: Any = state.input.make_network(self, features, loading=False)
                 self.setup(features, known)
             self.to(self.device)
-            watch = None if self.is_built_in else Watch(self, state)
-            state.set_training(False)
+            watch = None if self.is_built_in else Watch(self)
+            parts.set_training(self, False)
             self._check_output(features)
 
             labelled = np.flatnonzero(known.any(axis=1))
@@ -140,7 +141,7 @@ class Learner(Estimator):
             scaler = torch.amp.GradScaler(state.device.type, enabled=self._in_float16)
             state.run = Run(features, known, *split, self.make_optimizer(), scaler, watch)
             if checkpoint:
-                checkpoint.resume(state)
+                checkpoint.resume(self)
         return loop.train(self, state, checkpoint)
 
     def check_settings(self) -> None:
@@ -161,6 +162,13 @@ class Learner(Estimator):
         check_number("validation_fraction", self.validation_fraction, at_least=0, below=1)
         if self.micro_batch is not None:
             check_number("micro_batch", self.micro_batch, at_least=1, whole=True)
+        height_and_width(self.image_size)
+        check_choice("freeze", self.freeze, FREEZES)
+        check_choice("precision", self.precision, PRECISIONS)
+        check_number("backbone_rate", self.backbone_rate, above=0)
+        for name in ("attention", "flip"):
+            if getattr(self, name) not in (True, False):
+                raise ValueError(f"{name} must be True or False; got {getattr(self, name)!r}.")
 
     def make_network(self, n_features: int, n_labels: int) -> nn.Module:
         if isinstance(self.network, nn.Module):
@@ -201,7 +209,7 @@ class Learner(Estimator):
 
     def parameters(self) -> Iterator[Tensor]:
         """Everything that the optimiser trains."""
-        return self._state.parameters()
+        return parts.parameters_of(self)
 
     def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
         """The optimiser that the settings describe, for these parameters or groups of them."""
@@ -234,9 +242,16 @@ class Learner(Estimator):
 
     def to(self, device: str | torch.device) -> Self:
         """Move what has been learned, for instance a loaded model to "auto" or "cuda"."""
-        self._state.move(self._device_called(device))
+        parts.move(self, self._device_called(device))
         self._state.input.adapt_network(self, self._state.device)
         return self
+
+    @property
+    def best_epoch_(self) -> int:
+        """The epoch that would be kept if `fit_epochs` ended now. Afterwards it is `epoch_`."""
+        self._check_fitted()
+        run = self._state.run
+        return run.best.epoch if run and run.best else self.epoch_
 
     @property
     def _in_float16(self) -> bool:

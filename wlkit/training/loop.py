@@ -12,11 +12,12 @@ from torch import Tensor
 from torch.amp import GradScaler
 from torch.optim import Optimizer
 
-from wlkit._ranking import agreement
+from wlkit.training import parts
 from wlkit.training.batches import Batch, Terms, batches, grouped
 from wlkit.training.checkpoints import Checkpoint
 from wlkit.training.randomness import seeded_torch, stream
-from wlkit.training.state import Means, Run, State
+from wlkit.training.state import Best, Means, Run, State
+from wlkit.training.validation import validate
 
 GROWTH_LIMIT = 1e6  # a loss that grows by this factor will not come back
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
@@ -38,14 +39,14 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
         if state.history and run.step == 0:
             yield model  # resumed between epochs: the caller may not have seen the last one
         for epoch in range(len(state.history) + 1, model.epochs + 1):
-            if not state.fitting:
+            if model._state is not state:
                 raise RuntimeError("This model has been fitted again. Use a model for each run.")
             model.epoch_ = epoch
 
             # 1. Follow the schedule: a new stage starts afresh, and the learning rate may drop.
             if run.step == 0:
-                if state.best and epoch in model.stage_starts():
-                    state.restore(state.best.tensors)
+                if run.best and epoch in model.stage_starts():
+                    parts.restore(model, run.best.tensors)
                     run.optimizer = model.make_optimizer()
                 for fraction in model.lr_drops:
                     if epoch == epoch_after(fraction, model.epochs):
@@ -61,7 +62,7 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
                     checkpoint.resume_random_numbers(state.device)
 
                 # 3. Take a step downhill on each batch.
-                state.set_training(True)
+                parts.set_training(model, True)
                 for batch in batches(run.X, run.weak, groups[run.step :], state.device, model):
                     model.begin_step(run.optimizer, epoch - 1 + run.step / len(groups))
                     step(model.loss, run.optimizer, batch, model.micro_batch, run.scaler, run.means)
@@ -69,30 +70,35 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
                     if run.first_loss is None:
                         run.first_loss = sum(map(abs, run.means.result().values()))
                     if checkpoint and checkpoint.is_due():
-                        checkpoint.save(state)
-                state.set_training(False)
+                        checkpoint.save(model)
+                parts.set_training(model, False)
 
                 # 4. Stop if it has blown up. Then the method may update its pseudo-labels.
                 terms = run.means.result()
-                check_health(model, state, run, terms)
+                check_health(model, run, terms)
                 figures = {"loss": sum(terms.values()), **terms, **(model.end_epoch() or {})}
 
-                # 5. Validate on the weak labels of the held-out rows.
+                # 5. Validate on the weak labels of the held-out rows. With none, the last wins.
+                is_best = True
                 if len(run.held_rows):
                     scores = model.score_rows(run.X, run.held_rows)
                     if not np.isfinite(scores).all():
-                        raise _diverged(model, state, "its scores are no longer finite")
-                    figures["weak_score"] = agreement(run.weak[run.held_rows], scores)
+                        raise _diverged(model, run, "its scores are no longer finite")
+                    held_out, is_best = validate(run.weak[run.held_rows], scores, state.history)
+                    figures |= held_out
 
             # 6. Record the epoch, and keep a copy of the weights if it is the best so far.
-            state.keep_if_best(figures.get("weak_score", math.nan), epoch)
+            if is_best or not run.best:
+                run.best = None  # so that memory never holds two
+                run.best = Best(epoch, parts.copy_tensors(model))
             state.history.append(figures)
             state.fitted, run.step, run.means = True, 0, Means()
             if checkpoint and checkpoint.is_due_after_epoch(is_last=epoch == model.epochs):
-                checkpoint.save(state)
+                checkpoint.save(model)
             yield model
     finally:  # the last epoch, an interruption and a divergence all end here
-        state.finish()
+        if model._state is state:
+            parts.finish(model)
 
 
 def step(
@@ -141,14 +147,14 @@ def epoch_after(fraction: float, epochs: int) -> int:
     return math.ceil(round(fraction * epochs, 9)) + 1  # in floating point, 0.07 × 100 is above 7
 
 
-def check_health(model: Any, state: State, run: Run, terms: dict[str, float]) -> None:
+def check_health(model: Any, run: Run, terms: dict[str, float]) -> None:
     if "loss" in terms and len(terms) > 1:
         raise TypeError("The history keeps 'loss' for the total. Give that term another name.")
     for name, value in terms.items():
         if not math.isfinite(value) or abs(value) > GROWTH_LIMIT * max(1, run.first_loss or 0):
-            raise _diverged(model, state, f"the loss term {name!r} became {value:.2g}")
-    if not all(math.isfinite(weight.detach().sum()) for weight in state.parameters()):
-        raise _diverged(model, state, "its weights are no longer finite")
+            raise _diverged(model, run, f"the loss term {name!r} became {value:.2g}")
+    if not all(math.isfinite(weight.detach().sum()) for weight in model.parameters()):
+        raise _diverged(model, run, "its weights are no longer finite")
     if run.watch:
         run.watch.refuse_untrained(run.optimizer)
 
@@ -175,10 +181,9 @@ def _as_terms(terms: Any) -> Terms:
     return terms
 
 
-def _diverged(model: Any, state: State, problem: str) -> DivergenceError:
-    kept = f" The model of epoch {state.best.epoch} is kept." if state.best else ""
+def _diverged(model: Any, run: Run, problem: str) -> DivergenceError:
+    kept = f" The model of epoch {run.best.epoch} is kept." if run.best else ""
     return DivergenceError(
         f"{type(model).__name__} diverged in epoch {model.epoch_}: {problem}. Lower the "
-        f"learning rate (lr={model.lr:g}), or scale the features, for instance with "
-        f"scikit-learn's StandardScaler.{kept}"
+        f"learning rate (lr={model.lr:g}).{kept}"
     )

@@ -11,24 +11,25 @@ from torch import Tensor, nn
 
 from wlkit import __version__
 from wlkit._checks import first_few, warn
-from wlkit.training import tensor_files
+from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import TableInput
 from wlkit.training.randomness import seeded_torch
+from wlkit.training.scaling import Scaler
 from wlkit.training.state import State
 from wlkit.training.subclassing import CLASSES
 from wlkit.training.tensor_files import OWN_MODULE, Header, Tensors, plain, plain_settings
 
-FORMAT_VERSION = 1
-NEWEST_VERSION = 2  # which adds a calibration, and is written only when there is one
+FORMAT_VERSION = 3
 CPU = torch.device("cpu")
 
 
-def save(model: Any, state: State, path: Path) -> None:
+def save(model: Any, path: Path, **additions: Any) -> None:
+    """`additions` join the header."""
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Give a file name, such as model.safetensors.")
-    seed = state.attributes.get("seed_")
+    state, seed = model._state, getattr(model, "seed_", None)
     then, now = plain_settings(state.settings, seed), plain_settings(model.get_params(False), seed)
-    loose = {name: value for name, value in state.attributes.items() if name not in state.parts()}
+    loose = _loose(model)
     learned = {name: value for name, value in loose.items() if name.endswith("_")}
     others, other_tensors = tensor_files.pack_others(
         {name: value for name, value in loose.items() if name not in learned}
@@ -47,10 +48,13 @@ def save(model: Any, state: State, path: Path) -> None:
         },
         "others": others,
         "history": plain("history_", state.history),
+        **{name: plain(name, value) for name, value in additions.items()},
     }
-    tensors = state.tensors() | other_tensors
+    tensors = parts.tensors_of(model) | other_tensors
+    for name, values in model.scaler_._asdict().items() if model.scaler_ else ():
+        tensors[f"scaler/{name}"] = torch.tensor(values, dtype=torch.float64)
     if not model.is_built_in:
-        _refuse_what_would_load_wrongly(type(model), state, header, tensors)
+        _refuse_what_would_load_wrongly(model, header, tensors)
     tensor_files.write(path, "model", header, tensors)
 
 
@@ -58,17 +62,25 @@ def load(path: Path, network: nn.Module | None, kinds: Iterable[type[TableInput]
     """`kinds` are the kinds of input that the model may have been fitted on."""
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
-    header, tensors = tensor_files.read(path, "model", NEWEST_VERSION)
+    header, tensors = tensor_files.read(path, "model", FORMAT_VERSION)
     try:
         model = _construct(header, network, path)
         kind = {kind.name: kind for kind in kinds}[header["learned"].get("input_", "table")]
         _fill(model, kind(), header, dict(tensors))
-        return model.set_params(**{k: _tuples(v) for k, v in header["changed_since_fit"].items()})
+        model.after_loading()
+        changed = migrations.renamed(header["changed_since_fit"], model.setting_names())
+        return model.set_params(**{name: _tuples(value) for name, value in changed.items()})
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(
             f"{path} is damaged, or its method's class has changed since it was saved "
             f"({error!r}). Use another copy, or the class as it was."
         ) from error
+
+
+def _loose(model: Any) -> dict[str, Any]:
+    """What the fit has assigned, besides the parts and the scaler."""
+    apart = {*parts.parts_of(model), "scaler_"}
+    return {name: value for name, value in parts.learned(model).items() if name not in apart}
 
 
 def _construct(header: Header, network: nn.Module | None, path: Path) -> Any:
@@ -78,7 +90,9 @@ def _construct(header: Header, network: nn.Module | None, path: Path) -> Any:
             f"{path} holds a {name}, which is not defined here. If it is your own method, run "
             "its class definition first; otherwise upgrade wlkit."
         )
-    settings = {key: _tuples(value) for key, value in header["settings"].items()}
+    cls = CLASSES[header["method"]]
+    stored = migrations.migrated(header["settings"], cls.setting_names())
+    settings = {key: _tuples(value) for key, value in stored.items()}
     if settings.get("network") == OWN_MODULE:
         if network is None:
             raise ValueError(
@@ -88,47 +102,52 @@ def _construct(header: Header, network: nn.Module | None, path: Path) -> Any:
         settings["network"] = network
     elif network is not None:
         raise ValueError(f"This {name} was not trained with your own module. Leave out network=.")
-    return CLASSES[header["method"]](**settings)
+    model = cls(**settings)
+    model._typed = frozenset()  # a file lists every setting, chosen or not
+    return model
 
 
-def _fill(model: Any, kind: TableInput, header: Header, tensors: Tensors) -> State:
-    """Give a new model the state that a file describes."""
-    learned = dict(header["learned"])
+def _fill(model: Any, kind: TableInput, header: Header, tensors: Tensors) -> None:
+    """Give a new model what a file says that it has learned."""
+    learned = {"input_": kind.name, "scaler_": None, **header["learned"]}
     learned["label_names_"] = [_tuples(name) for name in learned["label_names_"]]
     if "feature_names_in_" in learned:
         learned["feature_names_in_"] = np.fromiter(_tuples(learned["feature_names_in_"]), object)
     for name, dtype in header.get("arrays", {}).items():
         learned[name] = np.array(learned[name], dtype)
-    state = State(model.get_params(deep=False), kind, dict(learned), header["history"], fitted=True)
-    model.adopt_state(state)
-    if hasattr(model, "make_parts"):
-        _make_modules(model, state)
+    if "scaler/gain" in tensors:
+        learned["scaler_"] = Scaler(*(tensors[f"scaler/{k}"].numpy()[()] for k in Scaler._fields))
 
-    parts = {name: tensor for name, tensor in tensors.items() if "/" not in name}
-    state.attributes |= learned | {name: t for name, t in parts.items() if "." not in name}
-    _check_shapes(state.tensors(), parts)
-    state.restore(parts)
+    model._state = State(model.get_params(deep=False), kind, frozenset([*vars(model), "_state"]))
+    model._state.history, model._state.fitted = header["history"], True
+    vars(model).update(learned)
+    if hasattr(model, "make_parts"):
+        _make_modules(model)
+
+    of_parts = {name: tensor for name, tensor in tensors.items() if "/" not in name}
+    vars(model).update(learned | {name: t for name, t in of_parts.items() if "." not in name})
+    _check_shapes(parts.tensors_of(model), of_parts)
+    parts.restore(model, of_parts)
     if "others" in header:
-        tensor_files.unpack_others(state, header["others"], tensors)
+        tensor_files.unpack_others(vars(model), header["others"], tensors)
     elif remade := [
         name
-        for name, value in state.attributes.items()
+        for name, value in _loose(model).items()
         if isinstance(value, Tensor | np.ndarray | np.generic) and not name.endswith("_")
     ]:
         warn(
             f"This file does not hold {first_few(remade)}, so setup has made that from zeros. If "
             "that depends on the data, the scores may be wrong: set it, or fit and save again."
         )
-    state.finish()
-    return state
+    parts.finish(model)
 
 
-def _make_modules(model: Any, state: State) -> None:
+def _make_modules(model: Any) -> None:
     """A built-in method needs only shapes. A user's `setup` may want data, and is given zeros."""
-    state.fitting = True
-    blank, n_labels = state.input.blank(model), len(model.label_names_)
+    kind = model._state.input
+    blank, n_labels = kind.blank(model), len(model.label_names_)
     with seeded_torch(model.seed_, 0, CPU):
-        model.network_ = state.input.make_network(model, blank, loading=True)
+        model.network_ = kind.make_network(model, blank, loading=True)
         if model.setup.__module__.startswith("wlkit."):
             model.make_parts(blank[np.arange(1)], n_labels)
         else:
@@ -146,25 +165,19 @@ def _check_shapes(built: Tensors, saved: Tensors) -> None:
             )
 
 
-def _refuse_what_would_load_wrongly(
-    cls: Any, state: State, header: Header, tensors: Tensors
-) -> None:
+def _refuse_what_would_load_wrongly(model: Any, header: Header, tensors: Tensors) -> None:
     """Load a twin, and find any attribute that both comes back changed and affects its answers."""
-    doubtful = {
-        name: value
-        for name, value in state.attributes.items()
-        if name not in state.tensors() and not tensor_files.is_json(value)
-        if name not in state.parts()
-    }
-    if not doubtful or not hasattr(cls, "logits"):
+    doubtful = {name: v for name, v in _loose(model).items() if not tensor_files.is_json(v)}
+    if not doubtful or not hasattr(model, "logits"):
         return
-    twin = cls(**state.settings)
+    twin, kind = type(model)(**model._state.settings), model._state.input
     copies = {name: tensor.detach().to(CPU, copy=True) for name, tensor in tensors.items()}
-    twin_state = _fill(twin, state.input, json.loads(json.dumps(header)), copies)
-    loaded, row = dict(twin_state.attributes), state.input.blank(twin)[np.arange(1)]
+    _fill(twin, kind, json.loads(json.dumps(header)), copies)
+    loaded, row = dict(vars(twin)), kind.blank(twin)[np.arange(1)]
 
     def answers(attributes: dict[str, Any]) -> Any:
-        twin_state.attributes = attributes
+        vars(twin).clear()
+        vars(twin).update(attributes)
         with seeded_torch(0, 0, CPU), torch.no_grad():
             try:
                 logits = twin.logits(torch.rand(8, *row.shape[1:]))

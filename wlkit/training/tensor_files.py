@@ -15,7 +15,6 @@ import torch
 from torch import Tensor, nn
 
 from wlkit._files import replacing
-from wlkit.training.state import State
 
 Header = dict[str, Any]
 Tensors = dict[str, Tensor]
@@ -116,20 +115,20 @@ def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
     return header, in_section("other", tensors)
 
 
-def unpack_others(state: State, header: Header, tensors: Mapping[str, Tensor]) -> None:
-    state.attributes |= header["values"]
+def unpack_others(attributes: dict[str, Any], header: Header, tensors: Stored | Tensors) -> None:
+    attributes |= header["values"]
     for stored_name in (name for name in tensors if name.startswith("other/")):
         name, tensor = stored_name.removeprefix("other/"), tensors[stored_name]
         owner, _, key = name.partition(".")
-        live = state.attributes.get(owner)
+        live = attributes.get(owner)
         if name in header["arrays"]:
-            state.attributes[name] = tensor.numpy()[()]  # with no dimension, that is a scalar
+            attributes[name] = tensor.numpy()[()]  # with no dimension, that is a scalar
         elif isinstance(live, nn.Module):
             live.load_state_dict({key: tensor}, strict=False)
         elif isinstance(live, Tensor) and live.requires_grad and live.shape == tensor.shape:
             live.detach().copy_(tensor)  # an optimiser may hold this very tensor
         elif not key:
-            state.attributes[name] = tensor.to(getattr(live, "device", "cpu"))
+            attributes[name] = tensor.to(getattr(live, "device", "cpu"))
 
 
 def is_json(value: Any) -> bool:

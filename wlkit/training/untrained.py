@@ -5,6 +5,8 @@ from typing import Any
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from wlkit.training.parts import parts_of
+
 REMEDY = (
     "would never be trained. Make it in setup, under a name that ends in _, and put several "
     "modules in an nn.ModuleList or nn.ModuleDict."
@@ -18,9 +20,8 @@ class Watch:
     refused only when a gradient has reached it and it has not moved.
     """
 
-    def __init__(self, model: Any, state: Any) -> None:
-        self.model, self.state = model, state
-        self.first_parts = dict(state.parts())
+    def __init__(self, model: Any) -> None:
+        self.model, self.first_parts = model, parts_of(model)
         self.first_sums: dict[Tensor, float] = {}
         for name, value in self._others().items():
             for weight in _weights_in(value):
@@ -48,10 +49,10 @@ class Watch:
 
     def _others(self) -> dict[str, Any]:
         """The attributes besides the parts that `setup` made, and besides most settings."""
-        unwatched = {"_state", *self.state.settings} - {"network"}
+        unwatched = {"_state", *self.model.setting_names()} - {"network"}
         return {
             name: value
-            for name, value in (vars(self.model) | self.state.attributes).items()
+            for name, value in vars(self.model).items()
             if name not in unwatched and value is not self.first_parts.get(name)
         }
 

@@ -1,11 +1,17 @@
-"""Telling users what to do when their weak labels are of the wrong kind for the method."""
+"""Weak labels that would teach a method the wrong thing, and what to do about them."""
 
 import inspect
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from wlkit._encoding import KIND_NAMES, RECODED, looks_recoded
+from wlkit._checks import first_few
+from wlkit._encoding import ABSENT, KIND_NAMES, PRESENT, RECODED, looks_recoded
 from wlkit.training.subclassing import CLASSES
+
+DOZENS, ALMOST_NONE = 24, 0.05  # of absent tags: a count, and a share of the usual count
+FEW_PRESENT = 5
 
 
 def wrong_kind(method: str, kind: int, weak: np.ndarray) -> ValueError:
@@ -25,3 +31,29 @@ def wrong_kind(method: str, kind: int, weak: np.ndarray) -> ValueError:
             f"Use labels.from_tags({wanted}=...), or one of the methods {able}."
         )
     return ValueError(f"{message} {RECODED}" if looks_recoded(weak) else message)
+
+
+def check_absent_counts(weak: np.ndarray, names: list[Any], usually_present: Any) -> None:
+    """A label that is hardly ever called absent would be predicted for every row."""
+    if isinstance(usually_present, str) or not isinstance(usually_present, bool | Sequence):
+        raise ValueError(f"usually_present must be a list of labels; got {usually_present!r}.")
+    if usually_present is True:
+        return
+    confirmed = usually_present or ()
+    if strangers := [name for name in confirmed if name not in names]:
+        raise ValueError(
+            f"usually_present names {first_few(strangers)}, but the labels are {first_few(names)}."
+        )
+    absent, present = np.sum(weak == ABSENT, axis=0), np.sum(weak == PRESENT, axis=0)
+    # Among plenty of present tags, a label that has none is seen to be rare.
+    if np.sum(absent >= DOZENS) < 2 or np.median(present[absent >= DOZENS]) >= FEW_PRESENT:
+        return
+    usual = np.median(absent[absent >= DOZENS])
+    doubtful = np.flatnonzero((absent <= ALMOST_NONE * usual) & (present == 0))
+    if unsettled := [names[j] for j in doubtful if names[j] not in confirmed]:
+        raise ValueError(
+            f"Almost no row has {first_few(unsettled)} as an absent tag, while other labels have "
+            f"about {usual:,.0f} such rows each. It would be predicted for every row. If it is "
+            "misspelt, correct those tags; if it is unused, leave that label out. If it really is "
+            f"true of nearly every row, give usually_present={unsettled[:5]!r} (--usually-present)."
+        )

@@ -10,8 +10,6 @@ from wlkit._checks import warn
 from wlkit.training.state import check_device
 from wlkit.vision import gpu_check
 
-PRECISIONS = ("auto", "float32", "bfloat16", "float16")
-
 
 def best_device() -> str:
     if torch.cuda.is_available():

@@ -9,13 +9,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from wlkit._checks import check_choice, check_number
-from wlkit.networks.backbones import FREEZES, Backbone, check_backbone
+from wlkit.networks.backbones import Backbone, check_backbone
 from wlkit.training.batches import Features, TableInput
 from wlkit.vision import devices
 from wlkit.vision.photo_network import PhotoNetwork
 from wlkit.vision.photos import Photos
-from wlkit.vision.pixels import Pixels, height_and_width
+from wlkit.vision.pixels import Pixels
 
 SETTINGS = ("image_size", "attention", "pretrained", "freeze", "backbone_rate", "flip", "precision")
 
@@ -25,10 +24,6 @@ def check_settings(model: Any) -> None:
         raise ValueError("attention needs photos, and a backbone such as network='resnet18'.")
     if not isinstance(model.network, nn.Module):
         check_backbone(model.network)
-    height_and_width(model.image_size)
-    check_choice("freeze", model.freeze, FREEZES)
-    check_choice("precision", model.precision, devices.PRECISIONS)
-    check_number("backbone_rate", model.backbone_rate, above=0)
 
 
 @dataclass
@@ -42,6 +37,9 @@ class PixelInput(TableInput):
 
     def read(self, X: Any, model: Any) -> Pixels:
         return Pixels(X, model.image_size, model.micro_batch or min(model.batch_size, 32))
+
+    def is_scaled(self, model: Any, X: Features) -> bool:
+        return False
 
     def blank(self, model: Any) -> Pixels:
         return self.read(Photos([np.zeros((1, 1), np.uint8)] * model.n_rows_), model)

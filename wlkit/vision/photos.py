@@ -19,6 +19,7 @@ SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
     *(".avif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".pgm", ".ppm"),
 )
+PALE = 200  # a grey level, of 255
 _READABLE: set[str] = set()  # the digests of the photos that this process has checked
 
 
@@ -69,10 +70,8 @@ class Photos:
 
     def digests(self) -> list[str]:
         """A hash of each photo's content, which survives moving and renaming."""
-        contents = map(self._bytes, range(len(self)))
-        # The features that the first release cached for a deep photo were of a darker one.
         return [
-            _hash(content + b"stretched" if _is_deep(content) else content) for content in contents
+            _hash(content + _treatment(content)) for content in map(self._bytes, range(len(self)))
         ]
 
     def check(self) -> str:
@@ -135,18 +134,22 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _is_deep(content: bytes) -> bool:
+def _treatment(content: bytes) -> bytes:
+    """A cache may hold features of these files from when they were read as dark, or as blank."""
     try:
-        return Image.open(io.BytesIO(content), formats=["PNG", "TIFF"]).mode[0] in "IF"
+        image = Image.open(io.BytesIO(content))
+        if image.mode[0] in "IF" and image.format in ("PNG", "TIFF"):
+            return b"stretched"
+        return b"on black" if _is_a_pale_shape(image) else b""
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return False
+        return b""
 
 
 def _source(photo: Any) -> Path | Member | np.ndarray:
     if isinstance(photo, str | os.PathLike):
         return Path(photo).expanduser().absolute()
     if isinstance(photo, Image.Image):
-        return np.asarray(_in_rgb(photo))
+        return np.asarray(_in_rgb(ImageOps.exif_transpose(photo)))
     is_array = isinstance(photo, np.ndarray) and photo.dtype == np.uint8 and photo.ndim > 1
     if isinstance(photo, Member) or (is_array and photo.size and photo.shape[2:] in ((), (3,))):
         return photo
@@ -161,9 +164,18 @@ def _in_rgb(image: Image.Image) -> Image.Image:
     if image.mode[0] in "IF":  # more than 8 bits, which `convert` would clip to white
         image = Image.fromarray(_in_eight_bits(np.asarray(image)))
     if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
+        image = image.convert("RGBA")
+        background = Image.new("RGBA", image.size, "black" if _is_a_pale_shape(image) else "white")
+        image = Image.alpha_composite(background, image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _is_a_pale_shape(image: Image.Image) -> bool:
+    """Whether an image has transparent parts, and the rest would hardly show on white."""
+    if not image.has_transparency_data:
+        return False
+    grey, opacity = np.asarray(image.convert("RGBA").convert("LA")).T
+    return bool(opacity.min() < 255 and opacity.any() and np.average(grey, weights=opacity) > PALE)
 
 
 def _in_eight_bits(values: np.ndarray) -> np.ndarray:

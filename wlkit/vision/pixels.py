@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
-from wlkit._checks import check_number
+from wlkit._checks import height_and_width
 from wlkit.training import Features
 from wlkit.training.batches import send
 from wlkit.training.randomness import stream
@@ -105,10 +105,3 @@ def bytes_kept(photos: int, size: Size) -> int:
     height, width = height_and_width(size)
     needed = photos * 3 * height * width
     return needed if needed <= min(MOST_KEPT_BYTES, psutil.virtual_memory().available / 3) else 0
-
-
-def height_and_width(size: Any) -> tuple[int, int]:
-    height, width = size if isinstance(size, Sequence) and len(size) == 2 else (size, size)
-    for side in (height, width):
-        check_number("image_size, or its height and width,", side, at_least=1, whole=True)
-    return int(height), int(width)

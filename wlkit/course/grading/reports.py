@@ -73,6 +73,19 @@ def write_feedback(marked: Marked, folder: Path) -> None:
             scratch.write_text(text, encoding="utf-8", errors="replace")
 
 
+def is_by_file(table: pd.DataFrame) -> bool:
+    return list(table) == COLUMNS[: max(6, table.shape[1])]  # the first release wrote six
+
+
+def is_gradebook(table: pd.DataFrame) -> bool:
+    fixed = [name for name in table if not re.fullmatch(r"lesson \d+", str(name))]
+    return fixed == ["student", "id", "total", "out of", "flags", "notes"]
+
+
+def is_feedback(path: Path) -> bool:
+    return path.read_text(encoding="utf-8").startswith(PAGE.read_text("utf-8").partition("{{")[0])
+
+
 def _counted(results: list[Result]) -> dict[str, Result]:
     """For each lesson, the best of a student's copies. One with no flag goes before any with."""
     ranked = sorted(results, key=lambda r: (r.lesson, r.marks > 0 and not r.flags, r.marks))
