@@ -1,7 +1,7 @@
 """Install wlkit into .venv, and open the course. It needs only Python.
 
     python start.py              open lesson 00 in JupyterLab
-    python start.py test         run the tests
+    python start.py test         add the developers' tools, and run the tests
 
 Further arguments go to JupyterLab or to pytest. Only the first run needs the network.
 """
@@ -19,12 +19,14 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "wlkit-installed.txt"
 OLDEST_PYTHON = (3, 11)
+FOR_LESSONS = "lab,images"
+FOR_TESTS = f"{FOR_LESSONS},pretrained,site,dev"
 
 
-def install() -> None:
-    """Install everything, unless that has been done for this folder and these requirements."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+def install(extras: str) -> None:
+    """Install these extras, unless that has been done for this folder and these requirements."""
+    version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text().startswith(f"{version} {extras}"):
         return
     if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
         sys.exit(
@@ -37,14 +39,12 @@ def install() -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt", clear=not PYTHON.exists())
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"Could not make {VENV}: {error}\nOn Debian or Ubuntu, install python3-venv.")
-    if subprocess.call(
-        [str(PYTHON), "-m", "pip", "install", "-e", ".[lab,images,pretrained,site,dev]"], cwd=ROOT
-    ):
+    if subprocess.call([str(PYTHON), "-m", "pip", "install", "-e", f".[{extras}]"], cwd=ROOT):
         sys.exit(
             "The installation failed; pip's reason is above. Check the network and the free disk "
             "space (up to 7 GB on Linux), then run this again."
         )
-    STAMP.write_text(wanted)
+    STAMP.write_text(f"{version} {extras}")
 
 
 def main(arguments: list) -> int:
@@ -55,10 +55,11 @@ def main(arguments: list) -> int:
         sys.exit(f"Unknown command {arguments[0]!r}.\n\n{__doc__}")
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"wlkit needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
-    install()
     if arguments[:1] == ["test"]:
+        install(FOR_TESTS)
         command, folder = ["pytest", *arguments[1:]], ROOT
     else:
+        install(FOR_LESSONS)
         command, folder = ["jupyterlab", "00_start_here.ipynb", *arguments], ROOT / "notebooks"
     # As if .venv were activated, so that Jupyter prefers its kernel to any other of the user's.
     path = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"

@@ -17,8 +17,8 @@ import pandas as pd
 
 import wlkit
 from wlkit import datasets, experiments
+from wlkit.experiments import records
 from wlkit.plots.style import title_of
-from wlkit.reproduction import records
 
 PATH, COMMAND = records.DATA / "results" / "annotators.csv", "python benchmarks/annotators.py"
 FOR_PRESENT = ("an", "wan", "em", "ll-r", "ll-ct", "gr", "mime", "supervised")

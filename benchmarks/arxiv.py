@@ -23,7 +23,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 import wlkit
 from wlkit import labels, metrics
 from wlkit.datasets import Dataset
-from wlkit.reproduction import records
+from wlkit.experiments import records
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 RESULTS, COMMAND = records.DATA / "results", "python benchmarks/arxiv.py"

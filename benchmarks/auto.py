@@ -13,9 +13,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit import _trials
-from wlkit.experiments.comparisons import evaluate
-from wlkit.reproduction import protocols, records
+from wlkit.experiments import records
+from wlkit.experiments.papers import protocols
+from wlkit.experiments.trial import simulate_quietly
 
 PATH = records.DATA / "results" / "auto.csv"
 LIMITS = {
@@ -38,10 +38,11 @@ def one_run(paper: str, name: str, split: int, told: str) -> dict:
     warnings.simplefilter("ignore", UserWarning)  # of rcv1's known faults
     data = protocols.prepared(paper, name, False, "frozen" if name == "voc2007" else "")
     train, _, test = protocols.split(paper, data, split)
-    weak = _trials.simulate_quietly(train.Y, protocols.KINDS[paper], split)
+    weak = simulate_quietly(train.Y, protocols.KINDS[paper], split)
     factor, start = TOLD[told], time.process_time()
     model = wlkit.AutoLearner(cardinality=factor and factor * train.cardinality, random_state=split)
-    figures = evaluate(model.fit(train.X, weak), test)
+    scores = model.fit(train.X, weak).decision_function(test.X)
+    figures = wlkit.metrics.report(test.Y, scores, model.decide(scores)).to_dict()
     about = dict(zip(KEY, (paper, name, split, told), strict=True))
     no_label = {"hamming_loss_of_no_label": test.Y.to_numpy().mean()}
     return about | figures | no_label | {"cpu_seconds": round(time.process_time() - start, 1)}

@@ -14,10 +14,9 @@ from folds import gigabytes
 from scipy import sparse
 
 import wlkit
-from wlkit import _trials
 from wlkit.datasets import Dataset
-from wlkit.experiments.comparisons import evaluate
-from wlkit.reproduction import records
+from wlkit.experiments import records
+from wlkit.experiments.trial import simulate_quietly
 
 LIMITS = {  # seconds and gigabytes
     ("scene", "present"): (20, np.inf),
@@ -41,10 +40,11 @@ def one_fit(name: str, kind: str) -> tuple[float, float, float]:
     data = made_text(202_000) if name == "text" else wlkit.datasets.load(name)
     train, test = data.split(2000 if name == "text" else 0.1, random_state=0)
     model = wlkit.AutoLearner(cardinality=train.cardinality, random_state=0)
-    weak, start = _trials.simulate_quietly(train.Y, kind, 0), time.perf_counter()
+    weak, start = simulate_quietly(train.Y, kind, 0), time.perf_counter()
     model.fit(train.X, weak)
     seconds = time.perf_counter() - start
-    return seconds, gigabytes(), evaluate(model, test)["average_precision"]
+    precision = wlkit.metrics.average_precision(test.Y, model.decision_function(test.X))
+    return seconds, gigabytes(), precision
 
 
 def main() -> int:

@@ -8,14 +8,13 @@ from typing import Any
 import pandas as pd
 from joblib import Parallel, delayed
 
-from wlkit.experiments import boundary_study, summary
-from wlkit.reproduction import records
+from wlkit.experiments import boundary_study, records, summary
 
 PRESETS = ("paper", "memorisation", "repair", "failure")
 # Each changes one thing in the memorisation preset.
 VARIANTS: dict[str, dict[str, Any]] = {
-    "fixed target": {"correlation": False},
-    "beta 5": {"beta": 5.0},
+    "fixed target": {"nmcb__correlation": False},
+    "beta 5": {"nmcb__beta": 5.0},
     "weight decay": {"weight_decay": 0.003},
 }
 

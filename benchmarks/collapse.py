@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 import wlkit
-from wlkit._files import DATA
-from wlkit.reproduction import records, tiers
-from wlkit.vision.pixels import Pixels
+from wlkit._util.files import DATA
+from wlkit.encoders.pixels import Pixels
+from wlkit.experiments import records
+from wlkit.experiments.papers import tiers
 
 SIZES, HEAD_RATES, BACKBONE_RATE = (64, 448), (1e-3, 1e-4), 1e-4
 STEPS, BATCH, WATCHED = 4, 8, 4

@@ -11,12 +11,13 @@ import pandas as pd
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from wlkit._files import DATA
+from wlkit._util.files import DATA
 from wlkit.datasets import ImageSet
 from wlkit.datasets.made_archives import LABELS
-from wlkit.reproduction import estimates, records
-from wlkit.reproduction.job import Job
-from wlkit.reproduction.planning import Request
+from wlkit.experiments import records
+from wlkit.experiments.papers import costs
+from wlkit.experiments.papers.job import Job
+from wlkit.experiments.papers.planning import Request
 from wlkit.training import Batch
 
 TABLES = {"mime": ["voc2012", "coco2014"], "nmcb": ["voc2007"]}
@@ -48,10 +49,10 @@ def main() -> None:
         request = Request(paper, [], datasets, [], False, "full", None, False, {}, True, False)
         for (_, dataset, method, _), jobs in request.plan(None).items():
             for job in (job for job in jobs if job.is_long):
-                kind = estimates.kind_of_network(job)
+                kind = costs.kind_of_network(job)
                 if kind not in counted:
                     counted[kind] = operations(job)
-                photos = estimates.photos_for(job, estimates.official_sizes(job))
+                photos = costs.photos_for(job, costs.official_sizes(job))
                 rows.append([paper, dataset, method, np.dot(photos, counted[kind]) / 1e15])
     runs = pd.DataFrame(rows, columns=["paper", "dataset", "method", "petaflop"])
     groups = runs.groupby(["paper", "dataset", "method"], sort=False)["petaflop"]

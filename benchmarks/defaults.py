@@ -9,8 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import compare
-from wlkit.reproduction import records
+from wlkit.experiments import compare, records
 
 LIMITS = {("tmc2007", "NMCB"): 0.64, ("scene", "MIME"): 0.83}
 

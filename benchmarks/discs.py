@@ -11,8 +11,7 @@ from itertools import product
 import pandas as pd
 from joblib import Parallel, delayed
 
-from wlkit.experiments import boundary_study, summary
-from wlkit.reproduction import records
+from wlkit.experiments import boundary_study, records, summary
 
 SEEDS, LEAST_LEAD = range(10, 60), 0.05
 RULES = ("p > 0.5", "upper half of the range")  # the presets', and both methods' default

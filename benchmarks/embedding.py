@@ -16,14 +16,14 @@ from extraction import seconds
 from folds import gigabytes
 
 import wlkit
-from wlkit.pretrained.sentences import open_encoder
-from wlkit.reproduction import records
+from wlkit.encoders.sentences import SentenceEncoder
+from wlkit.experiments import records
 
 COUNT, SHARE, MOST_SECONDS, MOST_GIGABYTES = 384, 0.9, 60, 2
 
 
 def speed(texts: list[str]) -> bool:
-    encoder = open_encoder(BACKBONE).network
+    encoder = SentenceEncoder(BACKBONE).network
 
     def bare() -> None:
         encoder.encode(texts, device="cpu", show_progress_bar=False)

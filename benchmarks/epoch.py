@@ -15,7 +15,8 @@ import torch
 import torch.nn.functional as F
 
 import wlkit
-from wlkit.reproduction import protocols, records
+from wlkit.experiments import records
+from wlkit.experiments.papers import protocols
 
 EPOCHS, MOST_RATIO = 30, 1.3
 

@@ -17,8 +17,8 @@ import torch
 from folds import gigabytes
 
 import wlkit
-from wlkit.reproduction import records
-from wlkit.vision.pixels import Pixels
+from wlkit.encoders.pixels import Pixels
+from wlkit.experiments import records
 
 COUNT, SHARE, SLACK_MEGABYTES = 128, 0.9, 30
 

@@ -22,9 +22,10 @@ from torch.utils.data import DataLoader, Dataset
 
 import wlkit
 from wlkit.datasets.made_archives import made_photo
-from wlkit.reproduction import records, tiers
-from wlkit.vision import devices, pixels
-from wlkit.vision.photos import THREADS
+from wlkit.encoders import devices, pixels
+from wlkit.encoders.photos import THREADS
+from wlkit.experiments import records
+from wlkit.experiments.papers import tiers
 
 LEAST_SHARE, BATCH, LABELS, EPOCHS = 0.9, 16, 80, 3
 

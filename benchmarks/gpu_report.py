@@ -14,7 +14,7 @@ REPORT = ROOT / "wlkit-results" / "gpu-report.md"
 REHEARSE = "-m wlkit reproduce {} --rehearse --out wlkit-results/gpu-report"
 STEPS = {
     "The computer": "-m wlkit doctor",
-    "CUDA tests": "-m pytest tests/test_cuda.py -q --tb=short -rf",
+    "CUDA tests": "-m pytest tests/encoders/test_cuda.py -q --tb=short -rf",
     "Speed": "benchmarks/gpu.py",
     "MIME's rehearsal": REHEARSE.format("mime --datasets coco2014 --methods mime an lagc"),
     "NMCB's rehearsal": REHEARSE.format("nmcb --methods nmcb"),

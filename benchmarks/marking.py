@@ -16,7 +16,7 @@ import pandas as pd
 
 from wlkit.cli import main as wlkit
 from wlkit.course import lessons
-from wlkit.reproduction import records
+from wlkit.experiments import records
 
 MOST_SECONDS = 600
 # How many students hand in each kind, a cell that they add at the end, and the total that is due.

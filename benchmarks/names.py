@@ -19,9 +19,10 @@ from arxiv import BACKBONE as MINILM
 from arxiv import label_by_label
 
 import wlkit
-from wlkit import _trials, metrics
+from wlkit import metrics
 from wlkit.datasets import Dataset
-from wlkit.reproduction import records
+from wlkit.experiments import records
+from wlkit.experiments.trial import simulate_quietly
 
 SIGLIP = "google/siglip-base-patch16-224"
 PATH, COMMAND = records.DATA / "results" / "names.csv", "python benchmarks/names.py"
@@ -54,7 +55,7 @@ def scores_of(
         yield "full labels", label_by_label(X, pool.Y.to_numpy(), new)
         return
     train = pool.take(rng.permutation(len(pool))[:rows])
-    weak = train.weak if kind == "real tags" else _trials.simulate_quietly(train.Y, kind, seed)
+    weak = train.weak if kind == "real tags" else simulate_quietly(train.Y, kind, seed)
     assert weak is not None
     model = wlkit.AutoLearner(backbone=backbone, cardinality=train.cardinality, random_state=seed)
 

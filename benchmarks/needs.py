@@ -8,9 +8,8 @@ from itertools import product
 import pandas as pd
 from joblib import Parallel, delayed
 
-from wlkit.experiments import need_study
+from wlkit.experiments import need_study, records
 from wlkit.experiments.needs import CONDITIONS, GRID
-from wlkit.reproduction import records
 
 
 def main() -> None:

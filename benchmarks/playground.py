@@ -14,10 +14,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from wlkit.reproduction import records
+from wlkit.experiments import records
 
 ROOT = Path(__file__).parents[1]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "notebooks")]
+sys.path[:0] = [str(ROOT / "tests" / "support"), str(ROOT / "notebooks")]
 import lab  # noqa: E402
 
 LIMITS = {

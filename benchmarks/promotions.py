@@ -10,8 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import promotion_study, summary
-from wlkit.reproduction import records
+from wlkit.experiments import promotion_study, records, summary
 
 
 def main() -> int:

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit import datasets
-from wlkit._memory import peak_bytes
+from wlkit.experiments.papers.memory import peak_bytes
 
 ROWS, COLUMNS = 10_000, 50
 MOST_SLOWER, MOST_GROWTH, MOST_SECONDS, MOST_MEGABYTES = 10, 12, 2, 300

@@ -13,19 +13,18 @@ from extraction import seconds
 from names import SIGLIP
 
 import wlkit
-from wlkit.pretrained import dual
-from wlkit.reproduction import records
+from wlkit.encoders import dual
+from wlkit.experiments import records
 
 COUNT, BATCH, SHARE = 96, 8, 0.9
 
 
 def main() -> int:
     photos = wlkit.datasets.load("voc2007").X[:COUNT]
-    model, processor, _ = dual.open_encoder(SIGLIP).network
-    precision = dual.precision_on(torch.device("cpu"))
-    pixels = processor(images=[photos[i] for i in range(COUNT)], return_tensors="pt").pixel_values
+    encoder, cpu = dual.open_encoder(SIGLIP), torch.device("cpu")
+    model, precision = encoder.model_on(cpu), dual.precision_on(cpu)
+    pixels = torch.cat([encoder.pixels(photos[i]) for i in range(COUNT)])
     batches = pixels.to(precision).split(BATCH)
-    model.to(precision)
 
     @torch.inference_mode()
     def bare() -> None:

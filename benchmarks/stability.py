@@ -10,9 +10,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import wlkit
-from wlkit.experiments import stability_study, summary
-from wlkit.playground.settings import PRESETS
-from wlkit.reproduction import records
+from wlkit.experiments import records, stability_study, summary
+from wlkit.experiments.boundaries.settings import PRESETS
 
 SIZES = (100, 200, 400, 800)
 

@@ -8,7 +8,7 @@ import sys
 import time
 
 from wlkit import widgets
-from wlkit.reproduction import records
+from wlkit.experiments import records
 
 MOST_SECONDS = 0.5
 

@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import torch
-from helpers import fill_audit, small, weak_for
+from helpers import SAMPLES, fill_audit, opened_by, small, weak_for
 from PIL import Image
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -19,12 +19,12 @@ from texts import MINILM, messages, tiny_dual_encoder
 
 import wlkit
 from wlkit import datasets, experiments, labels, metrics
-from wlkit._ranking import reciprocal_ranks
 from wlkit.cli import main
 from wlkit.course import help_desk, made_messages
-from wlkit.pretrained import feature_cache
-from wlkit.reproduction import changes, tiers
-from wlkit.reproduction.job import Job
+from wlkit.encoders import feature_cache
+from wlkit.experiments.papers import changes, tiers
+from wlkit.experiments.papers.job import Job
+from wlkit.labels.ranking import reciprocal_ranks
 from wlkit.training.validation import validate
 from wlkit.widgets import boundary_playground
 
@@ -219,8 +219,8 @@ def test_a_saved_model_holds_no_word_of_its_table(tmp_path, monkeypatch):
         assert word.encode() not in content
 
 
-def test_an_older_model_loses_its_words_when_it_is_saved_again(tmp_path, request):
-    old = request.path.parent / "samples" / "deb7693" / "models" / "command.safetensors"
+def test_an_older_model_loses_its_words_when_it_is_saved_again(tmp_path):
+    old = SAMPLES / "deb7693" / "models" / "command.safetensors"
     wlkit.load(old).save(tmp_path / "model")
     assert b"please" in old.read_bytes() and b"please" not in (tmp_path / "model").read_bytes()
 
@@ -298,7 +298,7 @@ def test_the_playground_uses_a_typed_setting_that_equals_the_default():
     assert [trace.model.lr for trace in (slow, own, sliders)] == [0.001, 0.001, 0.01]
     assert not np.allclose(slow.frames[-1].grid, sliders.frames[-1].grid)
     assert (len(short.model.history_), short.model.seed_, len(short.frames)) == (10, 5, 20)
-    assert eval(playground.code, {"Slow": Slow}).table().equals(playground.table())
+    assert opened_by(playground.code, {"Slow": Slow}).table().equals(playground.table())
 
 
 def test_so_does_a_protocol(easy):

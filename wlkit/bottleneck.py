@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.networks import mlp
 
 __all__ = ["Encoding", "InformationBottleneck", "gaussian_kl"]

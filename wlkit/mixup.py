@@ -10,7 +10,7 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 
 __all__ = ["draw_weight", "mix", "ramp"]
 

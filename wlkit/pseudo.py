@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from wlkit._checks import check_choice, check_number
-from wlkit._encoding import as_truth
+from wlkit._util.checks import check_choice, check_number
+from wlkit.labels.encoding import as_truth
 
 __all__ = ["PseudoLabelUpdater"]
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
-from wlkit._encoding import as_weak
+from wlkit._util.checks import check_number, check_same_order, column_names, first_few, warn
 from wlkit.auto import embedded, search
 from wlkit.auto.columns import Columns
 from wlkit.auto.encoder import as_pandas, encode_new_rows, with_hashed_terms
@@ -21,12 +20,13 @@ from wlkit.auto.linear import Annotator
 from wlkit.auto.names import Names
 from wlkit.auto.reading import Reading, read
 from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
+from wlkit.encoders.label_names import check_descriptions, for_a_file
+from wlkit.encoders.photos import Photos
 from wlkit.labels import PRESENT
+from wlkit.labels.encoding import as_weak
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
-from wlkit.pretrained.label_names import check_descriptions, for_a_file
 from wlkit.training import Features, parts
 from wlkit.training.randomness import choose_seed
-from wlkit.vision.photos import Photos
 
 SEARCH_TIME = 0.7  # the share of the time budget that the search gets
 MOSTLY_FLOOR = 0.8  # from this share of the label frequencies on, `explain` blames the features
@@ -66,6 +66,8 @@ class AutoLearner(AnnotatorModel):
     floors_ : with it, the held-out weak scores of label frequency, names alone, and the model.
     read_with_ : set by `wlkit fit`: how its file was read, for `datasets.read_table(like=model)`.
     """
+
+    short_name = "auto"
 
     time_budget: float | None = None
     folds: int = 5

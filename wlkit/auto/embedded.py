@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wlkit.encoders import dual, hub, sentences
+from wlkit.encoders.extraction import embed_texts, extract_features, items_at_once
+from wlkit.encoders.photos import Photos
 from wlkit.networks.backbones import is_backbone
-from wlkit.pretrained import dual, hub, sentences
-from wlkit.pretrained.extraction import embed_texts, extract_features, items_at_once
-from wlkit.vision.photos import Photos
 
 MOST_CATEGORIES = 100
 PROBE_VALUES = 16  # of an encoder's embedding of a fixed input, kept in order to know it again

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from wlkit._checks import LARGEST, column_names, first_few, place, warn
-from wlkit._outliers import are_wild, check_size, usual_size
+from wlkit._util.checks import LARGEST, column_names, first_few, place, warn
+from wlkit._util.outliers import are_wild, check_size, usual_size
 from wlkit.auto import blanks, embedded
 from wlkit.auto.blanks import Encoded
 from wlkit.auto.words import hashed, hashed_terms, terms

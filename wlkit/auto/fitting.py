@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from wlkit._ranking import weak_score
 from wlkit.auto import representations, search
 from wlkit.auto.floor import Floor, weigh_floor
 from wlkit.auto.linear import Annotator, fit_linear
 from wlkit.auto.representations import Space, View
 from wlkit.auto.trust import Trust, benefit_of_doubt, fit_trust, trust_by_fold
+from wlkit.labels.ranking import weak_score
 from wlkit.methods.references import LabelFrequency
 
 SEARCH_ROWS, SEARCH_CELLS = 30_000, 2**23  # the search uses a sample of a larger table

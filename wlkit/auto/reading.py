@@ -7,9 +7,9 @@ import pandas as pd
 
 from wlkit.auto import embedded
 from wlkit.auto.encoder import TableEncoder, encode
+from wlkit.encoders import hub, label_names
+from wlkit.encoders.photos import Photos
 from wlkit.networks.backbones import is_backbone
-from wlkit.pretrained import hub, label_names
-from wlkit.vision.photos import Photos
 
 
 class Reading(NamedTuple):

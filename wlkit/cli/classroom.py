@@ -6,11 +6,11 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from wlkit._files import check_replaceable, check_writable
+from wlkit._util.files import check_replaceable, check_writable
 from wlkit.cli.outputs import is_a_table
 from wlkit.course import lessons
 from wlkit.course.site import write_site
-from wlkit.spreadsheets.writer import check_name, write_csv
+from wlkit.datasets.tables.writer import check_name, write_csv
 
 
 def lab(folder: str, student: bool, jupyter: list[str]) -> int:

@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from wlkit import __version__
-from wlkit._files import cache_folder
+from wlkit._util.files import cache_folder
 
 Finding = tuple[str, str, str]  # a subject, what was found, and a remedy if it is a problem
 EXTRAS = {
@@ -93,7 +93,7 @@ def _try(subject: str, code: str, remedy: str) -> Finding:
 
 
 def _gpus() -> Iterator[Finding]:
-    code = "import json, wlkit.vision.gpu_check as check; print(json.dumps(check.findings()))"
+    code = "import json, wlkit.encoders.gpu_check as check; print(json.dumps(check.findings()))"
     _, answer, remedy = _try("GPU", code, "Reinstall PyTorch, or the card's driver.")
     if remedy:
         yield "GPU", answer, remedy

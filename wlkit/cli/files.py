@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from wlkit._files import check_writable
-from wlkit._reading import existing
+from wlkit._util.files import check_writable
 from wlkit.datasets import Table, read_table
-from wlkit.images import ImageSet
-from wlkit.models import load
+from wlkit.datasets.reading import existing
+from wlkit.datasets.tables.writer import check_name
+from wlkit.encoders.image_set import ImageSet
 from wlkit.networks.backbones import is_backbone
-from wlkit.spreadsheets.writer import check_name
+from wlkit.review.loading import load
 from wlkit.training import Estimator
 
 TAG_OPTIONS = ("present", "absent", "tag_separators", "verdict")

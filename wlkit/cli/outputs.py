@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wlkit.spreadsheets.sources import read_cells
+from wlkit.datasets.tables.sources import read_cells
 from wlkit.training import saving, tensor_files
 
 

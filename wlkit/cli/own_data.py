@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import check_number, first_few, warn
-from wlkit._files import check_replaceable
+from wlkit._util.checks import check_number, first_few, warn
+from wlkit._util.files import check_replaceable
 from wlkit.auto.auto_learner import AutoLearner
 from wlkit.cli import files
 from wlkit.cli.outputs import is_a_model, is_a_table
+from wlkit.datasets.tables.descriptions import read_descriptions
+from wlkit.datasets.tables.headers import fold
+from wlkit.datasets.tables.tags import SEPARATORS
 from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
 from wlkit.review.audits import ANSWER, NO_LABEL, drawn_rows
 from wlkit.review.mentions import mention_rates, too_few_answers
-from wlkit.spreadsheets.descriptions import read_descriptions
-from wlkit.spreadsheets.headers import fold
-from wlkit.spreadsheets.tags import SEPARATORS
 from wlkit.training import decisions
 
 PREDICTED = "predicted labels"

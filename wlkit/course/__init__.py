@@ -1,8 +1,6 @@
 """The lessons' exercises, questions, diagrams and made-up material."""
 
-from wlkit.course.diagrams import diagram
-from wlkit.course.made_messages import help_desk
-from wlkit.course.marking import Mark, check
-from wlkit.course.quizzes import quiz
+import lazy_loader
 
-__all__ = ["Mark", "check", "diagram", "help_desk", "quiz"]
+# The names are in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -29,7 +29,6 @@ class Exercise:
     hint: str  # for any other wrong answer
     tolerance: float = 1e-4
     edge: tuple[Probe, str] | None = None  # a harder probe, tried last, and the hint if it fails
-    edition: int = 1  # of its lesson, in which it first stood
     may_call: tuple[str, ...] = ()  # wlkit's functions that an answer may use without a flag
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from wlkit._files import replacing, shipped
+from wlkit._util.files import replacing, shipped
 
 Notebook = dict[str, Any]
 

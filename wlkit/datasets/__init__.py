@@ -7,8 +7,8 @@ from wlkit.datasets.collages import digits
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.downloads import DataUnavailableError
 from wlkit.datasets.planar import circles, discs
-from wlkit.images import ImageSet
-from wlkit.spreadsheets.reader import Table, read_table
+from wlkit.datasets.tables.reader import Table, read_table
+from wlkit.encoders.image_set import ImageSet
 
 __all__ = [
     "NAMES",

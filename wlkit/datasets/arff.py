@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wlkit import _limits, _reading
-from wlkit._checks import first_few, warn
-from wlkit.spreadsheets.doubts import doubt_letters
-from wlkit.spreadsheets.headers import HEADER_ROWS
+from wlkit._util import limits
+from wlkit._util.checks import first_few, warn
+from wlkit.datasets import reading
+from wlkit.datasets.tables.doubts import doubt_letters
+from wlkit.datasets.tables.headers import HEADER_ROWS
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.I)
@@ -61,7 +62,7 @@ def read_arff(
     (relation, attributes, _), blocks = parts[0], [part[2] for part in parts]
     table = sparse.vstack(blocks, "csc") if sparse.issparse(blocks[0]) else np.vstack(blocks)
     is_label = _find_labels([attribute.name for attribute in attributes], relation, labels)
-    _limits.check_shape(table.shape[0], int(is_label.sum()))
+    limits.check_shape(table.shape[0], int(is_label.sum()))
     Y = {
         attributes[j].name: _label(attributes[j], table[:, [j]], weak)
         for j in np.flatnonzero(is_label)
@@ -71,10 +72,10 @@ def read_arff(
 
 
 def _text_of(path: Path, encoding: str | None) -> str:
-    start = next(_reading.blocks_of(path), b"")
+    start = next(reading.blocks_of(path), b"")
     header = start[: max(0, start.lower().find(b"@data"))].count(b"\n") + 1
-    _limits.check_lines(_reading.blocks_of(path), header + HEADER_ROWS)
-    text, guessed = _reading.decode(_reading.read_bytes(path), encoding)
+    limits.check_lines(reading.blocks_of(path), header + HEADER_ROWS)
+    text, guessed = reading.decode(reading.read_bytes(path), encoding)
     if encoding is None:
         doubt_letters(re.findall(r"@attribute\s+(\S+)", text, re.I), guessed)
     return text
@@ -118,7 +119,7 @@ def _attribute(line: str) -> Attribute | None:
 def _rows(lines: list[tuple[int, str]], attributes: list[Attribute]) -> Any:
     if not lines:
         raise ValueError("It has no rows under @data. Check that it is a whole ARFF file.")
-    _limits.check_limit(len(lines), _limits.ROWS, "rows")
+    limits.check_limit(len(lines), limits.ROWS, "rows")
     rows = [np.array(_row(*line, attributes)).reshape(-1, 2) for line in lines]
     if any(line.endswith("}") and WEIGHT.search(line[-40:]) for _, line in lines):
         warn("Some rows have a weight, such as {5}. It is ignored, so every row counts alike.")

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from wlkit import _limits, _reading
-from wlkit._checks import check_number
+from wlkit._util import limits
+from wlkit._util.checks import check_number
+from wlkit.datasets import reading
 from wlkit.datasets.arff import read_arff
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.libsvm import read_libsvm
 from wlkit.datasets.matlab import read_matlab
 from wlkit.datasets.photo_exports import read_export
-from wlkit.spreadsheets.reader import Table
+from wlkit.datasets.tables.reader import Table
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
@@ -41,8 +42,8 @@ def read(
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
     weak : for ARFF whose labels have a ?, give a `Table` of features and weak labels instead.
     """
-    path = _reading.existing(path)
-    plain = path.with_suffix("") if path.suffix.lower() in _reading.UNPACK else path
+    path = reading.existing(path)
+    plain = path.with_suffix("") if path.suffix.lower() in reading.UNPACK else path
     kind, in_test = plain.suffix.lower(), None
     try:
         if kind != ".arff" and (labels is not None or weak):
@@ -56,10 +57,10 @@ def read(
         if kind == ".arff":
             X, Y = read_arff([path], _labels_of(plain, labels), encoding, weak)
         elif kind == ".mat":
-            X, Y, in_test = read_matlab(_reading.read_bytes(path), variables)
+            X, Y, in_test = read_matlab(reading.read_bytes(path), variables)
         else:
-            _limits.check_lines(_reading.blocks_of(path), header=1)
-            X, Y = read_libsvm(_reading.decode(_reading.read_bytes(path), encoding).text)
+            limits.check_lines(reading.blocks_of(path), header=1)
+            X, Y = read_libsvm(reading.decode(reading.read_bytes(path), encoding).text)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     with np.errstate(over="ignore"):
@@ -69,7 +70,7 @@ def read(
 
 def _labels_of(path: Path, labels: Any) -> Path | int | None:
     if isinstance(labels, str | os.PathLike):
-        return _reading.existing(labels)
+        return reading.existing(labels)
     if labels is not None:
         check_number("labels", labels, whole=True)
         return int(labels)

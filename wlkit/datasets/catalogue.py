@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wlkit._checks import check_choice, warn
-from wlkit._files import cache_folder
+from wlkit._util.checks import check_choice, warn
+from wlkit._util.files import cache_folder
 from wlkit.datasets import downloads, parsed_cache
 from wlkit.datasets.arxiv import read_arxiv
 from wlkit.datasets.collages import digits

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.datasets.dataset import Dataset
-from wlkit.labels import Seed
+from wlkit.labels.simulation import Seed
 
 SLOTS = 3
 SIZE_CHANCES = (0.40, 0.35, 0.25)  # of one, two and three digits

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_number, column_names
-from wlkit._encoding import as_truth, as_weak
-from wlkit._matching import check_alike
-from wlkit.labels import Seed
+from wlkit._util.checks import check_number, column_names
+from wlkit._util.matching import check_alike
+from wlkit.labels.encoding import as_truth, as_weak
+from wlkit.labels.simulation import Seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,23 +2,21 @@
 
 import gzip
 import hashlib
-import http.client
 import os
 import shutil
-import ssl
-import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import certifi
 import pandas as pd
+import pooch
+import requests
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from wlkit._checks import warn
-from wlkit._files import DATA, cache_folder, clear_scratch, replacing
-from wlkit.vision.archives import stamp
+from wlkit._util.archives import stamp
+from wlkit._util.checks import warn
+from wlkit._util.files import DATA, cache_folder, clear_scratch, naming, replacing
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
 TEXT = (".arff", ".xml", ".jsonl")
@@ -117,13 +115,21 @@ def download(sources: list[Source], folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if source.size:
             _download_large(source, folder)
-        else:  # a small file starts afresh under a name of its own, so it needs no lock
-            with replacing(folder / source.name) as scratch:
-                _fetch(source, scratch)
-                _check(source, scratch)
+        else:
+            _download_small(source, folder)
+
+
+def _download_small(source: Source, folder: Path) -> None:
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+    try:
+        pooch.retrieve(source.url, source.checksum, source.name, folder, downloader=downloader)
+    except ValueError as error:
+        raise OSError(f"the download of {source.name} had the wrong checksum") from error
 
 
 def _download_large(source: Source, folder: Path) -> None:
+    """pooch cannot resume a download."""
     path, part = folder / source.name, _part(source, folder)
     lock = FileLock(folder / f".{source.name}.lock")
     try:
@@ -207,26 +213,20 @@ def gigabytes(size: int) -> str:
 
 def _fetch(source: Source, part: Path) -> None:
     have = _size(part)
-    request = urllib.request.Request(
-        source.url, headers={"Range": f"bytes={have}-"} if have else {}
-    )
-    trust = ssl.create_default_context()
-    trust.load_verify_locations(certifi.where())  # on a Mac, Python may have no roots of its own
-    try:
-        with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=trust) as response:
-            have = have if response.status == 206 else 0  # a server may ignore the range
-            bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
-            with part.open("ab" if have else "wb") as file, bar:
-                bar.update(have)
-                while block := response.read1(BLOCK):
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    with requests.get(source.url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+        if have and reply.status_code == 416:  # which says that there is nothing left
+            return
+        reply.raise_for_status()
+        have = have if reply.status_code == 206 else 0  # a server may ignore the range
+        bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
+        with naming(part), part.open("ab" if have else "wb") as file, bar:
+            bar.update(have)
+            try:
+                for block in reply.iter_content(2**16):
                     bar.update(file.write(block))
-            if response.length:  # what the server promised and did not send
-                raise OSError("the connection was cut; call again to carry on")
-    except urllib.error.HTTPError as error:
-        if not (have and error.code == 416):  # which says that there is nothing left
-            raise
-    except http.client.HTTPException as error:
-        raise OSError(f"the connection was cut ({error!r}); call again to carry on") from None
+            except requests.RequestException as error:
+                raise OSError("the connection was cut; call again to carry on") from error
 
 
 def _check_space(folder: Path, wanted: int, variable: str = "WLKIT_CACHE") -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from PIL import Image, ImageDraw
 
 from wlkit.datasets.dataset import Dataset
-from wlkit.images import ImageSet
+from wlkit.encoders.image_set import ImageSet
 
 SIDE, FINE = 64, 3  # a picture is drawn FINE times too large, and then shrunk to smooth it
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import warn
-from wlkit._files import cache_folder
+from wlkit._util.archives import Member, members
+from wlkit._util.checks import warn
+from wlkit._util.files import cache_folder
 from wlkit.datasets import downloads, image_layouts
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.downloads import DataUnavailableError, Source
-from wlkit.images import ImageSet
-from wlkit.vision.archives import Member, members
+from wlkit.encoders.image_set import ImageSet
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ or in an archive. It returns the training part and the test part.
 
 import hashlib
 import io
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import warn
-from wlkit._files import cache_folder
-from wlkit._reading import decode
-from wlkit.datasets import parsed_cache
-from wlkit.vision.archives import Member, stamp
+from wlkit._util.archives import Member, stamp
+from wlkit._util.checks import warn
+from wlkit._util.files import cache_folder
+from wlkit.datasets import annotations, parsed_cache
+from wlkit.datasets.reading import decode
+from wlkit.labels import from_tags
 
 File = Path | Member
 Finder = Callable[[str], File]
@@ -60,22 +60,19 @@ def read_coco(file: Finder) -> list[Part]:
         key = hashlib.sha256(stamp(source).encode()).hexdigest()[:12]
         kept = cache_folder() / "parsed" / f"coco-{split}-{key}.npz"
         if (parsed := parsed_cache.read(kept)) is None:
-            parsed = _coco_labels(json.loads(source.read_bytes()))
+            parsed = _coco_labels(source)
             parsed_cache.write(kept, *parsed)
         parts.append(Part([file(f"{split}/{name}") for name in parsed[0]], parsed[1]))
     return parts
 
 
-def _coco_labels(records: dict) -> tuple[np.ndarray, pd.DataFrame]:
-    categories = dict(sorted((c["id"], c["name"]) for c in records["categories"]))
-    column = {number: j for j, number in enumerate(categories)}  # the ids have gaps
-    labelled = sorted({a["image_id"] for a in records["annotations"]}, key=str)
-    row = {number: i for i, number in enumerate(labelled)}
-    Y = np.zeros((len(row), len(column)), np.int8)
-    for annotation in records["annotations"]:
-        Y[row[annotation["image_id"]], column[annotation["category_id"]]] = 1
-    names = {image["id"]: image["file_name"] for image in records["images"]}
-    return np.array([names[i] for i in labelled]), pd.DataFrame(Y, columns=[*categories.values()])
+def _coco_labels(source: File) -> tuple[np.ndarray, pd.DataFrame]:
+    if (coco := annotations.read_coco(source.read_bytes())) is None:
+        raise ValueError(f"{source} lists no images and categories")
+    names = [category["name"] for category in sorted(coco.categories, key=lambda c: c["id"])]
+    labelled = sorted((number for number, things in coco.things.items() if things), key=str)
+    Y = from_tags([[thing.label for thing in coco.things[n]] for n in labelled], names=names)
+    return np.array([coco.files[number] for number in labelled]), Y
 
 
 def read_cub(file: Finder) -> list[Part]:

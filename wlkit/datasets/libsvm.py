@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit import _limits
+from wlkit._util import limits
 
 SIZES = re.compile(r"\s*(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]*\n")  # rows, features and labels
 
@@ -19,9 +19,9 @@ def read_libsvm(text: str) -> tuple[Any, pd.DataFrame]:
     text = re.sub(r"\r\n?", "\n", text)
     if header := SIZES.match(text):
         text = text[header.end() :]
-        _limits.check_shape(int(header[1]), int(header[3]))
-        _limits.check_limit(int(header[2]), _limits.COLUMNS, "features")
-    _limits.check_limit(text.count("\n"), _limits.ROWS, "rows")
+        limits.check_shape(int(header[1]), int(header[3]))
+        limits.check_limit(int(header[2]), limits.COLUMNS, "features")
+    limits.check_limit(text.count("\n"), limits.ROWS, "rows")
     try:
         stream, from_0 = io.BytesIO(text.encode()), True if header else "auto"
         X, tags = load_svmlight_file(stream, multilabel=True, zero_based=from_0)
@@ -30,7 +30,7 @@ def read_libsvm(text: str) -> tuple[Any, pd.DataFrame]:
             f"It is not in LIBSVM's format ({error}). A line there reads `0,3 1:0.5 7:1`. "
             "An ARFF, MATLAB or COCO file's name must end in .arff, .mat or .json."
         ) from None
-    _limits.check_limit(X.shape[1], _limits.COLUMNS, "features")
+    limits.check_limit(X.shape[1], limits.COLUMNS, "features")
     seen = {tag for row in tags for tag in row}
     if not seen or any(tag < 0 or not tag.is_integer() for tag in seen):
         raise ValueError("Its labels must be whole numbers from 0 up, separated by commas.")
@@ -47,7 +47,7 @@ def read_libsvm(text: str) -> tuple[Any, pd.DataFrame]:
         features = _numbers("features", width, X.indices.min(initial=1), X.indices.max(initial=0))
         X.resize(len(tags), features.stop)
         X = X[:, features.start :]
-    _limits.check_shape(len(tags), names.stop - names.start)
+    limits.check_shape(len(tags), names.stop - names.start)
     Y = np.zeros((len(tags), len(names)), np.int8)
     for row, present in zip(Y, tags, strict=True):
         row[np.array(present, int) - names.start] = 1

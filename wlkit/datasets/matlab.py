@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.io import loadmat
 
-from wlkit import _limits
-from wlkit._checks import first_few
+from wlkit._util import limits
+from wlkit._util.checks import first_few
 from wlkit.datasets.dataset import numbered
 
 USUAL_NAMES = (("data", "target"), ("features", "labels"), ("x", "y"))
@@ -67,7 +67,7 @@ def _matlab_pair(variables: dict[str, Any], x: str, y: str) -> tuple[Any, np.nda
             f"{x} has shape {X.shape} and {y} {Y.shape}. Give {x} a row for each example."
         )
     Y = Y.T if Y.shape[1] == X.shape[0] else Y  # these files usually have a row for each label
-    _limits.check_shape(*Y.shape)
+    limits.check_shape(*Y.shape)
     Y = Y.toarray() if sparse.issparse(Y) else Y
     if (values := set(np.unique(Y).tolist())) - {0, 1} and values - {-1, 1}:
         raise ValueError(

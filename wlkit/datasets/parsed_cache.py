@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wlkit._files import replacing
+from wlkit._util.files import replacing
 
 FORMAT_VERSION = 1
 

@@ -1,25 +1,23 @@
 """The user's own photos, with true labels in COCO's, VOC's or Roboflow's files."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 
-from wlkit import _limits, _reading
-from wlkit._files import visible_files
+from wlkit._util.files import visible_files
+from wlkit.datasets import annotations, reading
 from wlkit.datasets.dataset import Dataset
-from wlkit.images import ImageSet
+from wlkit.datasets.tables.headers import as_string, fold
+from wlkit.datasets.tables.layouts import marks
+from wlkit.datasets.tables.sources import read_cells
+from wlkit.datasets.tables.tags import weak_labels
+from wlkit.encoders.image_set import ImageSet
+from wlkit.encoders.photos import SUFFIXES
 from wlkit.labels import PRESENT
-from wlkit.spreadsheets.headers import as_string, fold
-from wlkit.spreadsheets.layouts import marks
-from wlkit.spreadsheets.sources import read_cells
-from wlkit.spreadsheets.tags import weak_labels
-from wlkit.vision.photos import SUFFIXES
 
 TEST = re.compile(r"(?<![a-z])test(ing)?(?![a-z])", re.I)
 VALIDATION = re.compile(r"(?<![a-z])val(id|idation)?(?![a-z])", re.I)
@@ -44,7 +42,7 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
     for file in files:
         part = file.relative_to(root).as_posix()
         try:
-            if _reading.suffix_of(file) == ".json":
+            if reading.suffix_of(file) == ".json":
                 items += _from_coco(file, part, declared, encoding)
             elif file.name.lower() == "_classes.csv":
                 items += _from_roboflow(file, part, declared, encoding)
@@ -71,32 +69,15 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
 
 
 def _from_coco(file: Path, part: str, declared: list[str], encoding: str | None) -> list[Item]:
-    try:
-        records = json.loads(_reading.decode(_reading.read_bytes(file), encoding).text)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"It is not valid JSON ({error}). Export it again.") from None
-    if not isinstance(records, dict) or not {"images", "categories"} <= records.keys():
-        return []  # some other file
-    _limits.check_shape(len(records["images"]), len(records["categories"]))
-    names = {
-        category["id"]: as_string(category["name"]).strip() for category in records["categories"]
-    }
-    if not all(names.values()):
-        raise ValueError("One of its categories has no name. Give it one.")
-    found: dict[object, list[str]] = {image["id"]: [] for image in records["images"]}
-    if len(found) < len(records["images"]):
-        raise ValueError("Two of its images have one id. Export it again.")
-    for thing in records.get("annotations", ()):
-        if thing["image_id"] not in found or thing["category_id"] not in names:
-            raise ValueError(
-                f"Annotation {thing.get('id')} names an image or a category that is not listed. "
-                "Export it again."
-            )
-        found[thing["image_id"]].append(names[thing["category_id"]])
+    coco = annotations.read_coco(reading.decode(reading.read_bytes(file), encoding).text)
+    if coco is None:
+        return []
+    names = {category["id"]: category["name"] for category in coco.categories}
+    found = {number: [thing.label for thing in things] for number, things in coco.things.items()}
 
     # Roboflow lists the others' parent as a category, which no object has.
     used = {name for labels in found.values() for name in labels}
-    parents = {category.get("supercategory") for category in records["categories"]}
+    parents = {category.get("supercategory") for category in coco.categories}
     for number, name in sorted(names.items(), key=lambda pair: (len(str(pair[0])), str(pair[0]))):
         is_a_stand_in = number == 0 and (name in parents or "background" in name.lower())
         if name in used or not is_a_stand_in:
@@ -106,7 +87,7 @@ def _from_coco(file: Path, part: str, declared: list[str], encoding: str | None)
     near = [file.parent, file.parent.parent]
     places = [folder / inner for folder in near for inner in ("", "images", subset, "data")]
     places += [file.parent.parent / "images" / subset, file.parent.parent / "JPEGImages"]
-    return [Item(_find(i["file_name"], places), found[i["id"]], part) for i in records["images"]]
+    return [Item(_find(name, places), found[number], part) for number, name in coco.files.items()]
 
 
 def _from_roboflow(file: Path, part: str, declared: list[str], encoding: str | None) -> list[Item]:
@@ -130,27 +111,19 @@ def _from_voc(files: list[Path], root: Path) -> Iterator[Item]:
         name: file.stem
         for file in files
         if file.parent.name == "Main" and file.stem in ("train", "val", "test")
-        for name in map(str.strip, _reading.decode(file.read_bytes()).text.splitlines())
+        for name in map(str.strip, reading.decode(file.read_bytes()).text.splitlines())
     }
     for file in (file for file in files if file.suffix.lower() == ".xml"):
         name = file.relative_to(root).as_posix()
-        try:
-            tree = ElementTree.fromstring(_reading.decode(file.read_bytes()).text)
-        except ElementTree.ParseError as error:
-            raise ValueError(f"{name} is not valid XML ({error}). Correct or remove it.") from None
-        if tree.tag != "annotation":
+        if (voc := annotations.read_voc(file)) is None:
             continue
-        stem = (
-            file.stem
-            if file.stem in photos
-            else PureWindowsPath(tree.findtext("filename", "")).stem
-        )
+        photo_name, things = voc
+        stem = file.stem if file.stem in photos else PureWindowsPath(photo_name).stem
         if stem not in photos:
             raise ValueError(f"{name} has no photo of its name. Give the folder that holds both.")
         near = (file.parent, file.parent.parent / "JPEGImages", file.parent.parent / "images")
         photo = next((p for folder in near for p in photos[stem] if p.parent == folder), None)
-        things = [t for t in tree.findall("object") if t.findtext("difficult", "").strip() != "1"]
-        labels = [label for thing in things if (label := thing.findtext("name", "").strip())]
+        labels = [thing.label for thing in things]
         part = parts.get(file.stem) or file.parent.relative_to(root).as_posix()
         yield Item(photo or photos[stem][0], labels, part)
 

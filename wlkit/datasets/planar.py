@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage, special
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.datasets.dataset import Dataset
-from wlkit.labels import Seed
+from wlkit.labels.simulation import Seed
 
 RADII = np.array([0.2, 0.65, 1.0])
 DISC_RADIUS = 0.8

@@ -1,14 +1,13 @@
 """Running methods against the truth, which they never see."""
 
-from wlkit._trials import summary
+from wlkit.experiments.boundaries.engine import boundary_study
 from wlkit.experiments.comparisons import compare, follow
 from wlkit.experiments.needs import need_study
+from wlkit.experiments.papers.reproducing import reproduce
 from wlkit.experiments.promotions import promotion_study
+from wlkit.experiments.records import published, recorded
+from wlkit.experiments.result_tables import results_table, summary
 from wlkit.experiments.stability import stability_study
-from wlkit.playground.engine import boundary_study
-from wlkit.reproduction.records import published, recorded
-from wlkit.reproduction.result_tables import results_table
-from wlkit.reproduction.runner import reproduce
 
 __all__ = [
     "boundary_study",

@@ -7,9 +7,9 @@ import pandas as pd
 import torch
 
 from wlkit import labels, metrics
-from wlkit._trials import seeded
 from wlkit.bottleneck import gaussian_kl
 from wlkit.datasets import Dataset
+from wlkit.experiments.methods import seeded
 from wlkit.methods.mime import MIME
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit import theory
-from wlkit._checks import check_choice
+from wlkit._util.checks import check_choice
 from wlkit.theory.thresholds import VALUES
 
 # The settings at which the need has been recorded, and so the stops of lesson 09's sliders.

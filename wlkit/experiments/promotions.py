@@ -8,8 +8,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from wlkit import labels, metrics, theory
-from wlkit._trials import seeded
 from wlkit.datasets import Dataset
+from wlkit.experiments.methods import seeded
 from wlkit.methods.mime import MIME
 
 

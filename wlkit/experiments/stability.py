@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.special import expit
 
 from wlkit import labels
-from wlkit._checks import check_number
-from wlkit._trials import seeded
+from wlkit._util.checks import check_number
 from wlkit.datasets import Dataset
+from wlkit.experiments.methods import seeded
 from wlkit.theory.stability import CLIP
 from wlkit.training import Learner
 

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from wlkit._checks import check_number
-from wlkit._encoding import as_mask
+from wlkit._util.checks import check_number
+from wlkit.labels.encoding import as_mask
 
 
 def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:

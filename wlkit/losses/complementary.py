@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from wlkit._checks import check_choice
-from wlkit._encoding import as_mask
+from wlkit._util.checks import check_choice
+from wlkit.labels.encoding import as_mask
 
 DIVERGENCES = ("mse", "mae", "kl")
 

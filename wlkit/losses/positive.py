@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from wlkit._encoding import as_mask
+from wlkit.labels.encoding import as_mask
 
 
 def assume_negative(logits: Tensor, present: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Assume-negative and its two repairs: Cole et al., CVPR 2021. See `Learner` for settings."""
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.training import Batch, Terms
 
@@ -9,12 +9,16 @@ from wlkit.training import Batch, Terms
 class AN(SinglePositiveLearner):
     """Assume negative: treat every label that is not known to be present as absent."""
 
+    short_name = "an"
+
     def loss(self, batch: Batch) -> Terms:
         return {"an": losses.assume_negative(self.network_(batch.x), batch.present)}
 
 
 class ANLS(SinglePositiveLearner):
     """Assume negative with label smoothing: the targets are 1 - `smoothing` and `smoothing`."""
+
+    short_name = "an-ls"
 
     smoothing: float = 0.1
 
@@ -29,6 +33,8 @@ class ANLS(SinglePositiveLearner):
 
 class WAN(SinglePositiveLearner):
     """Weak assume-negative: all unknown labels together weigh as much as the one positive."""
+
+    short_name = "wan"
 
     def loss(self, batch: Batch) -> Terms:
         return {"wan": losses.weak_assume_negative(self.network_(batch.x), batch.present)}

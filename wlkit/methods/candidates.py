@@ -11,6 +11,8 @@ from wlkit.training import Batch, Terms
 class GDF(ComplementaryLearner):
     """Treat every label that is not known to be absent as present. See `Learner` for settings."""
 
+    short_name = "gdf"
+
     def loss(self, batch: Batch) -> Terms:
         return {"gdf": losses.gdf(self.network_(batch.x), batch.absent)}
 
@@ -22,12 +24,16 @@ class MAE(ComplementaryLearner):
     label down. See `Learner` for settings.
     """
 
+    short_name = "mae"
+
     def loss(self, batch: Batch) -> Terms:
         return {"mae": losses.mae(self.network_(batch.x), batch.absent)}
 
 
 class LUW(ComplementaryLearner):
     """Predict which label will be named as absent. Our reading; see `losses.luw` and `Learner`."""
+
+    short_name = "l-uw"
 
     def loss(self, batch: Batch) -> Terms:
         return {"l-uw": losses.luw(self.network_(batch.x), batch.absent)}

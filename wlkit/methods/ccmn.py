@@ -15,6 +15,8 @@ class CCMN(ComplementaryLearner):
     from `cardinality`, taken as 1 if it is not given. See `Learner` for settings.
     """
 
+    short_name = "ccmn"
+
     def loss(self, batch: Batch) -> Terms:
         n_labels = batch.absent.shape[1]
         truly_absent = max(n_labels - (self.cardinality or 1), 1)

@@ -10,6 +10,8 @@ from wlkit.training import Batch, Terms, decisions
 class ComRank(ComplementaryLearner):
     """Ask only that the absent label rank below the others. See `Learner` for settings."""
 
+    short_name = "comrank"
+
     def loss(self, batch: Batch) -> Terms:
         return {"comrank": losses.comrank(self.network_(batch.x), batch.absent)}
 

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.labels import PRESENT
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.training import Batch, Features, Terms, decisions
@@ -18,6 +18,8 @@ class EM(SinglePositiveLearner):
 
     The loss can be negative. See `Learner` for the other settings.
     """
+
+    short_name = "em"
 
     alpha: float = 0.2
 
@@ -51,6 +53,8 @@ class EMAPL(EM):
     negative_, target_ : which entries have been taken, and the probability that each then had.
     history_ : also counts the `negatives` so far.
     """
+
+    short_name = "em-apl"
 
     beta: float = 0.02
     warmup: float = 0.5

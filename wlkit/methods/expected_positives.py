@@ -19,6 +19,8 @@ class EPR(SinglePositiveLearner):
     `cardinality` is required. See `Learner` for settings.
     """
 
+    short_name = "epr"
+
     def loss(self, batch: Batch) -> Terms:
         return self._terms(self.network_(batch.x), batch.present)
 
@@ -48,6 +50,8 @@ class ROLE(EPR):
     ----------
     table_ : a logit for every row given to `fit` and every label. Held-out rows keep their start.
     """
+
+    short_name = "role"
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
         doubt, trust = math.log(0.6 / 0.4), math.log(0.995 / 0.005)

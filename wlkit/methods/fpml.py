@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.labels import ABSENT
 from wlkit.training import Estimator, Features, decisions
 
@@ -28,6 +28,8 @@ class FPML(Estimator):
     feature_weight, fit_weight, sparsity : λ₁, λ₂ and λ₃.
     iterations : rounds of updating S, F, G and W. `history_` has the `objective` after each.
     """
+
+    short_name = "fpml"
 
     rank: int | None = None
     feature_weight: float = 1.0

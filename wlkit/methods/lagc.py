@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from wlkit import losses, networks
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.networks.dense import output_shape
 from wlkit.training import Batch, Terms
@@ -34,6 +34,8 @@ class LAGC(SinglePositiveLearner):
     Each stage has a one-cycle schedule that peaks at `lr`. See `Learner` for the other settings.
     Here `network` returns features, not logits.
     """
+
+    short_name = "lagc"
 
     thresholds: Sequence[float] = (0.6, 0.9)
     first_stage: float = 0.5

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.training import Batch, Features, Terms
 
@@ -30,6 +30,8 @@ class LLR(LargeLoss):
     lower it for more. See `Learner` for the other settings.
     """
 
+    short_name = "ll-r"
+
     def loss(self, batch: Batch) -> Terms:
         logits = self.network_(batch.x)
         large = losses.largest_losses(logits, batch.present, (batch.epoch - 1) * self.delta)
@@ -41,6 +43,8 @@ class LLCt(LargeLoss):
 
     They are chosen as in `LLR`.
     """
+
+    short_name = "ll-ct"
 
     delta: float = 0.002
 
@@ -60,6 +64,8 @@ class LLCp(LargeLoss):
     corrected_ : which entries have become present.
     history_ : also counts those `corrected` so far.
     """
+
+    short_name = "ll-cp"
 
     delta: float = 0.001
 

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.labels import ABSENT
 from wlkit.training import Estimator, Features, decisions
 from wlkit.training.randomness import choose_seed
@@ -38,6 +38,8 @@ class LIFT(Estimator):
     centres_, owner_, weight_ : every centre, the label that it serves, and its coefficient.
     bias_ : each label's intercept.
     """
+
+    short_name = "lift"
 
     ratio: float = 0.1
     iterations: int = 10

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.training import Batch, Estimator, Features, Learner, Terms, decisions
 
 COUNT_WEIGHT = 0.1
@@ -65,6 +65,8 @@ class Likelihood(AnnotatorModel, Learner):
     ----------
     count_weight : the weight of (mean Σp - cardinality)².
     """
+
+    short_name = "likelihood"
 
     network: str | nn.Module = "linear"
     epochs: int = 50

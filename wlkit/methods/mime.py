@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from wlkit import losses
-from wlkit._checks import check_number, warn
+from wlkit._util.checks import check_number, warn
 from wlkit.bottleneck import InformationBottleneck
 from wlkit.labels import PRESENT
 from wlkit.methods.families import SinglePositiveLearner
@@ -36,6 +36,8 @@ class MIME(SinglePositiveLearner):
         It has the index of the weak labels, or after `load` the rows' positions.
     history_ : also counts the labels `promoted` so far, and the `newly_promoted`.
     """
+
+    short_name = "mime"
 
     code_size: int = 64
     beta: float = 0.001

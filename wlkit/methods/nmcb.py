@@ -5,7 +5,7 @@ from collections.abc import Callable
 from torch import Tensor, nn
 
 from wlkit import losses, mixup
-from wlkit._checks import check_choice, check_number
+from wlkit._util.checks import check_choice, check_number
 from wlkit.losses.complementary import DIVERGENCES
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks import LabelCorrelation
@@ -39,6 +39,8 @@ class NMCB(ComplementaryLearner):
     ----------
     correlation_ : the learned map. It is not used in prediction.
     """
+
+    short_name = "nmcb"
 
     alpha: float = 0.9
     beta: float = 1.0

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit import losses, networks
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.training import Batch, Terms
 
@@ -29,6 +29,8 @@ class PARD(ComplementaryLearner):
 
     See `Learner` for the other settings.
     """
+
+    short_name = "pard"
 
     alpha: float = 1.0
     temperature: float = 2 / 3

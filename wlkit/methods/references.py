@@ -16,6 +16,8 @@ class LabelFrequency(Estimator):
     logits_ : the score of each label, the same for every row.
     """
 
+    short_name = "frequency"
+
     ignores_features = True  # so there is no need to look at photos
     scale: bool = False
 
@@ -44,6 +46,8 @@ class Supervised(Learner):
 
     See `Learner` for settings. Give it the network of the methods that it is compared with.
     """
+
+    short_name = "supervised"
 
     is_the_ceiling = True  # so experiments give it clean labels
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from wlkit import losses
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.training import Batch, Terms
 
@@ -21,6 +21,8 @@ class GR(SinglePositiveLearner):
 
     See `Learner` for the other settings.
     """
+
+    short_name = "gr"
 
     slope: Sequence[float] = (0.0, 2.0)
     shift: Sequence[float] = (-2.0, -2.0)

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 
 from wlkit import networks
-from wlkit._checks import check_choice, check_number
+from wlkit._util.checks import check_choice, check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.networks.graph import GraphEnhancer, listening_weights
 from wlkit.training import Batch, Features, Terms
@@ -33,6 +33,8 @@ class SMILE(SinglePositiveLearner):
     The released code sets the last three for each data set; these defaults are ours. See `Learner`
     for the other settings.
     """
+
+    short_name = "smile"
 
     version: str = "graph"
     trust: float = 0.5

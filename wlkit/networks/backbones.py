@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from wlkit._checks import check_choice
+from wlkit._util.checks import check_choice
 
 # timm may change what a bare name means, so these two are pinned.
 WEIGHTS = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}

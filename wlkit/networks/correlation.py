@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.networks.dense import mlp
 
 

@@ -1,17 +1,6 @@
 """Looking at weakly tagged data of one's own: before training, and after it."""
 
-from wlkit.review.audits import audit, draw_audit, drawn_rows, read_audit
-from wlkit.review.missing import missing_tags
-from wlkit.review.reports import Report, report
-from wlkit.spreadsheets.writer import write_csv
+import lazy_loader
 
-__all__ = [
-    "Report",
-    "audit",
-    "draw_audit",
-    "drawn_rows",
-    "missing_tags",
-    "read_audit",
-    "report",
-    "write_csv",
-]
+# The names are in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,17 +7,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import bootstrap
 
-from wlkit import _reading, metrics
-from wlkit._checks import check_number, warn
-from wlkit._encoding import as_truth
-from wlkit.images import ImageSet
-from wlkit.labels import PRESENT, Seed
-from wlkit.spreadsheets.headers import as_string, fold
-from wlkit.spreadsheets.numbers import EMPTY
-from wlkit.spreadsheets.sources import read_cells
-from wlkit.spreadsheets.tags import SEPARATORS, split_tags, weak_labels
-from wlkit.spreadsheets.writer import write_csv
+from wlkit import metrics
+from wlkit._util.checks import check_number, warn
+from wlkit.datasets import reading
+from wlkit.datasets.tables.headers import as_string, fold
+from wlkit.datasets.tables.numbers import EMPTY
+from wlkit.datasets.tables.sources import read_cells
+from wlkit.datasets.tables.tags import SEPARATORS, split_tags, weak_labels
+from wlkit.datasets.tables.writer import write_csv
+from wlkit.encoders.image_set import ImageSet
+from wlkit.labels import PRESENT
+from wlkit.labels.encoding import as_truth
+from wlkit.labels.simulation import Seed
+from wlkit.metrics.ranking import by_row
 
 POSITION, ANSWER, NO_LABEL = "audit position", "all true labels", "none"
 RESAMPLES = 2000
@@ -48,7 +52,7 @@ def read_audit(
     path: str | os.PathLike[str], names: Iterable[str], tag_separators: str = SEPARATORS
 ) -> pd.DataFrame:
     """The filled rows of that file as 0 and 1 for each of `names`, indexed by position in `X`."""
-    path, names = _reading.existing(path), list(names)
+    path, names = reading.existing(path), list(names)
     try:
         cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
         done = cells[~cells[ANSWER].map(as_string).map(fold).isin(EMPTY)]
@@ -75,7 +79,7 @@ def read_audit(
 
 def drawn_rows(path: str | os.PathLike[str], X: Any) -> np.ndarray:
     """The positions of that file's rows, filled or not, once it is clear that they are `X`'s."""
-    path = _reading.existing(path)
+    path = reading.existing(path)
     try:
         cells = read_cells(path, [POSITION, ANSWER]).rename(columns=fold)
         rows = _positions(cells)
@@ -139,13 +143,15 @@ def audit(
         raise ValueError("An audit needs at least two rows. Label about a hundred.")
     each = {"cardinality": truth.sum(axis=1).astype(float)}
     if scores is not None:
-        each |= metrics.by_row(Y, scores)
+        each |= by_row(Y, scores)
     if predictions is not None:
         metrics.hamming_loss(Y, predictions)  # checks that they match
         each["hamming_loss"] = np.mean(truth != as_truth(predictions), axis=1)
-    rng, tail, table = np.random.default_rng(random_state), (1 - level) / 2, {}
+    options: dict[str, Any] = {"n_resamples": RESAMPLES, "confidence_level": level, "batch": 100}
+    options |= {"method": "percentile", "random_state": np.random.default_rng(random_state)}
+    table = {}
     for name, values in each.items():
-        if len(values := values[~np.isnan(values)]):
-            means = [rng.choice(values, len(values)).mean() for _ in range(RESAMPLES)]
-            table[name] = (values.mean(), *np.quantile(means, [tail, 1 - tail]), len(values))
+        if len(values := values[~np.isnan(values)]) > 1:
+            low, high = bootstrap([values], np.mean, **options).confidence_interval
+            table[name] = (values.mean(), low, high, len(values))
     return pd.DataFrame.from_dict(table, "index", columns=["estimate", "low", "high", "rows"])

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import check_number, check_same_order, column_names, first_few, warn
-from wlkit._encoding import as_truth
-from wlkit._matching import check_same_columns
-from wlkit._ranking import as_scores
-from wlkit._trials import method_in
+from wlkit._util.checks import check_number, check_same_order, column_names, first_few, warn
+from wlkit._util.matching import check_same_columns
+from wlkit.labels.encoding import as_truth
+from wlkit.labels.ranking import as_scores
 from wlkit.review.audits import audit
 from wlkit.review.correction import Correction, fit_correction
-from wlkit.training import Estimator, decisions, saving, tensor_files
+from wlkit.training import Estimator, decisions, saving
+from wlkit.training.pipelines import method_in
 
 FOLDS, FEWEST_ROWS = 10, 5
 ABOUT_THE_INPUT = (
@@ -123,13 +123,9 @@ class Calibrated:
         return f"{self.model!r}, calibrated on {self._audited_rows()} rows"
 
 
-def as_saved(model: Estimator, path: Path) -> Any:
-    """`model`, which was read from `path`, with the calibration of that file if it has one."""
-    header, _ = tensor_files.read(path, "model", saving.FORMAT_VERSION)
-    if "calibration" not in header:
-        return model
+def restored(model: Estimator, saved: dict[str, Any], path: Path) -> Calibrated:
+    """`model` with the calibration that `path` holds."""
     try:
-        saved = header["calibration"]
         shape = (2, len(model.label_names_))
         slopes, shifts = np.array([saved["slopes"], saved["shifts"]], float).reshape(shape)
         quality = pd.DataFrame.from_dict(saved["quality"], "index")

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import column_names
-from wlkit._encoding import PRESENT, as_truth
-from wlkit._matching import check_same_columns
-from wlkit._trials import method_in
+from wlkit._util.checks import column_names
+from wlkit._util.matching import check_same_columns
+from wlkit.labels.encoding import PRESENT, as_truth
+from wlkit.training.pipelines import method_in
 
 FAR_FEWER = 0.8  # as a share of the cardinality
 

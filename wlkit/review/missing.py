@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._checks import check_number, check_same_order, column_names
-from wlkit._encoding import as_weak
-from wlkit._matching import check_alike, check_same_columns
-from wlkit._trials import method_in
+from wlkit._util.checks import check_number, check_same_order, column_names
+from wlkit._util.matching import check_alike, check_same_columns
 from wlkit.labels import UNKNOWN
+from wlkit.labels.encoding import as_weak
+from wlkit.training.pipelines import method_in
 
 BLOCK = 2**21
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._checks import check_same_order, first_few
-from wlkit._encoding import KIND_NAMES, as_weak
-from wlkit._outliers import are_wild
-from wlkit._trials import method_in
+from wlkit._util.checks import check_same_order, first_few
+from wlkit._util.outliers import are_wild
 from wlkit.auto.auto_learner import floors_in_words
+from wlkit.datasets.tables.headers import fold
 from wlkit.labels import ABSENT, PRESENT
+from wlkit.labels.encoding import KIND_NAMES, as_weak
 from wlkit.review.mentions import mention_rates, too_few_answers
-from wlkit.spreadsheets.headers import fold
+from wlkit.training.pipelines import method_in
 
 FEW_TAGS, SAMPLE_ROWS, SHOWN_LABELS = 5, 5000, 30
 GIVES_AWAY = 0.9  # on a scale from 0, for chance, to 1

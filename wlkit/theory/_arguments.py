@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 
 RANGES: dict[str, dict[str, Any]] = {
     "n": {"at_least": 1},

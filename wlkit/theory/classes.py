@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wlkit._checks import check_choice, check_number
+from wlkit._util.checks import check_choice, check_number
 
 CLASSES = ("constants", "shared threshold", "thresholds", "intervals", "all functions")
 MOST_ENTRIES = 10**7

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._annotators import by_label
-from wlkit._checks import as_matrix
-from wlkit._encoding import as_truth
-from wlkit._matching import check_alike
-from wlkit.labels import Weights
+from wlkit._util.checks import as_matrix
+from wlkit._util.matching import check_alike
+from wlkit.labels.annotators import by_label
+from wlkit.labels.encoding import as_truth
+from wlkit.labels.simulation import Weights
 from wlkit.metrics import hamming_loss
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 
 
 def entropy(chances: Any) -> float:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 
 MOST_STEPS = 2 * 10**8  # in the worst case; a search that could take more is refused at once
 MOST_ENTRIES = 10**6

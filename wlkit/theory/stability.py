@@ -2,7 +2,7 @@
 
 import math
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.theory._arguments import check
 
 CLIP = 1e-6  # the paper keeps probabilities this far from 0 and 1

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._checks import check_choice, check_number
-from wlkit._encoding import as_truth
-from wlkit.labels import Seed
+from wlkit._util.checks import check_choice, check_number
+from wlkit.labels.encoding import as_truth
+from wlkit.labels.simulation import Seed
 from wlkit.theory._arguments import check, check_one_condition
 
 VALUES = 50

@@ -11,8 +11,8 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from wlkit._checks import as_features, column_names
-from wlkit._encoding import ABSENT, PRESENT
+from wlkit._util.checks import as_features, column_names
+from wlkit.labels.encoding import ABSENT, PRESENT
 from wlkit.networks.dense import output_shape
 
 CHUNK_ROWS, CHUNK_CELLS = 1024, 2**24  # the most that is made dense at once

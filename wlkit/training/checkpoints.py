@@ -15,12 +15,12 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from wlkit._checks import check_number, first_few, warn
-from wlkit._files import clear_scratch
+from wlkit._util.checks import check_number, first_few, warn
+from wlkit._util.files import clear_scratch
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
 from wlkit.training.state import Best, Means
-from wlkit.training.tensor_files import Header, Stored, Tensors, in_section
+from wlkit.training.tensor_files import Header, Tensors, in_section, of_section
 
 FORMAT_VERSION = 3
 APART_BYTES = 2**25  # best weights above this size have a file of their own, written once
@@ -58,7 +58,7 @@ class Checkpoint:
             **{k: v for k, v in settings.items() if k not in (*FREE, "random_state")},
         }
         self.header: Header = {}
-        self.stored = Stored(self.path, [])
+        self.stored: Tensors = {}
         self.random: Tensors = {}
         if self.path.is_dir():
             raise IsADirectoryError(f"{self.path} is a folder. Give checkpoint a file name.")
@@ -130,7 +130,7 @@ class Checkpoint:
             )
         if not header:
             return
-        parts.restore(model, tensors.section("model"))
+        parts.restore(model, of_section("model", tensors))
         if "others" in header:
             tensor_files.unpack_others(vars(model), header["others"], tensors)
         state.history, state.fitted = header["history"], bool(header["history"])
@@ -143,7 +143,8 @@ class Checkpoint:
         if header["scaler"]:
             run.scaler.load_state_dict(header["scaler"])
         self._resume_optimizer(run.optimizer)
-        self.random = dict(tensors.section("random"))
+        self.random = of_section("random", tensors)
+        self.stored = {}
 
     def resume_random_numbers(self, device: torch.device) -> None:
         """Put PyTorch's generators where they were, in the middle of the epoch."""
@@ -155,8 +156,8 @@ class Checkpoint:
         return self.path.with_name(f"{self.path.stem}.best-{epoch}{self.path.suffix}")
 
     def _read_best(self, epoch: int) -> Best | None:
-        if inside := self.stored.section("best"):
-            return Best(epoch, dict(inside))
+        if inside := of_section("best", self.stored):
+            return Best(epoch, inside)
         if not self._file_of(epoch).exists():
             warn(
                 f"{self._file_of(epoch)} is missing, which held the best epoch so far. The best "
@@ -165,7 +166,7 @@ class Checkpoint:
             return None
         _, tensors = tensor_files.read(self._file_of(epoch), "best epoch", FORMAT_VERSION)
         self.best_on_disk = epoch
-        return Best(epoch, dict(tensors))
+        return Best(epoch, tensors)
 
     def _discard_other_epochs(self) -> None:
         """Delete the best weights that have been beaten, and any that a kill left half written."""
@@ -182,7 +183,7 @@ class Checkpoint:
         ]
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
         moments: dict[int, dict[str, Any]] = {}
-        saved = chain(self.stored.section("optimizer").items(), self.header["numbers"].items())
+        saved = chain(of_section("optimizer", self.stored).items(), self.header["numbers"].items())
         for key, value in saved:
             number, name = key.split(".", 1)
             weight = weights[int(number)]

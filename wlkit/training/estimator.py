@@ -10,10 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
-from wlkit._checks import as_matrix, check_number, check_same_order, column_names, first_few, warn
-from wlkit._encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
-from wlkit._matching import check_same_columns
-from wlkit._ranking import weak_score
+from wlkit._util.checks import (
+    as_matrix,
+    check_number,
+    check_same_order,
+    column_names,
+    first_few,
+    warn,
+)
+from wlkit._util.matching import check_same_columns
+from wlkit.labels.encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
+from wlkit.labels.ranking import weak_score
 from wlkit.training import decisions, parts, saving
 from wlkit.training.batches import Features, TableInput
 from wlkit.training.scaling import Scaler
@@ -47,6 +54,7 @@ class Estimator(MethodBase):
     scale: bool = True
     usually_present: Sequence[Any] | bool = ()
 
+    short_name: ClassVar[str | None] = None  # its key in `METHODS`, which a subclass inherits
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
     _state = State()  # each fit gives the model one of its own
 
@@ -160,8 +168,7 @@ class Estimator(MethodBase):
         try:
             yield features, known
         except BaseException:
-            vars(self).clear()
-            vars(self).update(earlier)
+            self.__dict__ = earlier
             raise
 
     def _learn_scales(self, X: Features) -> Features:

@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from wlkit import networks
-from wlkit._checks import check_choice, check_number, height_and_width, warn
+from wlkit._util.checks import check_choice, check_number, height_and_width, warn
 from wlkit.networks.backbones import FREEZES
 from wlkit.training import loop, parts
 from wlkit.training.batches import Batch, Features, Terms, hold_out

@@ -1,7 +1,7 @@
 """The one training loop. Every gradient method runs through `train`."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
@@ -120,26 +120,6 @@ def step(
         means.add(terms, len(part))
     scaler.step(optimizer)
     scaler.update()
-
-
-def train_epoch(
-    loss: Callable[[Batch], Terms],
-    optimizer: Optimizer,
-    batches: Iterable[Batch],
-    *,
-    micro_batch: int | None = None,
-    scaler: GradScaler | None = None,
-    means: Means | None = None,
-) -> dict[str, float]:
-    """Take one step for each batch, and return the mean of each term of the loss.
-
-    A batch too large for memory is taken `micro_batch` rows at a time, and the gradients add up.
-    `scaler` keeps float16 gradients from underflowing. `means` is for wlkit's own use.
-    """
-    scaler, means = scaler or GradScaler("cpu", enabled=False), means or Means()
-    for batch in batches:
-        step(loss, optimizer, batch, micro_batch, scaler, means)
-    return means.result()
 
 
 def epoch_after(fraction: float, epochs: int) -> int:

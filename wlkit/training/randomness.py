@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 
 PURPOSES = {"hold out": 1, "order": 2, "torch": 3, "augment": 4}
 _TORCH_GENERATOR = threading.RLock()  # there is one for the whole process, so threads take turns

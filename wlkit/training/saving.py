@@ -1,7 +1,6 @@
 """Saving a model's state to one file, and loading it. docs/formats.md describes the format."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from wlkit import __version__
-from wlkit._checks import first_few, warn
+from wlkit._util.checks import first_few, warn
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import TableInput
 from wlkit.training.randomness import seeded_torch
@@ -58,23 +57,13 @@ def save(model: Any, path: Path, **additions: Any) -> None:
     tensor_files.write(path, "model", header, tensors)
 
 
-def load(path: Path, network: nn.Module | None, kinds: Iterable[type[TableInput]]) -> Any:
-    """`kinds` are the kinds of input that the model may have been fitted on."""
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}. Give the path that was given to save.")
-    header, tensors = tensor_files.read(path, "model", FORMAT_VERSION)
-    try:
-        model = _construct(header, network, path)
-        kind = {kind.name: kind for kind in kinds}[header["learned"].get("input_", "table")]
-        _fill(model, kind(), header, dict(tensors))
-        model.after_loading()
-        changed = migrations.renamed(header["changed_since_fit"], model.setting_names())
-        return model.set_params(**{name: _tuples(value) for name, value in changed.items()})
-    except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError(
-            f"{path} is damaged, or its method's class has changed since it was saved "
-            f"({error!r}). Use another copy, or the class as it was."
-        ) from error
+def restored(header: Header, tensors: Tensors, kind: TableInput, network: nn.Module | None) -> Any:
+    """The model that a file holds. `kind` is the kind of input that it was fitted on."""
+    model = _construct(header, network)
+    _fill(model, kind, header, tensors)
+    model.after_loading()
+    changed = migrations.renamed(header["changed_since_fit"], model.setting_names())
+    return model.set_params(**{name: _tuples(value) for name, value in changed.items()})
 
 
 def _loose(model: Any) -> dict[str, Any]:
@@ -83,11 +72,11 @@ def _loose(model: Any) -> dict[str, Any]:
     return {name: value for name, value in parts.learned(model).items() if name not in apart}
 
 
-def _construct(header: Header, network: nn.Module | None, path: Path) -> Any:
+def _construct(header: Header, network: nn.Module | None) -> Any:
     name = header["method"].partition(".")[2]
     if header["method"] not in CLASSES:
         raise ValueError(
-            f"{path} holds a {name}, which is not defined here. If it is your own method, run "
+            f"The file holds a {name}, which is not defined here. If it is your own method, run "
             "its class definition first; otherwise upgrade wlkit."
         )
     cls = CLASSES[header["method"]]
@@ -116,7 +105,9 @@ def _fill(model: Any, kind: TableInput, header: Header, tensors: Tensors) -> Non
     for name, dtype in header.get("arrays", {}).items():
         learned[name] = np.array(learned[name], dtype)
     if "scaler/gain" in tensors:
-        learned["scaler_"] = Scaler(*(tensors[f"scaler/{k}"].numpy()[()] for k in Scaler._fields))
+        learned["scaler_"] = Scaler._make(
+            tensors[f"scaler/{k}"].numpy()[()] for k in Scaler._fields
+        )
 
     model._state = State(model.get_params(deep=False), kind, frozenset([*vars(model), "_state"]))
     model._state.history, model._state.fitted = header["history"], True

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from wlkit._outliers import check_size, usual_size
+from wlkit._util.outliers import check_size, usual_size
 
 CLIP = 5.0  # in units from the centre; anything further out counts as this far
 ROW_LENGTH = 3.0  # the papers' learning rates suit rows of about this length
@@ -91,7 +91,7 @@ def _nonzero_values(X: Any) -> Iterator[tuple[int, np.ndarray]]:
     """The position and the nonzero values of each column that has any."""
     if sparse.issparse(X):
         X = X.tocsc()
-        filled = np.flatnonzero(np.diff(X.indptr))
+        filled = np.flatnonzero(np.diff(X.indptr)).tolist()
         columns = ((j, X.data[X.indptr[j] : X.indptr[j + 1]]) for j in filled)
     else:
         columns = ((j, X[:, j]) for j in range(X.shape[1]))

@@ -5,82 +5,45 @@ Nothing is pickled. docs/formats.md describes both formats.
 
 import json
 import os
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from wlkit._files import replacing
+from wlkit._util.files import replacing
 
 Header = dict[str, Any]
 Tensors = dict[str, Tensor]
 
 HEADER_KEYS = {"model": "wlkit", "checkpoint": "wlkit-checkpoint", "best epoch": "wlkit-best"}
 OWN_MODULE = "<your own module>"
-DTYPES = {
-    **{torch.float64: "F64", torch.float32: "F32", torch.float16: "F16", torch.bfloat16: "BF16"},
-    **{torch.int64: "I64", torch.int32: "I32", torch.int16: "I16", torch.int8: "I8"},
-    **{torch.uint64: "U64", torch.uint32: "U32", torch.uint16: "U16", torch.uint8: "U8"},
-    **{torch.float8_e4m3fn: "F8_E4M3", torch.float8_e5m2: "F8_E5M2"},
-    **{torch.bool: "BOOL", torch.complex64: "C64"},
-}
 
 
 def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
-    """Write one tensor at a time. safetensors' own writer first copies them all off the card."""
-    tensors = dict(
-        sorted(tensors.items(), key=lambda item: -item[1].itemsize)
-    )  # keeps each aligned
-    index: Header = {"__metadata__": {HEADER_KEYS[kind]: json.dumps(header)}}
-    start = 0
+    stored, seen = {}, set()
     for name, tensor in tensors.items():
-        if tensor.dtype not in DTYPES:
-            raise ValueError(f"{name} holds {tensor.dtype}, which cannot be saved. Use float32.")
-        place = [start, start + tensor.nbytes]
-        index[name] = {"dtype": DTYPES[tensor.dtype], "shape": tensor.shape, "data_offsets": place}
-        start += tensor.nbytes
-    text = json.dumps(index, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8)
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for tensor in tensors.values():
-            flat = tensor.detach().cpu().contiguous().view(-1)
-            if flat.numel():
-                file.write(flat.as_strided(flat.shape, (1,)).view(torch.uint8).numpy().data)
+        memory = tensor.untyped_storage().data_ptr()  # safetensors refuses tensors that share it
+        stored[name] = tensor.detach().to("cpu", copy=memory in seen).contiguous()
+        seen.add(memory)
+    with replacing(path) as scratch:
+        try:
+            save_file(stored, scratch, {HEADER_KEYS[kind]: json.dumps(header)})
+        except safetensors.SafetensorError as error:
+            raise OSError(
+                f"{path} could not be written ({error}). Make room on its disk, or give another "
+                "folder."
+            ) from error
 
 
-class Stored(Mapping[str, Tensor]):
-    """A file's tensors whose names have a prefix. Each is read when it is asked for."""
-
-    def __init__(self, path: Path, names: list[str], prefix: str = "") -> None:
-        self.path, self.names, self.prefix = path, names, prefix
-
-    def __getitem__(self, name: str) -> Tensor:
-        if self.prefix + name not in self.names:
-            raise KeyError(name)
-        # An open file is mapped into memory, where all that has been read from it would stay.
-        with safetensors.safe_open(self.path, framework="pt") as file:
-            return file.get_tensor(self.prefix + name).clone()
-
-    def __iter__(self) -> Iterator[str]:
-        return (name.removeprefix(self.prefix) for name in self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def section(self, section: str) -> "Stored":
-        prefix = f"{section}/"
-        return Stored(self.path, [name for name in self.names if name.startswith(prefix)], prefix)
-
-
-def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Stored]:
+def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Tensors]:
+    """The tensors are copies, so that the file can be replaced while they are in use."""
     try:
         with safetensors.safe_open(path, framework="pt") as file:
-            header, names = json.loads(file.metadata()[HEADER_KEYS[kind]]), file.keys()
+            header = json.loads(file.metadata()[HEADER_KEYS[kind]])
             too_new = header["format_version"] > newest_version
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
@@ -91,11 +54,16 @@ def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Stored]:
             f"{path} has format version {header['format_version']}, and this wlkit reads up to "
             f"{newest_version}. Upgrade wlkit."
         )
-    return header, Stored(path, names)
+    return header, {name: tensor.clone() for name, tensor in load_file(path).items()}
 
 
 def in_section(section: str, tensors: Tensors) -> Tensors:
     return {f"{section}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def of_section(section: str, tensors: Tensors) -> Tensors:
+    prefix = f"{section}/"
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 
 def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
@@ -115,7 +83,7 @@ def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
     return header, in_section("other", tensors)
 
 
-def unpack_others(attributes: dict[str, Any], header: Header, tensors: Stored | Tensors) -> None:
+def unpack_others(attributes: dict[str, Any], header: Header, tensors: Tensors) -> None:
     attributes |= header["values"]
     for stored_name in (name for name in tensors if name.startswith("other/")):
         name, tensor = stored_name.removeprefix("other/"), tensors[stored_name]

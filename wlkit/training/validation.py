@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wlkit._ranking import agreement, reciprocal_ranks
+from wlkit.labels.ranking import agreement, reciprocal_ranks
 
 # A later epoch is preferred unless it is worse by this many standard errors. Early epochs differ
 # most from each other, so the highest score often belongs to one that was merely lucky.

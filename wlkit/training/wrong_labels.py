@@ -1,14 +1,12 @@
 """Weak labels that would teach a method the wrong thing, and what to do about them."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from wlkit._checks import first_few
-from wlkit._encoding import ABSENT, KIND_NAMES, PRESENT, RECODED, looks_recoded
-from wlkit.training.subclassing import CLASSES
+from wlkit._util.checks import first_few
+from wlkit.labels.encoding import ABSENT, KIND_NAMES, PRESENT, RECODED, looks_recoded
 
 DOZENS, ALMOST_NONE = 24, 0.05  # of absent tags: a count, and a share of the usual count
 FEW_PRESENT = 5
@@ -17,18 +15,17 @@ FEW_PRESENT = 5
 def wrong_kind(method: str, kind: int, weak: np.ndarray) -> ValueError:
     """The error for a method that cannot learn from the labels of this `kind` in `weak`."""
     wanted, given = KIND_NAMES[-kind], KIND_NAMES[kind]
-    usable = [cls for cls in CLASSES.values() if cls.is_built_in and not inspect.isabstract(cls)]
-    able = ", ".join(sorted(cls.__name__ for cls in usable if cls.learns_from == (kind,)))
+    able = "MIME" if kind == PRESENT else "NMCB"
     message = f"{method} learns from {wanted} labels ({-kind}), but "
     if (weak == -kind).any():
         message += (
             f"{np.sum(weak == kind):,} of these are {given} ({kind}). Hide those with "
-            f"weak * (weak == {-kind}), or hide the others and use one of {able}."
+            f"weak * (weak == {-kind}), or hide the others and use a method such as {able}."
         )
     else:
         message += (
             f"these are all {given} ({kind}). "
-            f"Use labels.from_tags({wanted}=...), or one of the methods {able}."
+            f"Use labels.from_tags({wanted}=...), or a method such as {able}."
         )
     return ValueError(f"{message} {RECODED}" if looks_recoded(weak) else message)
 

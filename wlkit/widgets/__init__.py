@@ -6,7 +6,7 @@ from wlkit.widgets.mechanisms import (
     mixup_explorer,
     promotion_explorer,
 )
-from wlkit.widgets.playground import boundary_playground
+from wlkit.widgets.playground.opening import boundary_playground
 from wlkit.widgets.theorems import (
     sample_complexity_explorer,
     shattering_explorer,

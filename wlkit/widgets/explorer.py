@@ -5,8 +5,8 @@ from typing import Any
 
 import ipywidgets as w
 
-from wlkit._panel import ROW, Panel
 from wlkit.plots.style import Figure
+from wlkit.widgets.panel import ROW, Panel
 
 
 class Explorer(Panel):

@@ -3,12 +3,12 @@
 import pandas as pd
 
 from wlkit import datasets, labels
-from wlkit._panel import menu, slider, working
 from wlkit.experiments.codes import code_study
 from wlkit.experiments.gradients import single_positive_gradients
 from wlkit.plots import mechanisms as plots
 from wlkit.plots.style import Figure
 from wlkit.widgets.explorer import Explorer
+from wlkit.widgets.panel import menu, slider, working
 
 BETAS = (0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 

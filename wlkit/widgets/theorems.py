@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from wlkit import theory
-from wlkit._panel import menu, slider
 from wlkit.experiments import recorded
 from wlkit.experiments.needs import GRID, size_bounds
 from wlkit.plots import bounds
 from wlkit.plots.shattering import shattering
 from wlkit.plots.style import Figure
 from wlkit.widgets.explorer import Explorer
+from wlkit.widgets.panel import menu, slider
 
 POINTS = 5
 STEEP_PLACES = (0.001, 0.003, 0.495, 0.499, 0.997, 0.9995)  # of the bounds, against ξ or τ

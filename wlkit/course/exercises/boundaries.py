@@ -16,8 +16,6 @@ from wlkit.course.exercise import (
     learned,
     number,
 )
-from wlkit.playground.engine import BoundaryRun, Marks
-from wlkit.playground.settings import PRESETS
 
 LEAST_ACCURACY = 0.55
 MOST_WORK = 600 * 100**2  # epochs × width², so that a check takes seconds
@@ -41,12 +39,15 @@ def _trains(preset: str, allowed: tuple[str, ...], shortest: float, longest: flo
 
 
 @lru_cache(maxsize=64)
-def _gdf_after(preset: str, changes: tuple[tuple[str, Any], ...]) -> Marks:
+def _gdf_after(preset: str, changes: tuple[tuple[str, Any], ...]) -> tuple[float, float]:
+    from wlkit.experiments.boundaries.engine import BoundaryRun  # no other exercise needs these
+    from wlkit.experiments.boundaries.settings import PRESETS
+
     settings = PRESETS[preset].changed(methods=("gdf", "frequency"), **dict(changes))
     if settings.epochs * settings.width**2 > MOST_WORK:
         raise WrongFormError("That would take too long to check. Use fewer epochs, or less width.")
     run = BoundaryRun(settings).train()
-    return Marks(0, 0) if run.traces["gdf"].error else run.series("gdf")[-1]
+    return (0, 0) if run.traces["gdf"].error else run.series("gdf")[-1]
 
 
 EXERCISES = {
@@ -59,7 +60,6 @@ EXERCISES = {
         },
         "AN's best probability is the share of such points at which this label is the tag.",
         tolerance=0.004,
-        edition=2,
     ),
     "breaking": Exercise(
         _trains("paper", ("optimizer", "lr", "weight_decay", "width", "epochs"), 12, math.inf),
@@ -69,7 +69,6 @@ EXERCISES = {
             "GDF learned too little, or diverged. It must learn the rings first.": {"epochs": 1},
         },
         "Try the settings on the sliders first.",
-        edition=2,
     ),
     "repairing": Exercise(
         _trains("memorisation", ("lr", "weight_decay", "width"), 0, 11),
@@ -79,7 +78,6 @@ EXERCISES = {
             "That holds it back so much that it does not learn the rings.": {"weight_decay": 1.0},
         },
         "Try the settings on the sliders first.",
-        edition=2,
     ),
     "squared_gdf": Exercise(
         differentiates((learned(_LOGITS), _ABSENT)),
@@ -96,6 +94,5 @@ EXERCISES = {
             ),
         },
         "Square the gap between sigmoid(logits) and 1 - absent; sum each row; take the mean.",
-        edition=2,
     ),
 }

@@ -7,7 +7,7 @@ import joblib
 import psutil
 from tqdm import tqdm
 
-from wlkit._checks import check_number
+from wlkit._util.checks import check_number
 from wlkit.course.grading.inbox import files_in
 from wlkit.course.grading.results import Result, read, results_of
 from wlkit.course.grading.students import Student, students_of

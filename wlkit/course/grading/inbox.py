@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from wlkit._files import is_hidden, visible_files
+from wlkit._util.files import is_hidden, visible_files
 from wlkit.course.lessons import tagged, text_of
 
 MB = 2**20

@@ -6,12 +6,9 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from wlkit.course.exercises import EXERCISES
 from wlkit.course.grading.inbox import File
 from wlkit.course.grading.statements import statements_of
 from wlkit.course.lessons import CHECK, exercises_of, lessons, tagged, text_of
-
-LATEST_EDITION = re.compile(r"\bcourse\.(quiz|diagram)\(")  # which earlier ones never call
 
 
 class Lesson(NamedTuple):
@@ -49,13 +46,4 @@ def exercises_in(file: File, code: str, defined: Collection[str]) -> dict[str, l
     ]
     numbers = numbers or [number for number, count in answers.items() if count]
     numbers = numbers or [n for n in course() if PurePosixPath(file.path).name.startswith(f"{n}_")]
-    if LATEST_EDITION.search(code):
-        return {n: course()[n].exercises for n in numbers}
-    return {n: _of_its_edition(course()[n].exercises, checked.union(defined)) for n in numbers}
-
-
-def _of_its_edition(exercises: list[str], mentioned: set[str]) -> list[str]:
-    """A notebook that was handed out before some exercises were written is not marked on them."""
-    editions = {name: EXERCISES[name].edition for name in exercises}
-    latest = max(editions[name] for name in mentioned.intersection(exercises) or exercises)
-    return [name for name in exercises if editions[name] <= latest]
+    return {n: course()[n].exercises for n in numbers}

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from wlkit._files import replacing
-from wlkit.course.grading.results import EARLIER, Result
+from wlkit._util.files import replacing
+from wlkit.course.grading.results import Result
 from wlkit.course.grading.students import Student
 
 Marked = Mapping[Student, list[Result]]
@@ -113,6 +113,4 @@ def _notes(results: list[Result], best: dict[str, Result]) -> list[str]:
         elif result is not best[result.lesson]:
             marks = f"{result.marks} of {len(result.verdicts)}"
             notes.append(f"{name} also holds lesson {result.lesson} ({marks}), and does not count")
-        elif EARLIER in result.status:
-            notes.append(f"{name} was taken for {EARLIER}")
     return notes

@@ -15,7 +15,6 @@ STORE = re.compile(
     r"\.EXERCISES\b|\bEXERCISES[\[.]|\bcourse\.(exercises?|marking|lessons|judging)\b|\b_lessons\b"
 )
 CHECKED = re.compile(r"(?:wlkit\.)?check\('(\w+)', (.+)\)", re.S)
-EARLIER = "an earlier edition, with fewer exercises"
 MOST_LETTERS = 400  # of a message that a student's code may have written
 
 
@@ -70,8 +69,6 @@ def results_of(file: File, held: dict[str, list[str]], plan: Plan, seconds: floa
     for lesson, names in held.items():
         verdicts = {name: _explained(name, plan, outcome, solutions) for name in names}
         status = ["ran", *faults[:3]]
-        if names != course()[lesson].exercises:
-            status.append(EARLIER)
         if solutions:
             status.append("it holds the lesson's own solutions")
         elif any(verdict.flag for verdict in verdicts.values()):

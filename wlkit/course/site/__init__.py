@@ -7,7 +7,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from wlkit._files import check_writable
+from wlkit._util.files import check_writable
 from wlkit.course import lessons
 from wlkit.course.site.pages import write_sources
 from wlkit.course.site.publishing import publish

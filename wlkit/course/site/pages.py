@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from wlkit._files import DATA, shipped
+from wlkit._util.files import DATA, shipped
 from wlkit.course import lessons
 from wlkit.course.lessons import Notebook, tagged, text_of
-from wlkit.playground import exports
-from wlkit.playground.session import Session
-from wlkit.playground.settings import PRESETS
+from wlkit.experiments.boundaries.settings import PRESETS
+from wlkit.widgets.playground import exports
+from wlkit.widgets.playground.session import Session
 
 DOCS = shipped("_docs", "docs")
 TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")

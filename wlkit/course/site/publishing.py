@@ -5,7 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
-from wlkit._files import replacing
+from wlkit._util.files import replacing
 
 MANIFEST, VERSION = ".wlkit-site.json", 1
 

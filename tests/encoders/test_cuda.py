@@ -1,0 +1,76 @@
+"""What only a real card can show. `python benchmarks/gpu_report.py` runs these."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import GRADIENT, weak_for
+from photos import body, coloured, tiny
+from texts import tiny_encoder
+
+import wlkit
+from wlkit.encoders import gpu_check
+from wlkit.experiments import reproduce
+from wlkit.training import loop, parts
+from wlkit.training.batches import batches, grouped
+from wlkit.training.state import Means
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+DATA = coloured()
+
+
+def test_a_kernel_runs_on_every_card():
+    assert gpu_check.why_no_gpu() is None
+    assert [remedy for *_, remedy in gpu_check.findings()] == [""] * torch.cuda.device_count()
+
+
+@pytest.mark.parametrize("precision", ["auto", "float16"])
+@pytest.mark.parametrize("key", GRADIENT)
+def test_on_cuda_every_method_trains_resumes_and_loads_on_the_cpu(key, precision, tmp_path):
+    settings = {"attention": True, "precision": precision, "checkpoint": tmp_path / "state"}
+    weak = weak_for(key, DATA.Y)
+    next(tiny(key, **settings).fit_epochs(DATA.X, weak))
+    model = tiny(key, **settings).fit(DATA.X, weak)
+    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"cuda"}
+    model.save(tmp_path / "model")
+    loaded = wlkit.load(tmp_path / "model", network=body()).set_params(precision="auto").to("cpu")
+    assert np.allclose(loaded.decision_function(DATA.X), model.decision_function(DATA.X), atol=0.2)
+
+
+def test_on_cuda_features_are_those_of_the_cpu():
+    settings = {"pretrained": False, "image_size": 64, "cache": False}
+    there, here = (
+        wlkit.extract_features(DATA.X, "resnet18", device=d, **settings) for d in ("cuda", "cpu")
+    )
+    assert np.allclose(there, here, rtol=0.02, atol=0.02)
+
+
+def test_on_cuda_embeddings_are_those_of_the_cpu(tmp_path):
+    texts, encoder = ["my parcel is late", "refund"], tiny_encoder(tmp_path)
+    there, here = (
+        wlkit.extract_features(texts, encoder, device=d, cache=False) for d in ("cuda", "cpu")
+    )
+    assert np.allclose(there, here, atol=0.01)
+
+
+@pytest.mark.parametrize("key", GRADIENT)
+def test_no_step_waits_for_the_card(key):
+    model = tiny(key, attention=True, precision="float32")
+    model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
+    run, device, model.epoch_ = model._state.run, model._state.device, model.epochs
+    parts.set_training(model, True)
+    try:
+        for batch in batches(run.X, run.weak, grouped(np.arange(24), 8), device, model):
+            loop.step(model.loss, run.optimizer, batch, 4, run.scaler, means := Means())
+            torch.cuda.set_sync_debug_mode("error")  # from the second step on
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert np.isfinite(list(means.result().values())).all()
+
+
+def test_a_rehearsal_on_the_last_card_reports_its_memory():
+    card = f"cuda:{torch.cuda.device_count() - 1}"
+    results = reproduce(
+        "mime", methods="an", rehearse=True, device=card, settings={"image_size": 64}
+    )
+    (cost,) = results.attrs["rehearsal"]
+    assert cost["device"] == torch.cuda.get_device_name(card) and cost["card_bytes"] > 3e8

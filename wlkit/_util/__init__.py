@@ -1,0 +1,1 @@
+"""Argument checks, limits and safe writes, which any part may use."""

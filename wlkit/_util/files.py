@@ -1,0 +1,134 @@
+"""Where wlkit keeps files, and writing one whole or not at all."""
+
+import errno
+import glob
+import os
+import re
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)  # in seconds, between attempts to replace a file
+SCRATCH = re.compile(r"\..+\.[0-9a-f]{32}(\.\w+)?")
+ABANDONED = 3600  # seconds without a change, after which a scratch file has no writer
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("WLKIT_CACHE") or platformdirs.user_cache_dir("wlkit")).expanduser()
+
+
+def shipped(in_wheel: str, in_checkout: str) -> Path:
+    """A folder that a wheel carries inside the package, and a checkout beside it."""
+    package = Path(__file__).resolve().parent
+    return package / in_wheel if (package / in_wheel).is_dir() else package.parent / in_checkout
+
+
+DATA = shipped("_data", "data")
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files in `folder` and below it, relative to it, without hidden ones or a Mac's extras."""
+    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return [path for path in inside if not is_hidden(path.parts)]
+
+
+def is_hidden(parts: Iterable[str]) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in parts)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch file to write, which takes the place of `path` only if all goes well."""
+    path = path.resolve()  # a symbolic link stays, and leads to the new content
+    if path.exists() and not path.is_file():
+        raise OSError(f"{path} is not an ordinary file. Give another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    clear_abandoned(path.parent)
+    scratch = path.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{path.suffix}")
+    try:
+        with naming(path):
+            scratch.touch(0o600 if path.exists() else 0o666)
+            mode = (path if path.exists() else scratch).stat().st_mode
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())  # so that a power cut cannot leave an empty file
+            with suppress(OSError):  # some file systems have no modes
+                scratch.chmod(mode)
+        _rename(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The system's error for a full disk does not say which file it was writing."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        problem = f"{path} could not be written ({os.strerror(error.errno)})."
+        raise OSError(f"{problem} Make room on its disk, or give another folder.") from error
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a file that could not be written, before any long work is done for it."""
+    whole = Path(os.path.abspath(path))
+    folder = next(filter(os.path.exists, whole.parents), whole)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as trial:
+            inside = Path(trial, whole.relative_to(folder))
+            inside.parent.mkdir(parents=True, exist_ok=True)
+            inside.touch()
+    except OSError as error:
+        raise OSError(
+            f"{path} cannot be written ({error.strerror}). Give another name or folder."
+        ) from None
+
+
+def check_replaceable(name: str | Path, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+    """A command replaces only a file of the `kind` that it writes, or an empty one."""
+    path = Path(name).expanduser()
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(OSError, ValueError):  # it cannot even be read as one
+        if is_of_kind(path):
+            return
+    raise FileExistsError(
+        f"{path} exists and is not {kind}, so it may hold your work. Give another name, or move "
+        "that file."
+    )
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Delete the scratch files that `replacing` left when its process was killed."""
+    for path in folder.glob(".*"):
+        with suppress(OSError):
+            if SCRATCH.fullmatch(path.name) and time.time() - path.stat().st_mtime > ABANDONED:
+                path.unlink()
+
+
+def _rename(scratch: Path, path: Path) -> None:
+    """On Windows, a file that Excel or a sync client has open cannot be replaced."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            return os.replace(scratch, path)
+        time.sleep(pause)
+    spare = path.with_name(f"{path.stem}.unsaved{path.suffix}")
+    os.replace(scratch, spare)
+    raise PermissionError(
+        f"{path} cannot be replaced, probably because another program has it open. The new "
+        f"content is in {spare.name}. Close that program, and rename the file."
+    )
+
+
+def clear_scratch(path: Path) -> None:
+    """The same, at once, for a file that only this process writes."""
+    pattern = f".{glob.escape(path.stem[:64])}.{'[0-9a-f]' * 32}{glob.escape(path.suffix)}"
+    for scratch in path.parent.glob(pattern):
+        scratch.unlink()

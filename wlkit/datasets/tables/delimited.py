@@ -1,0 +1,101 @@
+"""The cells of a CSV or TSV file.
+
+Python's csv module splits them. pandas would join `"Never" she said` without a word, and cannot say
+which rows are short.
+"""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from wlkit._util import limits
+from wlkit._util.checks import first_few, warn
+from wlkit.datasets import reading
+from wlkit.datasets.tables.headers import HEADER_ROWS, Row, limited, named_row, under_header
+
+SEPARATORS = ",;\t|"
+LONGEST_CELL = 2**24
+
+
+def read_cells(
+    path: Path, wanted: Sequence[str], encoding: str | None, usual_encoding: str | None
+) -> pd.DataFrame:
+    """`attrs` has the file's separator and encoding."""
+    start = next(reading.blocks_of(path), b"")
+    commonest = max(SEPARATORS, key=lambda separator: start.count(separator.encode(), 0, 2**16))
+    limits.check_lines(reading.blocks_of(path), HEADER_ROWS, commonest)
+    text, encoding = reading.decode(reading.read_bytes(path), encoding, usual_encoding)
+
+    separator = _separator(text, wanted)
+    try:
+        rows = _split(text, separator, strict=True)
+        rows = _watched(rows, separator) if '"' in text else rows
+        cells = under_header(limited(rows), wanted, is_text=True)
+    except _QuoteError:
+        # TSV has no quoting of its own, so a mark that encloses no cell is just a mark.
+        plain = (
+            list(limited(_split(text, "\t", quoting=csv.QUOTE_NONE))) if separator == "\t" else []
+        )
+        if len({len(row) for _, row in plain[named_row(plain, wanted) or 0 :]}) != 1:
+            raise
+        cells = under_header(plain, wanted, is_text=True)
+    cells.attrs = {"separator": separator, "guessed_encoding": encoding}
+    return cells
+
+
+class _QuoteError(ValueError):
+    """A quotation mark is out of place."""
+
+
+def _split(text: str, separator: str, **dialect: int) -> Iterator[Row]:
+    csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text, newline=None))
+    number = 0
+    try:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)  # type: ignore[arg-type]
+        for number, row in enumerate(reader, 1):
+            if any(cells := list(map(str.strip, row))) and cells != ["```"]:
+                yield number, cells
+    except csv.Error as error:
+        raise _QuoteError(
+            f"Row {number + 1} has a quotation mark that is not closed, or has text after it "
+            f'({error}). Put the whole cell in quotes, and write a mark inside it as "".'
+        ) from None
+
+
+def _watched(rows: Iterator[Row], separator: str) -> Iterator[Row]:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    suspects = []
+    for number, row in rows:
+        for cell in row if "\n" in "".join(row) else ():
+            if 0 < cell.count(separator) == cell.count("\n") * (len(row) - 1):
+                suspects.append(number)
+        yield number, row
+    if suspects:
+        warn(
+            f"A quoted cell in row {first_few(suspects)} seems to hold whole rows. If so, "
+            "remove the stray quotation marks."
+        )
+
+
+def _separator(text: str, wanted: Sequence[str]) -> str:
+    """The one that gives a header with the wanted names, or else the evenest rows.
+
+    csv.Sniffer does not know the names, and is misled by a title and by tags such as a;b.
+    """
+    top = "\n".join(text[: 2**23].split("\n", 10 * HEADER_ROWS)[: 10 * HEADER_ROWS])
+
+    def merit(separator: str) -> tuple[int, ...]:
+        rows = list(islice(_split(top, separator), HEADER_ROWS))
+        if wanted and (header := named_row(rows, wanted)) is not None:
+            return 1, len(rows[header][1])
+        widths = Counter(len(row) for _, row in reversed(rows))  # in a tie the lower row wins
+        width, count = widths.most_common(1)[0] if rows else (0, 0)
+        return 0, count if width > 1 else 0, width
+
+    return max(SEPARATORS, key=merit)

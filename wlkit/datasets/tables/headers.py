@@ -1,0 +1,148 @@
+"""From a sheet's rows to a frame: finding the header, and the rows that belong under it."""
+
+import re
+import unicodedata
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow
+from pyarrow import compute
+
+from wlkit._util import limits
+from wlkit._util.checks import first_few, warn
+
+Row = tuple[int, list[Any]]  # its number as a spreadsheet shows it, and its cells
+HEADER_ROWS = 100  # the header is among this many rows from the top
+PLAIN = str.maketrans("\u2018\u2019", "''", "\u200b\ufeff")  # apostrophes; invisible marks
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b:?", re.I)
+
+
+def fold(text: Any) -> str:
+    """The form in which names that differ only in case or spaces are equal."""
+    if not (text := str(text)).isascii():
+        text = unicodedata.normalize("NFKC", text).translate(PLAIN)
+    return " ".join(text.casefold().split())
+
+
+def limited(rows: Iterator[Row]) -> Iterator[Row]:
+    cells = 0
+    for number, row in rows:
+        cells += len(row)
+        limits.check_limit(number, limits.ROWS + HEADER_ROWS, "rows")
+        limits.check_limit(cells, limits.TABLE_CELLS, "cells")
+        yield number, row
+
+
+def named_row(rows: list[Row], wanted: Sequence[str]) -> int | None:
+    """The fullest of the top rows that have all the wanted names: a title may have one too."""
+    names, top = set(map(fold, wanted)), [row for _, row in rows[:HEADER_ROWS]]
+    able = [i for i, row in enumerate(top) if names <= {fold(as_string(cell)) for cell in row}]
+    filled = {i: sum(cell != "" for cell in top[i]) for i in able}
+    enough = max(filled.values(), default=0)
+    if not names and enough > 2:
+        enough -= 1  # the header may lack a name for the first column
+    return next((i for i in able if filled[i] >= enough), None)
+
+
+def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> pd.DataFrame:
+    """The cells, indexed by their rows' numbers. A text file's are held by Arrow, to save room."""
+    rows = iter(rows)
+    top = list(islice(rows, HEADER_ROWS))
+    if (start := named_row(top, wanted)) is None:
+        names = [as_string(cell) for cell in top[named_row(top, ()) or 0][1]] if top else []
+        check_names(names, wanted)
+        raise ValueError("It has no header. Give the names, then a row an item.")
+    header = [" ".join(as_string(cell).split()) for cell in top[start][1]]
+    check_names(header, wanted)
+    width = max(j + 1 for j, name in enumerate(header) if name)
+
+    body = _Body(top[start][1], width)
+    flat = _held(filter(None, map(body.fitted, chain(top[start + 1 :], rows))), is_text)
+    totals = [number for number, row in body.last if number != body.numbers[0] and _is_total(row)]
+    for number in totals:
+        warn(f"Row {number} looks like a total, and is left out.")
+    body.check(totals, short_rows_are_usual=not is_text)
+
+    kept = np.flatnonzero(~np.isin(body.numbers, totals))
+    taken = (flat.take(width * kept + j) for j in range(width))
+    columns = [pd.Series(cells, dtype=flat.dtype) for cells in taken]
+    if unnamed := [j + 1 for j in range(width) if not header[j] and (columns[j] != "").any()]:
+        warn(f"Columns without a name are left out: {first_few(unnamed)}.")
+    cells = pd.DataFrame({name: c for name, c in zip(header, columns, strict=False) if name})
+    return cells.set_axis(np.array(body.numbers)[kept])
+
+
+def _held(rows: Iterator[list[Any]], is_text: bool) -> Any:
+    """Every cell in turn. Arrow splits a row far faster than it takes the cells one by one."""
+    if not is_text:
+        return np.fromiter(chain.from_iterable(rows), object)
+    joined = pyarrow.array(map("\0".join, rows), pyarrow.large_string())  # no text has a NUL
+    return pd.arrays.ArrowStringArray(compute.split_pattern(joined, "\0").flatten())
+
+
+class _Body:
+    """The rows under a header, which pass once. It notes what is wrong with them."""
+
+    def __init__(self, header: list[Any], width: int) -> None:
+        self.header, self.width = [str(cell).lower() for cell in header], width
+        self.numbers: list[int] = []
+        self.short: list[int] = []
+        self.long: list[int] = []
+        self.last: deque[Row] = deque(maxlen=3)
+
+    def check(self, totals: list[int], short_rows_are_usual: bool) -> None:
+        if not self.numbers:
+            raise ValueError("It has no rows under its header. Give the names, then a row an item.")
+        if long := [number for number in self.long if number not in totals]:
+            raise ValueError(
+                f"Row {long[0]} has more cells than the header has names. Name every column, and "
+                "put quotes round a cell that holds the separator."
+            )
+        short = [number for number in self.short if number not in totals]
+        if short and not short_rows_are_usual:
+            warn(f"These rows are short, so their last cells count as empty: {first_few(short)}.")
+
+    def fitted(self, numbered: Row) -> list[Any]:
+        """The row, with as many cells as the header has."""
+        number, row = numbered
+        if str(row[0]).lower() == self.header[0] and [str(c).lower() for c in row] == self.header:
+            return []  # the header again
+        self.numbers.append(number)
+        self.last.append(numbered)
+        if len(row) == self.width:
+            return row
+        limits.check_limit(len(self.numbers) * self.width, limits.TABLE_CELLS, "cells")
+        if len(row) < self.width:
+            self.short.append(number)
+        elif any(cell != "" for cell in row[self.width :]):
+            self.long.append(number)
+        return row[: self.width] + [""] * (self.width - len(row))
+
+
+def check_names(header: Sequence[Any], wanted: Iterable[Any]) -> None:
+    names = Counter(map(fold, header))
+    if lacking := [name for name in wanted if fold(name) not in names]:
+        raise ValueError(
+            f"It has no column {first_few(lacking)}. Its columns are {first_few(header, 20)}."
+        )
+    if twice := [name for name, count in names.items() if name and count > 1]:
+        raise ValueError(f"More than one column is named {first_few(twice)}. Rename them.")
+
+
+def _is_total(row: list[Any]) -> bool:
+    """The word, and after it nothing but numbers."""
+    first, *rest = (str(cell) for cell in row if cell != "")
+    return bool(TOTAL.fullmatch(first)) and not re.search(r"[^\W\d]", "".join(rest))
+
+
+def as_string(cell: Any) -> str:
+    """Excel stores 12 as 12.0. An apostrophe that only disarms a formula is dropped."""
+    if isinstance(cell, str):
+        return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return "" if pd.isna(cell) is True else str(cell)

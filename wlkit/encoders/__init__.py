@@ -1,0 +1,1 @@
+"""Images and texts as features: pixels, fine-tuning, frozen backbones and their cache."""

@@ -1,0 +1,190 @@
+"""A list of photos that is indexed like the rows of an array."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from wlkit._util.archives import Member
+from wlkit._util.checks import warn
+
+THREADS = min(16, os.cpu_count() or 1)  # Pillow decodes in parallel, with no extra processes
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".avif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".pgm", ".ppm"),
+)
+PALE = 200  # a grey level, of 255
+_READABLE: set[str] = set()  # the digests of the photos that this process has checked
+
+
+class Photos:
+    """Photos that stay on disk until they are needed. Users meet this as `datasets.ImageSet`."""
+
+    def __init__(self, photos: Iterable[Any]) -> None:
+        if isinstance(photos, str | os.PathLike):
+            raise ValueError("Give a list of photos, such as sorted(Path(folder).glob('*.jpg')).")
+        self.sources = np.fromiter(map(_source, photos), dtype=object)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __repr__(self) -> str:
+        return f"ImageSet of {len(self):,} photos"
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, int | np.integer):
+            return self.open(int(rows))
+        return type(self)(self.sources[rows])
+
+    def open(self, row: int, at_least: int | None = None) -> Image.Image:
+        """The photo. With `at_least`, a JPEG may be decoded smaller, down to that many pixels."""
+        source = self.sources[row]
+        if isinstance(source, np.ndarray):
+            return Image.fromarray(source).convert("RGB")
+        content = self._bytes(row)
+        try:
+            image = Image.open(io.BytesIO(content))
+            if at_least:
+                image.draft("RGB", (at_least, at_least))
+            is_deep_colour = ";16" in str(image.tile[:1]) and image.mode in ("RGB", "RGBA")
+            photo = _in_rgb(ImageOps.exif_transpose(image))
+            if is_deep_colour and np.asarray(photo).max() < 64:
+                warn(
+                    "Some colour photos have 16 bits and use little of their range, so they are "
+                    "read as nearly black. Save them with 8 bits, or stretch their values."
+                )
+            return photo
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            known = not isinstance(error, Image.UnidentifiedImageError)
+            raise self._unreadable(row, error if known else "it is not an image") from None
+
+    def digests(self) -> list[str]:
+        """A hash of each photo's content, which survives moving and renaming."""
+        return [
+            _hash(content + _treatment(content)) for content in map(self._bytes, range(len(self)))
+        ]
+
+    def check(self) -> str:
+        """Name every photo that cannot be decoded. If all can, return a hash of the whole set."""
+        digests: list[str] = []
+        faults: list[str] = []
+        with ThreadPoolExecutor(THREADS) as pool:
+            for start in range(0, len(self), 1024):
+                for outcome in pool.map(self._try, range(start, min(start + 1024, len(self)))):
+                    (digests if isinstance(outcome, str) else faults).append(str(outcome))
+        if faults:
+            count = f"{len(faults):,} of {len(self):,} photos cannot be read."
+            raise ValueError("\n".join([count, *faults[:10]]))
+        return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+    def _try(self, row: int) -> str | ValueError:
+        try:
+            digest = self._digest(row)
+            if digest not in _READABLE:
+                self.open(row, at_least=1)
+                _READABLE.add(digest)
+            return digest
+        except ValueError as error:
+            return error
+
+    def _digest(self, row: int) -> str:
+        return _hash(self._bytes(row))
+
+    def _bytes(self, row: int) -> bytes:
+        source = self.sources[row]
+        if isinstance(source, np.ndarray):
+            return str(source.shape).encode() + source.tobytes()
+        try:
+            return source.read_bytes()
+        except OSError as error:
+            raise self._unreadable(row, error.strerror or error) from None
+
+    def _unreadable(self, row: int, reason: Any) -> ValueError:
+        return ValueError(
+            f"Photo {row}, {self.sources[row]}, cannot be read ({reason}). "
+            "Replace it, or leave its row out."
+        )
+
+
+def readable_suffixes() -> tuple[str, ...]:
+    """Those that Pillow opens here, which depends on its version and its plug-ins."""
+    known = Image.registered_extensions()
+    return tuple(suffix for suffix in SUFFIXES if suffix in known)
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() in SUFFIXES and path.suffix.lower() not in readable_suffixes():
+        raise ValueError(
+            f"Pillow cannot open {path.name} here. Convert such photos to JPEG. For HEIC you can "
+            "instead install pillow-heif, and call pillow_heif.register_heif_opener() first."
+        )
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _treatment(content: bytes) -> bytes:
+    """A cache may hold features of these files from when they were read as dark, or as blank."""
+    try:
+        image = Image.open(io.BytesIO(content))
+        if image.mode[0] in "IF" and image.format in ("PNG", "TIFF"):
+            return b"stretched"
+        return b"on black" if _is_a_pale_shape(image) else b""
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return b""
+
+
+def _source(photo: Any) -> Path | Member | np.ndarray:
+    if isinstance(photo, str | os.PathLike):
+        return Path(photo).expanduser().absolute()
+    if isinstance(photo, Image.Image):
+        return np.asarray(_in_rgb(ImageOps.exif_transpose(photo)))
+    is_array = isinstance(photo, np.ndarray) and photo.dtype == np.uint8 and photo.ndim > 1
+    if isinstance(photo, Member) or (is_array and photo.size and photo.shape[2:] in ((), (3,))):
+        return photo
+    got = f"{photo.dtype} of shape {photo.shape}" if isinstance(photo, np.ndarray) else repr(photo)
+    raise ValueError(
+        "A photo must be a path, or a uint8 array of shape (height, width) or (height, width, 3); "
+        f"got {got}."
+    )
+
+
+def _in_rgb(image: Image.Image) -> Image.Image:
+    if image.mode[0] in "IF":  # more than 8 bits, which `convert` would clip to white
+        image = Image.fromarray(_in_eight_bits(np.asarray(image)))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        background = Image.new("RGBA", image.size, "black" if _is_a_pale_shape(image) else "white")
+        image = Image.alpha_composite(background, image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _is_a_pale_shape(image: Image.Image) -> bool:
+    """Whether an image has transparent parts, and the rest would hardly show on white."""
+    if not image.has_transparency_data:
+        return False
+    grey, opacity = np.asarray(image.convert("RGBA").convert("LA")).T
+    return bool(opacity.min() < 255 and opacity.any() and np.average(grey, weights=opacity) > PALE)
+
+
+def _in_eight_bits(values: np.ndarray) -> np.ndarray:
+    """A sensor's 10, 12 or 14 bits are often stored in 16. Other values are stretched to fit."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    low, high = float(values.min()), float(values.max())
+    if low >= 0 and values.dtype.kind in "iu" and high >= 64:
+        bits = max(8, int(high).bit_length())
+        return (values >> (bits + bits % 2 - 8)).astype(np.uint8)
+    if low >= 0 and 0.25 <= high <= 1:
+        low, high = 0, 1
+    return ((values.astype(float) - low) / (high - low or 1) * 255).round().astype(np.uint8)

@@ -1,0 +1,1 @@
+"""The playground's experiment: methods trained on points in a plane. It knows no widget."""

@@ -1,0 +1,89 @@
+"""Which device each job gets: one run on each, whichever process or cluster it runs in."""
+
+import hashlib
+import os
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from wlkit._util.checks import warn
+from wlkit.datasets.image_benchmarks import needs_download
+from wlkit.encoders import gpu_check
+from wlkit.training.state import check_device
+
+_used_here: list[str] = []  # a process stays with its card, since each that it touches costs memory
+
+
+@dataclass(frozen=True)
+class Cards:
+    """The devices of one command. With no `names`, every CUDA card that a worker sees.
+
+    A job takes a lock on its own machine, so the same rule serves local processes and Dask's
+    workers, and a worker that dies gives its card back.
+    """
+
+    names: tuple[str, ...] = ()
+    command: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @contextmanager
+    def claim(self) -> Iterator[str]:
+        """Wait for a free device, and give its name."""
+        names = self.names or tuple(f"cuda:{n}" for n in range(torch.cuda.device_count()))
+        if not names:
+            yield "auto"
+            return
+        name, lock = self._first_free(names)
+        _used_here.append(name)
+        try:
+            yield name
+        finally:
+            lock.release()
+
+    def _first_free(self, names: tuple[str, ...]) -> tuple[str, FileLock]:
+        places = sorted(enumerate(names), key=lambda place: place[1] not in _used_here)
+        while True:
+            for number, name in places:
+                lock = self._lock(number)
+                with suppress(Timeout):
+                    lock.acquire(blocking=False)
+                    return name, lock
+            time.sleep(0.5)
+
+    def _lock(self, number: int) -> FileLock:
+        # Workers that were each given a card of their own all call it cuda:0.
+        place = f"{self.command} {number} {os.environ.get('CUDA_VISIBLE_DEVICES')}"
+        digest = hashlib.sha256(place.encode()).hexdigest()[:24]
+        return FileLock(Path(tempfile.gettempdir()) / f"wlkit-{digest}.lock")
+
+
+def check_usable(names: list[str]) -> None:
+    for name in names:
+        if name == "auto":
+            continue
+        device = check_device(name)
+        if device.type == "cuda" and (problem := gpu_check.card_problem(name)):
+            raise ValueError(f"{problem.cause}. {problem.remedy}")
+
+
+def check_there_is_a_gpu(datasets: list[str]) -> None:
+    """For the full tier. With no GPU it does not start a download; with the data, it warns."""
+    problem = gpu_check.why_no_gpu()
+    if problem is None:
+        if (count := torch.cuda.device_count()) > 1:
+            every = " ".join(f"cuda:{n}" for n in range(count))
+            print(f"Using one of {count} cards. For a run on each, add --device {every}")
+        return
+    message = (
+        f"The full tier takes days or weeks without a GPU, and {problem.cause}. {problem.remedy} "
+        "--frozen, --small and --rehearse need no GPU"
+    )
+    if any(map(needs_download, datasets)):
+        raise ValueError(f"{message}; --device cpu goes on regardless. Nothing was downloaded.")
+    warn(f"{message}. Going on with the CPU.")

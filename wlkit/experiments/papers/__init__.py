@@ -1,0 +1,1 @@
+"""The papers' protocols, as lists of runs. `reproducing.reproduce` joins the other files."""

@@ -1,0 +1,174 @@
+"""A whole run on a few made photos: does it work here, how much memory, and for how long?
+
+Each method has a process of its own, so that its peak memory is its own, and so that a kill for
+lack of memory can be reported.
+"""
+
+import gc
+import math
+import os
+import tempfile
+import warnings
+from concurrent.futures import BrokenExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+from joblib.externals.loky import ProcessPoolExecutor
+
+from wlkit._util.files import cache_folder
+from wlkit.datasets import Dataset
+from wlkit.datasets.made_archives import made_benchmark
+from wlkit.encoders.devices import working_on
+from wlkit.encoders.pixels import bytes_kept
+from wlkit.experiments import runner
+from wlkit.experiments.papers import costs
+from wlkit.experiments.papers.job import Job, arrange
+from wlkit.experiments.papers.long_runs import LongRun
+from wlkit.experiments.papers.memory import peak_bytes
+from wlkit.experiments.papers.planning import Cell, Plan
+from wlkit.experiments.runner import Record
+from wlkit.training.loop import LESS_MEMORY, memory_advice
+
+USUAL_SET = {"mime": "voc2012", "nmcb": "voc2007"}
+TEST_PHOTOS = 4
+TRAINED_SHARE = 0.8 * 0.9  # of the training photos, after both kinds of validation
+
+
+def rehearse(
+    plan: Plan, machines: runner.Machines
+) -> tuple[dict[Cell, list[Record]], list[str], list[dict[str, Any]]]:
+    """Rehearse each row of the tables once. Give its record, any failures, and what it costs."""
+    rows = _rows_of(plan, machines)
+    device = machines.devices[0] if machines.devices else "auto"
+    finished: dict[Cell, list[Record]] = {}
+    failures: list[str] = []
+    reports: list[dict[str, Any]] = []
+    for cell, jobs in rows.items():
+        _, dataset, name, _ = cell
+        print(f"Rehearsing {name} on made photos in the layout of {dataset}.", flush=True)
+        record = _in_its_own_process(jobs[0].on_device(device))
+        if "error" in record:
+            failures.append(f"{name} on {dataset}: {record['error']}")
+            continue
+        finished[cell] = [record | {"tier": "rehearsal", "key": jobs[0].key}]
+        if "pace" in record:
+            reports.append({"dataset": dataset, "method": name} | _cost(record, jobs))
+            print(_in_words(reports[-1]), flush=True)
+    if reports:
+        print("Without --rehearse, and after any download:")
+        print(costs.in_a_list(reports))
+    return finished, failures, reports
+
+
+def _rows_of(plan: Plan, machines: runner.Machines) -> Plan:
+    """For each data set and method, its first cell and all its jobs."""
+    if machines.scheduler:
+        raise ValueError(
+            "A rehearsal measures this computer. Run it on a worker, without a scheduler."
+        )
+    first: dict[tuple[str, str], Cell] = {}
+    by_row: dict[Cell, dict[str, Job]] = {}
+    for cell, jobs in plan.items():
+        if jobs[0].tier in ("", "frozen"):
+            raise ValueError(
+                "A rehearsal is for fine-tuning on an image set, such as coco2014. For a table or "
+                "frozen features, use --quick."
+            )
+        if jobs[0].own_data:
+            raise ValueError("A rehearsal makes photos like a benchmark's. For yours, use --quick.")
+        row = by_row.setdefault(first.setdefault(cell[1:3], cell), {})
+        row |= {job.key: job for job in jobs}
+    return {cell: list(jobs.values()) for cell, jobs in by_row.items()}
+
+
+def _in_its_own_process(job: Job) -> Record:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="rehearsal-", dir=cache_folder()) as folder,
+        ProcessPoolExecutor(1) as process,
+    ):
+        try:
+            return process.submit(_perform, job, Path(folder)).result()
+        except BrokenExecutor:
+            return {"error": f"Its process was killed, probably for lack of memory. {LESS_MEMORY}"}
+        except KeyboardInterrupt:
+            process.shutdown(kill_workers=True)
+            raise
+        except Exception as error:
+            return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _perform(job: Job, folder: Path) -> Record:
+    """Read, train an epoch, write a checkpoint, stop, resume, finish, and score."""
+    os.environ["WLKIT_CACHE"] = str(folder)  # nothing that is made may pass for the real set
+    warnings.simplefilter("ignore", UserWarning)
+    if not job.is_long:
+        return job.perform(made_benchmark(job.dataset, folder, 10, TEST_PHOTOS))
+
+    model: Any = job.model().set_params(**job.resources)
+    in_memory = min(model.batch_size, model.micro_batch or model.batch_size)
+    data = made_benchmark(
+        job.dataset, folder, math.ceil(in_memory / TRAINED_SHARE) + 2, TEST_PHOTOS
+    )
+    device, short = job.device(), _shortened(job, folder)
+    with memory_advice(LESS_MEMORY), working_on(device):
+        checkpoint_bytes = _first_epoch(short, data, folder)
+        gc.collect()
+        record = short.perform(data)
+        gc.collect()
+        if "error" in record:
+            return record
+        pace = costs.pace_of(arrange(job, data))
+    on_card = torch.cuda.max_memory_reserved(device) if device.type == "cuda" else None
+    return record | {
+        **{"pace": pace, "checkpoint_bytes": checkpoint_bytes},
+        **{"host_bytes": peak_bytes(), "card_bytes": on_card},
+    }
+
+
+def _shortened(job: Job, folder: Path) -> Job:
+    """Two epochs that reach every stage of the method, with a checkpoint after each step."""
+    settings = job.settings | {"epochs": 2}
+    if job.method == "mime":
+        settings["warmup_epochs"] = 1
+    resources = job.resources | {"checkpoint_minutes": 0, "progress": False}
+    return replace(job, settings=settings, resources=resources, checkpoints=folder)
+
+
+def _first_epoch(job: Job, data: Dataset, folder: Path) -> int:
+    """Stop after one epoch, as a lost connection would. Give the size of what is left on disk."""
+    epochs = LongRun(arrange(job, data), folder, job.key).epochs()
+    next(epochs)
+    epochs.close()
+    return sum(path.stat().st_size for path in folder.glob(f"{job.key}.*"))
+
+
+def _cost(record: Record, jobs: list[Job]) -> dict[str, Any]:
+    sizes, image_size = costs.official_sizes(jobs[0]), jobs[0].model().get_params()["image_size"]
+    return costs.cost_of(jobs, record["pace"], sizes) | {
+        "host_bytes": record["host_bytes"] + psutil.Process().memory_info().rss,  # both processes
+        "card_bytes": record["card_bytes"],
+        "decoded_bytes": bytes_kept(sizes.train, image_size),
+        "checkpoint_bytes": record["checkpoint_bytes"],
+    }
+
+
+def _in_words(cost: dict[str, Any]) -> str:
+    host = f"{cost['host_bytes'] / 1e9:.1f} GB of {psutil.virtual_memory().total / 1e9:.1f}"
+    if cost["decoded_bytes"]:
+        host += (
+            f"; a real run adds {cost['decoded_bytes'] / 1e9:.1f} GB of photos, if there is room"
+        )
+    card = f"{cost['card_bytes'] / 1e9:.1f} GB" if cost["card_bytes"] else "no CUDA card was used"
+    lines = {
+        "passed": f"reading, training, a checkpoint, a resume and scoring, on {cost['device']}",
+        "peak memory, host": host,
+        "peak memory, card": card,
+        "checkpoints": f"{cost['checkpoint_bytes'] / 1e9:.1f} GB on disk",
+        "speed": f"{cost['photos_trained_a_second']:g} photos a second in training, and "
+        f"{cost['photos_scored_a_second']:g} in scoring",
+    }
+    return "\n".join(f"  {subject:18} {text}" for subject, text in lines.items())

@@ -1,0 +1,221 @@
+"""The papers' tables, from one call."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+from wlkit._util.checks import check_choice, check_number, warn
+from wlkit._util.files import check_replaceable, check_writable
+from wlkit.experiments import cards, records, runner
+from wlkit.experiments.papers import changes, costs, own, protocols, rehearsal, tables
+from wlkit.experiments.papers.job import Job
+from wlkit.experiments.papers.planning import Cell, Plan, Request, with_data
+from wlkit.experiments.trial import CHOICES
+
+Names = str | Iterable[str] | None
+
+
+def reproduce(
+    paper: str,
+    *,
+    datasets: Any = None,
+    methods: Any = None,
+    table: int | Names = None,
+    quick: bool = False,
+    frozen: bool = False,
+    small: bool = False,
+    trials: int | None = None,
+    full_search: bool = False,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    device: Names = None,
+    settings: Mapping[str, Any] | None = None,
+    clean: bool = True,
+    rehearse: bool = False,
+) -> pd.DataFrame:
+    """Run tables of the "nmcb" or "mime" paper under its protocol; see docs/reproducing.md.
+
+    Parameters
+    ----------
+    datasets : names, `Dataset`s, or files that `datasets.read` takes; by default each table's own.
+    methods : keys of `METHODS`, estimators, or import paths such as "mine.py:MyLoss"; by default
+        each table's own. A setting that you changed in an estimator stays, and the protocol sets
+        the others. Either argument may be a dict by name.
+    table : one or more of the paper's numbers, or "all". By default its main comparison.
+    quick : a small trial of the machinery, by default on made data. Its figures mean little.
+    frozen, small : for image sets, train on cached features, or fine-tune at a size that a CPU
+        manages. With neither, these are the papers' full runs, which need a GPU.
+    trials : this many splits, at most 10, in place of the protocol's number.
+    full_search : search the paper's whole grid of settings, which takes many times as long.
+    jobs : the number of processes; -1 uses every core.
+    scheduler : the address of a Dask scheduler, to use its workers instead.
+    out : a folder for the results. Each run is kept as it ends, and is never run again.
+    device : a PyTorch device such as "cuda:1", or several, for a run on each at once.
+    settings : changes to the protocol's, such as {"epochs": 5}, for every method that has them.
+        With `micro_batch`, `precision` or `checkpoint_minutes`, an unfinished run still resumes.
+    clean : False leaves out the choice of epoch by clean labels, and the scoring that it needs.
+    rehearse : take each method through a whole run on a few made photos, with no data set. It
+        prints the peak memory, the speed and the real run's time, and keeps them in
+        `attrs["rehearsal"]`. Its scores are meaningless.
+
+    The result has a row for each table, data set, method, split and `choice` of epoch. Failed
+    runs raise a warning, and are listed in its `attrs["failures"]`.
+    """
+    check_choice("paper", paper, protocols.TABLES)
+    if jobs != -1:
+        check_number("jobs, unless it is -1,", jobs, at_least=1, whole=True)
+    if frozen and small:
+        raise ValueError("The tier must be either frozen or small. Choose one.")
+    if trials is not None:
+        check_number("trials", trials, at_least=1, at_most=10, whole=True)
+    numbers = _listed(str(table) if isinstance(table, int) else table)
+    datasets, methods = (list(x) if isinstance(x, Iterator) else x for x in (datasets, methods))
+    method_names, own_methods = own.sort_methods(methods)
+    names, own_data = own.sort_datasets(datasets)
+    if not names and rehearse:
+        names = [rehearsal.USUAL_SET[paper]]
+    elif not names and quick:
+        names = ["digits"]
+    tier = "small" if small or quick else "full"
+    if frozen:
+        tier = "frozen"
+    request = Request(
+        paper=paper,
+        tables=numbers,
+        datasets=names,
+        methods=method_names,
+        quick=quick,
+        tier=tier,
+        trials=trials,
+        full_search=full_search,
+        settings=changes.as_changes(settings),
+        clean=clean,
+        rehearse=rehearse,
+        own_data=own_data,
+        own_methods=own_methods,
+    )
+    photo_sets = [name for _, name in request.pairs() if request.is_photos(name)]
+    if (frozen or small) and not photo_sets:
+        raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        check_writable(folder / "results.csv")
+        _check_only_ours(folder / "rehearsal" if rehearse else folder, request)
+    plan = request.plan(folder / "checkpoints" if folder else None)
+
+    named = [device] if isinstance(device, str | torch.device) else device or ()
+    devices = [str(name) for name in named]
+    machines = runner.Machines(jobs, scheduler, devices)
+    if scheduler is None:  # a cluster's cards are not here
+        cards.check_usable(devices)
+        if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
+            cards.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])
+
+    notes: dict[str, Any] = {"quick": quick}
+    if request.settings:
+        notes["changed"] = changes.in_words(request.settings)
+    if rehearse:
+        folder = folder / "rehearsal" if folder else None
+        finished, notes["failures"], notes["rehearsal"] = rehearsal.rehearse(plan, machines)
+    else:
+        finished, notes["failures"] = _run(plan, folder, machines)
+
+    results = pd.DataFrame(
+        row | _origin(request, plan[cell][0])
+        for cell, done in finished.items()
+        for row in _rows(plan[cell][0], cell, done)
+    )
+    results.attrs = notes
+    if folder and len(results):
+        used = sorted({run.get("device", "cpu") for done in finished.values() for run in done})
+        command = _command(request, datasets, methods)
+        records.write(results, folder / "results.csv", command, **notes, devices=used)
+        tables.export(results, folder)
+    if failures := notes["failures"]:
+        total = len(failures) + len({run["key"] for done in finished.values() for run in done})
+        warn(f"{len(failures)} of {total} runs failed. The first: {failures[0]}")
+    return results
+
+
+def _check_only_ours(folder: Path, request: Request) -> None:
+    """Refuse a folder in which someone's file has the name of one that will be written."""
+    stems = [f"table-{number}" for number, _ in request.pairs()]
+    signs = {
+        "results.csv": r"paper,table,dataset,method,split,",
+        "results.json": r'\{\s*"format_version": \d+,\s*"command"',
+        "runs.jsonl": r'\{"format_version"',
+        **{f"{name}.csv": r"(metric,dataset,method|dataset,(method,)?epoch)," for name in stems},
+        **{f"{name}.md": r"(NMCB|MIME), (Table|Figure) \w+: " for name in stems},
+        **{f"{name}.tex": r"\\begin\{longtable\}.*\n\\caption\{(NMCB|MIME), " for name in stems},
+    }
+    for name, sign in signs.items():
+        check_replaceable(folder / name, "a result of wlkit's", partial(_begins_with, sign))
+
+
+def _begins_with(pattern: str, path: Path) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        return bool(re.match(pattern, file.read(1000)))
+
+
+def _run(
+    plan: Plan, folder: Path | None, machines: runner.Machines
+) -> tuple[dict[Cell, list[runner.Record]], list[str]]:
+    """Each cell's finished runs, and a line for each run that failed."""
+    keyed = with_data(plan)
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    wanted = {key: job for cell in keyed.values() for key, job in cell.items()}
+    store = folder / "runs.jsonl" if folder else None
+    stored = runner.read_store(store)
+    long = [job for key, job in wanted.items() if job.is_long and key not in stored]
+    if long and machines.scheduler is None:
+        first = machines.devices[0] if machines.devices else "auto"
+        print(costs.estimate([job.on_device(first) for job in long]), flush=True)
+    done, failures = runner.complete(wanted, store, machines)
+    return {cell: [done[k] for k in keys if k in done] for cell, keys in keyed.items()}, failures
+
+
+def _rows(job: Job, cell: Cell, finished: list[runner.Record]) -> Iterator[dict[str, Any]]:
+    """Each way of choosing the epoch also chooses among the settings, by its own criterion."""
+    paper, (number, dataset, method, split) = job.paper, cell
+    about = {"paper": paper, "table": number, "dataset": dataset, "method": method, "split": split}
+    if finished and finished[0].get("tier"):
+        about["tier"] = finished[0]["tier"]
+    if finished and "mislabelled" in protocols.TABLES[paper][number].metrics:
+        for epoch, share in enumerate(finished[0]["mislabelled"], start=1):
+            yield about | {"choice": "every epoch", "epoch": epoch, "mislabelled": share}
+        return
+    for choice in (choice for choice in CHOICES if finished and choice in finished[0]):
+        criteria = [record[choice]["criterion"] for record in finished]
+        best = finished[criteria.index(max(criteria))]
+        figures = {name: value for name, value in best[choice].items() if name != "criterion"}
+        clean = choice == "clean" or job.method == "supervised"
+        settings = " ".join(f"{name}={value}" for name, value in best["settings"].items())
+        yield about | {"choice": choice, "clean_labels": clean, "settings": settings, **figures}
+
+
+def _origin(request: Request, job: Job) -> dict[str, Any]:
+    """More columns, so that a row of the user's is never taken for the paper's by its name."""
+    if not (request.own_data or request.own_methods):
+        return {}
+    key = job.own_method.key if job.own_method else job.method
+    return {"key": key or "", "own_method": bool(job.own_method), "own_data": bool(job.own_data)}
+
+
+def _command(request: Request, datasets: Any, methods: Any) -> str:
+    files, paths = own.as_typed(datasets), own.as_typed(methods)
+    if files is None or paths is None:
+        return f"experiments.reproduce, in Python, with the options of: {request.command()}"
+    return replace(request, datasets=files or request.datasets, methods=paths).command()
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names or ())))

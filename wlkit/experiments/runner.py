@@ -1,0 +1,160 @@
+"""The one runner. It does a list of runs on this machine's cores, its GPUs or a Dask cluster."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+import psutil
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from tqdm import tqdm
+
+from wlkit._util.checks import warn
+from wlkit._util.files import naming, replacing
+from wlkit.datasets import Dataset
+from wlkit.experiments.cards import Cards
+
+FORMAT_VERSION = 1
+BYTES_OF_A_PROCESS = 7e8  # Python with PyTorch, before any data
+KILLED = "not run, because a worker was killed. If memory ran out, use fewer jobs."
+
+Record = dict[str, Any]  # what a run found, or its "error"
+
+
+class Run(ABC):
+    """One method, with its settings, on one split of one data set."""
+
+    @abstractmethod
+    def perform(self, data: Dataset | None = None, device: str | None = None) -> Record:
+        """`data` is what `shared_data` gave, and `device` is one that this run has to itself."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it fine-tunes a backbone, and so cannot share a device."""
+        return False
+
+    def shared_data(self) -> Dataset | None:
+        """Large features, of which this computer's processes should share one copy."""
+        return None
+
+    def tidy_up(self) -> None:
+        """Called once its record has been stored."""
+        return None
+
+
+@dataclass(frozen=True)
+class Machines:
+    """Where the runs are done."""
+
+    processes: int = -1
+    scheduler: str | None = None
+    devices: Sequence[str] = ()
+
+    def needs_a_card(self, run: Run) -> bool:
+        if self.devices:
+            return run.is_long or set(self.devices) != {"cpu"}
+        return run.is_long and self.scheduler is not None
+
+    def processes_for(self, runs: list[Run]) -> int:
+        if any(run.is_long for run in runs) or set(self.devices) - {"cpu"}:
+            count = max(1, len(self.devices))
+            if self.processes > count:
+                warn("Each device takes one run at a time. For more, name more in --device.")
+            return count
+        sizes = [data.X.nbytes for run in runs if (data := run.shared_data())]
+        if self.processes == -1 and sizes:
+            each = BYTES_OF_A_PROCESS + 2 * max(sizes)  # a run copies them as it splits them
+            return max(1, min(effective_n_jobs(-1), int(psutil.virtual_memory().available / each)))
+        return self.processes
+
+
+def complete(
+    wanted: Mapping[str, Run], store: Path | None, machines: Machines
+) -> tuple[dict[str, Record], list[str]]:
+    """The record of every run that succeeded, now or earlier, and a line for each that failed.
+
+    `wanted` has the runs by key. Each record is added to the file `store` as it arrives.
+    """
+    done = {key: record for key, record in read_store(store).items() if key in wanted}
+    todo = {key: run for key, run in wanted.items() if key not in done}
+    errors = dict.fromkeys(todo, KILLED)
+    if todo and store and store.exists() and not (text := store.read_bytes()).endswith(b"\n"):
+        with replacing(store) as scratch:  # end the line that a kill cut short
+            scratch.write_bytes(text + b"\n")
+    with tqdm(total=len(wanted), initial=len(done), unit="run", delay=2, leave=False) as bar:
+        for record in _records(todo, machines) if todo else ():
+            key = record["key"]
+            if "error" in record:
+                errors[key] = record["error"]
+            else:
+                _append(store, record)
+                done[key] = record
+                wanted[key].tidy_up()
+            bar.update()
+    return done, [f"{run}: {errors[key]}" for key, run in todo.items() if key not in done]
+
+
+def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
+    cards = Cards(tuple(machines.devices))
+
+    def task(key: str, run: Run) -> Any:
+        data = None if machines.scheduler else run.shared_data()
+        return delayed(_work)(key, run, data, cards if machines.needs_a_card(run) else None)
+
+    with _backend(machines, list(todo.values())), suppress(BrokenExecutor):
+        yield from Parallel(return_as="generator_unordered", batch_size=1)(
+            starmap(task, todo.items())
+        )
+
+
+def _work(key: str, run: Run, data: Dataset | None, cards: Cards | None) -> Record:
+    with cards.claim() if cards else nullcontext() as device:
+        return {"format_version": FORMAT_VERSION, "key": key} | run.perform(data, device)
+
+
+def read_store(store: Path | None) -> dict[str, Record]:
+    """The records in a file of one JSON object a line. A line cut short by a kill is skipped."""
+    records = {}
+    for line in store.read_bytes().splitlines() if store and store.exists() else ():
+        try:
+            record = json.loads(line)
+            key, version = record["key"], record["format_version"]
+        except (ValueError, KeyError, TypeError):
+            continue
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"{store} was written by a newer wlkit. Upgrade, or use another folder."
+            )
+        records[key] = record
+    return records
+
+
+def _append(store: Path | None, record: Record) -> None:
+    if store is None:
+        return
+    with naming(store), store.open("a", encoding="utf-8", newline="\n") as file:
+        print(json.dumps(record, separators=(",", ":")), file=file)
+
+
+@contextmanager
+def _backend(machines: Machines, todo: list[Run]) -> Iterator[None]:
+    scheduler = machines.scheduler
+    if scheduler is None:
+        with parallel_config(n_jobs=machines.processes_for(todo)):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("A scheduler needs Dask. Install wlkit's extra `cluster`.") from None
+    try:
+        client = Client(scheduler, timeout=15)
+    except OSError:
+        raise OSError(f"No Dask scheduler answers at {scheduler}. Check its address.") from None
+    with client, parallel_config(backend="dask", n_jobs=-1):
+        yield

@@ -1,0 +1,99 @@
+"""A model with its rows, and the three ways of choosing the epoch whose test figures count."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit import labels, metrics, theory
+from wlkit._util.checks import check_choice
+from wlkit.datasets import Dataset
+from wlkit.experiments import records
+from wlkit.methods.mime import MIME
+from wlkit.training import Learner
+from wlkit.training.pipelines import method_in
+
+SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
+CHOICES = ("last", "weak", "clean")
+Outcome = dict[str, Any]  # for each choice: its criterion, its epoch, and the test metrics then
+
+
+@dataclass
+class Trial:
+    model: Any
+    known: pd.DataFrame  # the labels of `train` that the model may see
+    train: Dataset
+    clean: Dataset  # the fully labelled rows of the "clean" choice; they may be `test` itself
+    test: Dataset
+    choices: tuple[str, ...] = CHOICES
+    by_label: bool = False  # whether that choice goes by mAP, and not by each row's precision
+
+    def tested(self) -> dict[str, float]:
+        """The test metrics of the model as it stands."""
+        return self.report(self.model.decision_function(self.test.X))
+
+    def run(self) -> Outcome:
+        """Fit, and score the test rows after every epoch. For a table, that costs little."""
+        outcome: Outcome = {}
+        for epoch in self._epochs():
+            scores = self.model.decision_function(self.test.X)
+            chosen = {}
+            if epoch == getattr(self.model, "best_epoch_", 1):
+                chosen["weak"] = self.weak_criterion(epoch)
+            if "clean" in self.choices:
+                same = self.clean is self.test
+                on_clean = scores if same else self.model.decision_function(self.clean.X)
+                if is_best(outcome, "clean", criterion := self.clean_criterion(on_clean)):
+                    chosen["clean"] = criterion
+            if epoch == getattr(self.model, "epochs", 1):
+                chosen["last"] = self.weak_criterion(epoch)
+            if chosen:
+                report = self.report(scores)
+                for choice, value in chosen.items():
+                    outcome[choice] = {"criterion": value, "epoch": epoch, **report}
+            self.note_wrong_promotions(outcome, epoch)
+        return outcome | {"device": self.device_name()}
+
+    def weak_criterion(self, epoch: int) -> float:
+        return round(float(self.model.history_.get("weak_score", {}).get(epoch, 0.0)), 6)
+
+    def clean_criterion(self, scores: np.ndarray) -> float:
+        metric = metrics.mean_average_precision if self.by_label else metrics.average_precision
+        return round(metric(self.clean.Y, scores), 6)
+
+    def report(self, scores: np.ndarray) -> dict[str, float]:
+        """The metrics of these scores of the test rows."""
+        predictions = method_in(self.model).decide(scores)
+        return metrics.report(self.test.Y, scores, predictions).round(5).to_dict()
+
+    def note_wrong_promotions(self, outcome: Outcome, epoch: int) -> None:
+        if isinstance(self.model, MIME):
+            wrong = round(theory.observed_error_rate(self.train.Y, self.model.pseudo_labels_), 5)
+            outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
+
+    def device_name(self) -> str:
+        if not isinstance(self.model, Learner):
+            return "cpu"
+        return records.device_name(next(self.model.parameters()).device)
+
+    def _epochs(self) -> Iterable[int]:
+        """Fit, and pause after each epoch. A method without epochs has one."""
+        if isinstance(self.model, Learner):
+            return (model.epoch_ for model in self.model.fit_epochs(self.train.X, self.known))
+        self.model.fit(self.train.X, self.known)
+        return [1]
+
+
+def simulate_quietly(Y: pd.DataFrame, kind: str, seed: int, **simulator: Any) -> pd.DataFrame:
+    """Weak labels, for a caller that reports the rows without any in its own way."""
+    check_choice("kind", kind, SIMULATORS)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return SIMULATORS[kind](Y, random_state=seed, **simulator)
+
+
+def is_best(outcome: Outcome, choice: str, criterion: float) -> bool:
+    """The later epoch wins a tie."""
+    return choice not in outcome or criterion >= outcome[choice]["criterion"]

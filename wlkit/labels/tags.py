@@ -1,0 +1,169 @@
+"""From tags to a table of weak labels, and doubts about the labels that come out."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlkit._util.checks import check_same_order, first_few, warn
+from wlkit.labels.encoding import ABSENT, KIND_NAMES, PRESENT
+
+Places = Mapping[int, Iterable[tuple[int, int]]]  # for each kind, pairs of a row and a column
+JOINERS = (*",;|#，；、/+&", " and ", " ", "\t", ":", "_", "-")
+BRACKETS = ("()", "[]", "{}", "（）")
+SCRAP = re.compile(r"""^["'].*[^"']$|^[^"']+"$|^(['"]).*\1$|['"]\s*:|\w\(['"]""")
+
+
+def from_tags(
+    present: Iterable[Any] | None = None,
+    absent: Iterable[Any] | None = None,
+    names: Iterable[Any] | None = None,
+) -> pd.DataFrame:
+    """Build weak labels from a column of tags known to be present, to be absent, or both.
+
+    A cell is one tag, a list of tags, or empty (None, NaN or ""). Spaces round a tag are dropped;
+    a string is never split. `names` fixes the columns; by default they are the tags seen, sorted.
+
+    >>> from_tags(present=["cat", ["cat", "dog"]], absent=["dog", None])
+       cat  dog
+    0    1   -1
+    1    1    1
+    """
+    given = {kind: c for kind, c in ((PRESENT, present), (ABSENT, absent)) if c is not None}
+    if not given:
+        raise ValueError("Give tags as present=..., absent=..., or both.")
+    cells = {kind: _tag_column(KIND_NAMES[kind], column) for kind, column in given.items()}
+    lengths = [len(column) for column in cells.values()]
+    if len(set(lengths)) > 1:
+        raise ValueError(
+            f"present has {lengths[0]} rows but absent has {lengths[1]}. Give both a cell for "
+            "every row, with None where there is no tag."
+        )
+    check_same_order("present", present, "absent", absent)
+    index = next((c.index for c in given.values() if isinstance(c, pd.Series)), range(lengths[0]))
+
+    seen = {tag for column in cells.values() for cell in column for tag in cell}
+    position = {name: j for j, name in enumerate(_label_names(names, seen))}
+    places = {
+        kind: [(i, position[tag]) for i, cell in enumerate(column) for tag in cell]
+        for kind, column in cells.items()
+    }
+    weak, both = build(places, index, list(position))
+    if both:
+        raise ValueError(
+            f"Row {both[0][0]!r} has {both[0][1]!r} as both present and absent. "
+            "Remove the one that is wrong."
+        )
+    if names is None:
+        remedy = "If they are, give lists, by column.str.split({}); if not, give names."
+        doubt_labels(position, remedy)
+    return weak
+
+
+def build(places: Places, index: Any, names: Sequence[Any]) -> tuple[pd.DataFrame, list[tuple]]:
+    """The weak labels, and each row and label that is both present and absent, and so unknown."""
+    weak = np.zeros((len(index), len(names)), np.int8)
+    present, absent = (
+        np.array(list(places.get(kind, ())), int).reshape(-1, 2) for kind in (PRESENT, ABSENT)
+    )
+    weak[*present.T] = PRESENT
+    both = np.unique(absent[weak[*absent.T] == PRESENT], axis=0)
+    weak[*absent.T] = ABSENT
+    weak[*both.T] = 0
+    table = pd.DataFrame(weak, index, list(names), copy=False)
+    rows = table.index[both[:, 0]].tolist()
+    return table, [(row, names[j]) for row, j in zip(rows, both[:, 1], strict=True)]
+
+
+def doubt_labels(names: Iterable[Any], remedy: str, already_split: Collection[str] = ()) -> None:
+    """Warn if labels look like scraps of a list, or like other labels joined together.
+
+    `remedy` has {} where the joining character goes.
+    """
+    texts = [name for name in names if isinstance(name, str)]
+    if scraps := [name for name in texts if _is_a_scrap(name)]:
+        warn(
+            f"These labels look like scraps of a list: {first_few(scraps)}. Write each cell as "
+            "plain tags or as a whole list, which datasets.read_table takes. If a label has a "
+            "comma in it, give that function other tag_separators (--tag-separators)."
+        )
+        return
+    labels = {name.casefold() for name in texts}
+    if twins := [name for name in texts if name[-1:] in ".!?:" and name[:-1].casefold() in labels]:
+        warn(
+            f"These labels differ from another only by a last mark: {first_few(twins)}. Remove it."
+        )
+    for joiner, pattern in ((" ", r"#\S+( #\S+)+"), ("<>", r"(<[^<>]+>){2,}")):
+        if joined := [name for name in texts if re.fullmatch(pattern, name)]:
+            advice = remedy.format(repr(joiner))
+            warn(f"These labels look like several: {first_few(joined)}. {advice}")
+            return
+    for joiner in (joiner for joiner in JOINERS if joiner not in already_split):
+        if joined := _joined_by(joiner, texts):
+            warn(
+                f"These labels look like other labels joined by {joiner!r}: {first_few(joined)}. "
+                f"{remedy.format(repr(joiner))}"
+            )
+            return
+
+
+def _is_a_scrap(name: str) -> bool:
+    is_unpaired = any(name.count(pair[0]) != name.count(pair[1]) for pair in BRACKETS)
+    is_whole_list = re.fullmatch(r"""[(\[{]\s*['"].*[)\]}]""", name)
+    is_numbered_or_a_smiley = re.match(r"\w{1,2}\) |[:;]-?[()]$", name)
+    return bool(
+        (is_unpaired and not is_numbered_or_a_smiley) or is_whole_list or SCRAP.search(name)
+    )
+
+
+def _joined_by(joiner: str, names: list[str]) -> list[str]:
+    labels = {name.casefold() for name in names}
+    split = {name: [part.strip() for part in name.casefold().split(joiner)] for name in names}
+    several = {name: parts for name, parts in split.items() if len(parts) > 1 and all(parts)}
+    distinct = {part for parts in split.values() for part in parts}
+    is_punctuation = joiner in ",;|#，；、"
+    if 1.5 * len(distinct) < len(labels) and (is_punctuation or joiner == " "):
+        return list(several)  # a few words in many combinations
+    enough = any if is_punctuation else all
+    return [name for name, parts in several.items() if enough(part in labels for part in parts)]
+
+
+def _tag_column(name: str, column: Any) -> list[list[Any]]:
+    if isinstance(column, str | pd.DataFrame | Mapping) or not isinstance(column, Iterable):
+        raise ValueError(
+            f"{name} must be one column with a cell for each row, such as table['tag'] or "
+            f"['cat', 'dog']; got a {type(column).__name__}."
+        )
+    cells = (cell if pd.api.types.is_list_like(cell) else [cell] for cell in column)
+    return [[tag for tag in map(_tidy_tag, cell) if tag != ""] for cell in cells]
+
+
+def _tidy_tag(tag: Any) -> Any:
+    tag = tag.item() if isinstance(tag, np.generic) else tag
+    if pd.api.types.is_list_like(tag):
+        raise ValueError(f"A tag must be a string or a number; got {tag!r}. Flatten that cell.")
+    if pd.isna(tag):
+        return ""
+    if isinstance(tag, float) and tag.is_integer():  # pandas stores integers with gaps as floats
+        return int(tag)
+    return tag.strip() if isinstance(tag, str) else tag
+
+
+def _label_names(names: Iterable[Any] | None, seen: set[Any]) -> list[Any]:
+    in_order = sorted(seen, key=lambda tag: (isinstance(tag, str), tag))
+    if names is None:
+        if not seen:
+            raise ValueError("Every cell is empty. Check that this is the column of tags.")
+        return in_order
+    listed = [_tidy_tag(name) for name in names]
+    if len(set(listed)) < len(listed):
+        twice = next(name for name in listed if listed.count(name) > 1)
+        raise ValueError(f"names lists {twice!r} twice. List each label once.")
+    if strangers := seen.difference(listed):
+        raise ValueError(
+            f"These tags are not in names: {first_few([t for t in in_order if t in strangers])}. "
+            "Add them to names, or correct their spelling."
+        )
+    return listed

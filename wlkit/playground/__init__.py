@@ -1,1 +1,0 @@
-"""The playground: `settings`, an `engine` that knows no widget, and two views of a `session`."""

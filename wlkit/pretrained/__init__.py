@@ -1,1 +1,0 @@
-"""Frozen features from pretrained networks, and their cache."""

@@ -1,1 +1,0 @@
-"""Running the papers' protocols, and keeping and showing their results."""

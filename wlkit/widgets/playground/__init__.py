@@ -1,0 +1,1 @@
+"""The playground's views and controls. `experiments.boundaries` does the training."""
