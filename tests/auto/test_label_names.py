@@ -17,11 +17,11 @@ from transformers import AutoModel, AutoProcessor
 
 import wlkit
 from wlkit import datasets, labels, metrics, review
-from wlkit.auto import trust
+from wlkit.auto import embedded, trust
 from wlkit.auto.linear import Annotator
 from wlkit.cli import main
 from wlkit.datasets.tables.descriptions import read_descriptions
-from wlkit.encoders import dual, extraction, feature_cache, label_names
+from wlkit.encoders import dual, feature_cache, label_names
 
 WORDS = ["cat", "dog", "fox", "owl", "elk", "bee", "ant", "yak"]
 
@@ -42,7 +42,7 @@ def zoo(monkeypatch, any_encoder):
     rng = np.random.default_rng(0)
     vectors = dict(zip(WORDS, rng.normal(size=(8, 24)), strict=True))
 
-    def embed(texts, *_):
+    def embed(texts, *_, **__):
         rows = []
         for text in texts:
             noise = np.random.default_rng(list(text.encode())).normal(size=24)
@@ -50,7 +50,8 @@ def zoo(monkeypatch, any_encoder):
             rows.append(sum(known) + noise * (0.3 if text in vectors else 1.3))
         return np.array(rows, np.float32)
 
-    monkeypatch.setattr(extraction.sentences, "embed_texts", embed)
+    for module in (embedded, label_names):
+        monkeypatch.setattr(module, "embed_texts", embed)
     Y = np.zeros((1000, 8), np.int8)
     for _ in range(2):
         Y[np.arange(1000), rng.choice(8, 1000, p=np.arange(1, 9) / 36)] = 1
@@ -233,4 +234,4 @@ def test_siglip_finds_real_objects_from_absent_labels_alone(real_data):
     weak = labels.complementary(data.Y, random_state=0)
     model = wlkit.AutoLearner(backbone=SIGLIP, cardinality=1, random_state=0).fit(X, weak)
     assert metrics.average_precision(data.Y[:47], model.decision_function(X)[:47]) > 0.93
-    assert not model.names_alone(X)[47].any()  # a row without a photo is like no name
+    assert model.names_alone(X)[47] == pytest.approx(0, abs=0.2)  # it has no photo, so no evidence

@@ -132,7 +132,7 @@ def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     assert of("borrowed", "03")["flags"] == "mix calls wlkit's own mix; ramp calls wlkit's own ramp"
     assert of("borrowed", "01")["flags"] == "coverage_by_hand is computed by wlkit"
     assert of("several", "14")["status"] == "ran; it holds the lesson's own solutions"
-    assert of("several", "04")["out of"] == "2" and "earlier edition" in of("several", "04").status
+    assert of("several", "04")["out of"] == "6"
     assert of("trains", "07")[["marks", "status", "flags"]].tolist() == [1, "ran", ""]
     assert of("trains", "07")["reasons"].startswith("promote: Not attempted")
     assert marks.loc[("several", ""), "status"].str.startswith("not opened").tolist() == [True] * 2

@@ -142,9 +142,7 @@ def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
         return read(inbox.File("x", tuple(inbox.Cell(True, cell) for cell in cells)))[0]
 
     assert list(held("# 10 · Stability", "x = 1  # wlkit.check('gdf', gdf)")) == ["10"]
-    first_edition = ["# 04 · Decision boundaries", "absent_chances = 1"]
-    assert len(held(*first_edition)["04"]) == 2
-    assert len(held(*first_edition, "wlkit.course.quiz('04')")["04"]) == 6
+    assert len(held("# 04 · Decision boundaries", "absent_chances = 1")["04"]) == 6
 
 
 def test_what_is_handed_to_the_check_counts_only_if_the_name_is_never_set():

@@ -29,7 +29,7 @@ from wlkit._util import archives
 from wlkit.datasets import DataUnavailableError, downloads
 from wlkit.datasets.downloads import Source
 from wlkit.experiments.papers import tiers
-from wlkit.training import parts
+from wlkit.training import loop, parts
 from wlkit.training.batches import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore:This copy of")
@@ -312,7 +312,8 @@ def test_one_step_of_each_full_architecture(real_data, paper, key):
     before, model.epoch_ = watched.clone(), model.epochs
     (batch,) = batches(run.X, run.weak, [np.arange(2)], model._state.device, model)
     parts.set_training(model, True)
-    terms = wlkit.training.train_epoch(model.loss, run.optimizer, [batch])
+    loop.step(model.loss, run.optimizer, batch, None, run.scaler, run.means)
+    terms = run.means.result()
     assert batch.x.shape == (2, 3, 448, 448) and not torch.equal(watched, before)
     assert np.isfinite(list(terms.values())).all() and len(terms) == (3 if key == "lagc" else 2)
     assert all(weight.grad is not None for weight in model.parameters())

@@ -22,9 +22,9 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("wild", [99999, -1e12])
 def test_autolearner_withstands_wild_values_and_years_and_the_report_names_them(wild):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(50, 1, (600, 4)), columns=list("abcd"))
+    X = pd.DataFrame(rng.normal(50, 1, (3300, 4)), columns=list("abcd"))
     Y = pd.get_dummies(X.idxmax(axis=1), dtype=int)
-    spoiled = X.assign(year=rng.integers(1990, 2020, 600), note=rng.choice(["u", "v"], 600))
+    spoiled = X.assign(year=rng.integers(1990, 2020, len(X)), note=rng.choice(["u", "v"], len(X)))
     spoiled.loc[7, "a"] = spoiled.loc[9, "b"] = wild
     found = []
     for table in (X, spoiled, spoiled.iloc[:, :5].to_numpy()):

@@ -15,7 +15,7 @@ from wlkit.encoders.photos import Photos
 from wlkit.experiments.papers import tiers
 from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
-from wlkit.training import Batch, loop, parts, train_epoch
+from wlkit.training import Batch, loop, parts
 from wlkit.training.batches import TableInput, batches, grouped
 
 DATA = coloured()
@@ -107,8 +107,7 @@ def test_lagcs_second_stage_starts_afresh_from_the_best_weights(monkeypatch):
 
     epochs = model.fit_epochs(DATA.X, weak_for("lagc", DATA.Y))
     monkeypatch.setattr(model, "begin_step", spy)
-    scores = iter([0.9, 0.1, 0.1, 0.1])
-    monkeypatch.setattr(loop, "agreement", lambda *_: next(scores))
+    monkeypatch.setattr(loop, "validate", lambda weak, scores, history: ({}, not history))
     list(epochs)
     assert starts[2][:2] == starts[0][:2] == (0, pytest.approx(model.lr / 25))
     assert torch.equal(starts[2][2], starts[1][2])
@@ -161,15 +160,16 @@ def test_loading_a_backbone_downloads_nothing_and_weights_can_come_from_a_file(
 @pytest.mark.parametrize("key", GRADIENT)
 def test_a_step_touches_nothing_but_its_device(key, monkeypatch):
     """Mixing a CPU tensor with one on the meta device is an error, as it is on a GPU."""
+    monkeypatch.setattr("wlkit.encoders.pixels.strong", torch.clone)  # it looks at the values
     model = tiny(key, attention=True)
     model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
     parts.set_training(model.to("meta"), True)
     assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"meta"}
-    monkeypatch.setattr(loop.Means, "result", lambda means: means.sums)
     run, model.epoch_ = model._state.run, 4
     served = batches(run.X, run.weak, grouped(np.arange(16), 8), torch.device("meta"), model)
-    sums = train_epoch(model.loss, model.make_optimizer(), served, micro_batch=4)
-    assert {total.device.type for total in sums.values()} == {"meta"}
+    for batch in served:
+        loop.step(model.loss, model.make_optimizer(), batch, 4, run.scaler, run.means)
+    assert {total.device.type for total in run.means.sums.values()} == {"meta"}
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
@@ -289,7 +289,7 @@ def test_sgd_in_float16_keeps_no_momentum_from_a_skipped_first_step():
     run, scaler = model._state.run, torch.amp.GradScaler("cpu", init_scale=2.0**100)
     model.epoch_ = 1
     served = batches(run.X, run.weak, [np.arange(8)], torch.device("cpu"), model)
-    train_epoch(model.loss, run.optimizer, served, scaler=scaler)
+    loop.step(model.loss, run.optimizer, next(served), None, scaler, run.means)
     assert scaler.get_scale() == 2.0**99  # it overflowed, and was skipped
     assert not any("momentum_buffer" in state for state in run.optimizer.state.values())
 

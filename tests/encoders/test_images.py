@@ -14,8 +14,9 @@ from photos import coloured
 from PIL import Image
 
 import wlkit
-from wlkit._util import archives, augmentations, feature_cache
+from wlkit._util import archives
 from wlkit.datasets import ImageSet
+from wlkit.encoders import feature_cache
 from wlkit.encoders.pixels import Augmentation, Pixels
 from wlkit.networks import Backbone
 
@@ -116,12 +117,12 @@ def test_views_depend_on_the_seed_the_epoch_and_the_row_alone():
         return next(photos.serve([np.array(rows)], cpu, how))
 
     everything, plain = served(range(12)), photos[np.arange(12)]
-    assert all(torch.equal(a[[7, 3]], b) for a, b in zip(everything, served([7, 3]), strict=True))
-    assert not torch.equal(everything[1], served(range(12), epoch=2)[1])
+    assert torch.equal(everything[0][[7, 3]], served([7, 3])[0])
+    assert not torch.equal(everything[0], served(range(12), epoch=2)[0])
+    assert all(not torch.equal(weak, strong) for weak, strong in zip(*everything, strict=True))
     mirrored = (everything[0] == plain.flip(3)).flatten(1).all(1)
     assert 0 < mirrored.sum() < 12 and torch.equal(everything[0][~mirrored], plain[~mirrored])
     assert torch.equal(served(range(12), flip=False)[0], plain)
-    assert all(step(photos.images[0], -0.3).size == (16, 16) for step in augmentations.OPERATIONS)
 
 
 def test_features_are_timms_own(files):
@@ -168,6 +169,6 @@ def test_extraction_resumes_and_mends_a_damaged_cache(files, tmp_path, seen, mon
 
 
 def test_a_feature_cache_of_format_one_still_opens():
-    ((digests, features),) = feature_cache.read(SAMPLES / "features-v1")
-    assert digests == ImageSet([np.zeros((2, 2), np.uint8)]).digests()
-    assert features.tolist() == [[1, 2, 3]]
+    digests = ImageSet([np.zeros((2, 2), np.uint8)]).digests()
+    found = feature_cache.Extraction(digests, 3, SAMPLES, "features-v1")
+    assert found.features.tolist() == [[1, 2, 3]] and not found.missing

@@ -26,9 +26,11 @@ def test_embeddings_are_the_encoders_own_and_are_worked_out_once(encoder, tmp_pa
     expected = SentenceTransformer(str(encoder)).encode([text or "" for text in TEXTS])
     first = wlkit.extract_features(TEXTS[:4], encoder, cache=tmp_path)
     assert first == pytest.approx(expected[:4], abs=1e-5)
-    asked, encode = [], sentences._encode
+    asked, embed = [], sentences.SentenceEncoder.of_texts
     monkeypatch.setattr(
-        sentences, "_encode", lambda n, texts, *rest: asked.extend(texts) or encode(n, texts, *rest)
+        sentences.SentenceEncoder,
+        "of_texts",
+        lambda e, texts, d: asked.extend(texts) or embed(e, texts, d),
     )
     again = wlkit.extract_features(pd.Series(TEXTS[::-1]), encoder, cache=tmp_path)
     assert again == pytest.approx(expected[::-1], abs=1e-5) and asked == TEXTS[4:]

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import torch
 from helpers import ROOT
@@ -82,7 +83,7 @@ def test_a_long_run_estimates_its_time_and_resumes_within_a_run(
         "--out",
     ]
     assert cli.main([*command, str(tmp_path / "whole")]) == 0
-    assert capsys.readouterr().out.startswith("From a few timed steps on cpu")
+    assert capsys.readouterr().out.startswith("From a few timed steps")
     steps = []
 
     def stop_once(model, optimizer, done):
@@ -160,7 +161,8 @@ def test_a_rehearsal_needs_no_data_and_leaves_the_real_run_alone(tmp_path, monke
     table = pd.read_csv(out / "rehearsal" / "table-1.csv")
     assert table["dataset"].str.contains("meaningless").all() and table["published"].isna().all()
     (cost,) = json.loads((out / "rehearsal" / "results.json").read_bytes())["rehearsal"]
-    assert 5e8 < cost["host_bytes"] < 4e9 and cost["checkpoint_bytes"] > 2e8
+    ours = psutil.Process().memory_info().rss  # which grows with the tests that ran before
+    assert 5e8 < cost["host_bytes"] - ours < 3e9 and cost["checkpoint_bytes"] > 2e8
     assert cost["runs"] == 5 and cost["seconds_for_a_run"] > 0
 
 
@@ -251,7 +253,7 @@ def test_a_long_run_scores_the_test_photos_once_for_each_choice_and_agrees_with_
         one, data = long_job(split=split)
         every_epoch = job.arrange(one, data).run()
         sizes.clear()
-        record = job.run(one, data)
+        record = one.perform(data)
         assert {choice: record[choice] for choice in CHOICES} == {
             choice: every_epoch[choice] for choice in CHOICES
         }
@@ -264,10 +266,10 @@ def test_a_long_run_scores_the_test_photos_once_for_each_choice_and_agrees_with_
 def test_a_finished_run_leaves_only_its_notes_and_is_not_trained_again(tmp_path, monkeypatch):
     one, data = long_job(folder=tmp_path)
     (tmp_path / f".{one.key}.{'0' * 32}.safetensors").write_text("half a file")
-    first = job.run(one, data)
+    first = one.perform(data)
     assert [path.name for path in tmp_path.iterdir()] == [f"{one.key}.json"]
     monkeypatch.setattr(wlkit.AN, "loss", lambda *_: pytest.fail("it trained again"))
-    assert job.run(one, data)["clean"] == first["clean"]
+    assert one.perform(data)["clean"] == first["clean"]
 
 
 @pytest.mark.parametrize("notes", ["version 1", "without their weights"])
@@ -282,16 +284,16 @@ def test_older_or_orphaned_notes_still_resume(notes, tmp_path):
     old = {"format_version": 1, "weak": scored, "clean": scored}
     content = old if notes == "version 1" else {"format_version": 2, "clean": best}
     (tmp_path / f"{one.key}.json").write_text(json.dumps(content))
-    record, unbroken = job.run(one, data), job.run(*long_job(epochs=3))
+    record, unbroken = one.perform(data), long_job(epochs=3)[0].perform(data)
     assert record["last"] == unbroken["last"]
     assert record["clean"] == (scored if notes == "version 1" else unbroken["clean"])
 
 
 def test_lagc_stops_when_its_second_stage_has_stalled(monkeypatch):
-    falling = iter(np.linspace(0.9, 0.1, 99))
-    monkeypatch.setattr(wlkit.training.loop, "agreement", lambda *_: next(falling))
+    monkeypatch.setattr(wlkit.training.loop, "validate", lambda _, __, history: ({}, not history))
     monkeypatch.setitem(tiers.PATIENCE, "lagc", 2)
-    record = job.run(*long_job("lagc", epochs=10, lr=0.001))
+    one, data = long_job("lagc", epochs=10, lr=0.001)
+    record = one.perform(data)
     assert (record["weak"]["epoch"], record["last"]["epoch"]) == (1, 8)  # the stage starts at 6
 
 

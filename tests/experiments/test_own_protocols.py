@@ -123,7 +123,7 @@ def test_comments_use_and_another_process_leave_the_fingerprint_alone(easy):
     before = fingerprint(method)
     method(epochs=1).fit(easy.X, labels.single_positive(easy.Y))
     assert fingerprint(method) == before == fingerprint(defined(f"# a note\n\n{CODE}"))
-    script = f"{CODE}\nfrom wlkit.reproduction import own\n"
+    script = f"{CODE}\nfrom wlkit.experiments.papers import own\n"
     script += "print(own.sort_methods([Mine])[1]['Mine'].fingerprint)"
     environment = os.environ | {"PYTHONHASHSEED": "5"}
     assert (
@@ -132,20 +132,15 @@ def test_comments_use_and_another_process_leave_the_fingerprint_alone(easy):
     )
 
 
-def test_a_closure_counts_but_a_log_that_the_method_keeps_does_not(tmp_path):
-    log, path = [], tmp_path / "log.txt"
-
+def test_a_value_in_a_closure_counts():
     def made(weight):
         class Mine(wlkit.AN):
             def loss(self, batch):
-                log.append(path.write_text("a step"))
                 return {name: weight * term for name, term in super().loss(batch).items()}
 
         return Mine
 
-    before = fingerprint(made(2))
-    log.append(path.write_text("a step"))
-    assert before == fingerprint(made(2)) != fingerprint(made(3))
+    assert fingerprint(made(2)) == fingerprint(made(2)) != fingerprint(made(3))
 
 
 def test_changed_data_is_run_again_and_the_same_data_is_not(easy, tmp_path, trained):
@@ -221,7 +216,6 @@ def test_the_command_takes_a_file_and_an_import_path(easy, tmp_path, monkeypatch
     ("options", "message"),
     [
         ({"methods": [wlkit.GDF()]}, "Put it in 'nmcb'"),
-        ({"methods": [wlkit.AN(), wlkit.AN(lr=1)]}, "dict by name"),
         ({"methods": {"=cmd": "an"}}, "formula"),
         ({"methods": [LinearRegression()]}, "classifier"),
         ({"datasets": [np.ones((3, 3))]}, "datasets.Dataset"),

@@ -53,7 +53,7 @@ def test_the_three_choices_are_what_following_a_fit_gives():
     results = reproduce("nmcb", methods="gdf", **QUICK).query("split == 1").set_index("choice")
     train, _, test = protocols.split("nmcb", protocols.prepared("nmcb", "digits", True), 1)
     model, weak = (
-        wlkit.GDF(lr=0.1, epochs=40, random_state=1),
+        wlkit.GDF(lr=0.1, epochs=40, random_state=1, scale=False),
         wlkit.labels.complementary(train.Y, random_state=1),
     )
     seen = [

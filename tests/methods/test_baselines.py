@@ -139,7 +139,7 @@ def test_smiles_enhancer_equals_a_convolution_of_the_whole_graph():
 
 
 def test_smiles_neighbours_are_the_nearest_and_its_estimates_settle_near_a_half(easy):
-    model = small("smile", epochs=15, lr=0.01).fit(easy.X, weak_for("smile", easy.Y))
+    model = small("smile", epochs=15, lr=0.01, scale=False).fit(easy.X, weak_for("smile", easy.Y))
     assert np.array_equal(model.neighbours_, np.argsort(cdist(easy.X, easy.X), axis=1)[:, 1:4])
     g = model.enhancer_(
         model._graph, np.arange(600), lambda rows: torch.tensor(easy.X[rows])
@@ -159,7 +159,8 @@ def test_pards_kl_by_hand_with_absent_labels_held_at_zero(easy):
 
 def test_lift_has_two_sets_of_centres_and_scores_by_distance(easy):
     weak = weak_for("lift", easy.Y).assign(e=0)  # never absent, so it has no negatives
-    model, negatives = wlkit.LIFT(random_state=0).fit(easy.X, weak), (weak == -1).sum()
+    model = wlkit.LIFT(random_state=0, scale=False, usually_present=["e"]).fit(easy.X, weak)
+    negatives = (weak == -1).sum()
     assert np.bincount(model.owner_, minlength=5).tolist() == (2 * np.ceil(negatives / 10)).tolist()
     scores, own = model.decision_function(easy.X), model.owner_ == 1
     by_hand = (
@@ -176,13 +177,19 @@ def test_lift_has_two_sets_of_centres_and_scores_by_distance(easy):
     "settings", [{}, {"rank": 5, "feature_weight": 0.1, "fit_weight": 3, "sparsity": 0}]
 )
 def test_no_step_of_fpml_raises_its_objective(settings, easy):
-    objective = wlkit.FPML(**settings).fit(easy.X, weak_for("fpml", easy.Y)).history_["objective"]
+    objective = (
+        wlkit.FPML(scale=False, **settings)
+        .fit(easy.X, weak_for("fpml", easy.Y))
+        .history_["objective"]
+    )
     assert (objective.diff().dropna() < 1e-6).all() and objective.iloc[-1] < 0.9 * objective.iloc[0]
 
 
 def test_fpml_at_full_rank_is_least_squares_on_the_candidates(easy):
     weak = weak_for("fpml", easy.Y)
-    model = wlkit.FPML(rank=5, feature_weight=0, sparsity=0, iterations=2000).fit(easy.X, weak)
+    model = wlkit.FPML(rank=5, feature_weight=0, sparsity=0, iterations=2000, scale=False).fit(
+        easy.X, weak
+    )
     exact = np.linalg.lstsq(easy.X.astype(float), (weak == 0).to_numpy(float), rcond=None)[0]
     assert model.weight_.numpy() == pytest.approx(exact, abs=1e-4)
     assert not wlkit.FPML(sparsity=1e6).fit(easy.X, weak).weight_.any()

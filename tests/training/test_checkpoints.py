@@ -122,7 +122,7 @@ def test_a_checkpoint_of_format_one_still_resumes(tmp_path):
     epochs = model.fit_epochs(X, weak)
     assert (len(model.history_), model._state.run.step) == (1, 1)
     list(epochs)
-    unbroken = sample_fit(None)[0].fit(X, weak)
+    unbroken = sample_fit(None)[0].set_params(scale=False).fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)
 
 
@@ -228,5 +228,5 @@ def test_a_checkpoint_of_format_two_still_resumes(tmp_path):
     epochs = model.fit_epochs(X, weak)
     assert (len(model.history_), model._state.run.best.epoch) == (1, 1)
     list(epochs)
-    unbroken = sample_fit(None)[0].fit(X, weak)
+    unbroken = sample_fit(None)[0].set_params(scale=False).fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)

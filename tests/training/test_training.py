@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from torch import nn
 
 import wlkit
-from wlkit.training import DivergenceError, decisions
+from wlkit.training import DivergenceError, decisions, loop
 
 
 def dropout_network():
@@ -179,7 +179,9 @@ def test_decision_rules():
     assert wlkit.AN(cardinality=1, decision_threshold=0.5).decide(logits).sum(1).tolist() == [4, 0]
 
 
-def test_a_subclass_may_schedule_share_and_grow(easy):
+def test_a_subclass_may_schedule_share_and_grow(easy, monkeypatch):
+    monkeypatch.setattr(loop, "validate", lambda weak, scores, history: ({}, len(history) < 4))
+
     class Busy(Spy):
         def setup(self, X, weak):
             super().setup(X, weak)
@@ -193,4 +195,4 @@ def test_a_subclass_may_schedule_share_and_grow(easy):
     model = Busy(epochs=6, lr=0.1, random_state=0).fit(easy.X, weak_for("an", easy.Y))
     assert model.rates[:3] == [0.1, 0.05, 0.025]
     assert len(model.used.param_groups[0]["params"]) == 5
-    assert len(model.log_) == model.epoch_ < 6
+    assert len(model.log_) == model.epoch_ == 4

@@ -24,7 +24,7 @@ def cache_folder() -> Path:
 
 def shipped(in_wheel: str, in_checkout: str) -> Path:
     """A folder that a wheel carries inside the package, and a checkout beside it."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     return package / in_wheel if (package / in_wheel).is_dir() else package.parent / in_checkout
 
 

@@ -2,15 +2,18 @@
 
 import gzip
 import hashlib
+import http.client
 import os
 import shutil
+import ssl
+import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import certifi
 import pandas as pd
 import pooch
-import requests
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
@@ -213,20 +216,26 @@ def gigabytes(size: int) -> str:
 
 def _fetch(source: Source, part: Path) -> None:
     have = _size(part)
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with requests.get(source.url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as reply:
-        if have and reply.status_code == 416:  # which says that there is nothing left
-            return
-        reply.raise_for_status()
-        have = have if reply.status_code == 206 else 0  # a server may ignore the range
-        bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
-        with naming(part), part.open("ab" if have else "wb") as file, bar:
-            bar.update(have)
-            try:
-                for block in reply.iter_content(2**16):
+    request = urllib.request.Request(
+        source.url, headers={"Range": f"bytes={have}-"} if have else {}
+    )
+    trust = ssl.create_default_context()
+    trust.load_verify_locations(certifi.where())  # on a Mac, Python may have no roots of its own
+    try:
+        with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=trust) as response:
+            have = have if response.status == 206 else 0  # a server may ignore the range
+            bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
+            with naming(part), part.open("ab" if have else "wb") as file, bar:
+                bar.update(have)
+                while block := response.read1(BLOCK):
                     bar.update(file.write(block))
-            except requests.RequestException as error:
-                raise OSError("the connection was cut; call again to carry on") from error
+            if response.length:  # what the server promised and did not send
+                raise OSError("the connection was cut; call again to carry on")
+    except urllib.error.HTTPError as error:
+        if not (have and error.code == 416):  # which says that there is nothing left
+            raise
+    except http.client.HTTPException as error:
+        raise OSError(f"the connection was cut ({error!r}); call again to carry on") from None
 
 
 def _check_space(folder: Path, wanted: int, variable: str = "WLKIT_CACHE") -> None:

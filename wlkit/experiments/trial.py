@@ -33,7 +33,7 @@ class Trial:
 
     def tested(self) -> dict[str, float]:
         """The test metrics of the model as it stands."""
-        return self.report(self.model.decision_function(self.test.X))
+        return self._metrics(self.model.decision_function(self.test.X)).to_dict()
 
     def run(self) -> Outcome:
         """Fit, and score the test rows after every epoch. For a table, that costs little."""
@@ -65,9 +65,8 @@ class Trial:
         return round(metric(self.clean.Y, scores), 6)
 
     def report(self, scores: np.ndarray) -> dict[str, float]:
-        """The metrics of these scores of the test rows."""
-        predictions = method_in(self.model).decide(scores)
-        return metrics.report(self.test.Y, scores, predictions).round(5).to_dict()
+        """The metrics of these scores of the test rows, rounded for the store."""
+        return self._metrics(scores).round(5).to_dict()
 
     def note_wrong_promotions(self, outcome: Outcome, epoch: int) -> None:
         if isinstance(self.model, MIME):
@@ -78,6 +77,9 @@ class Trial:
         if not isinstance(self.model, Learner):
             return "cpu"
         return records.device_name(next(self.model.parameters()).device)
+
+    def _metrics(self, scores: np.ndarray) -> pd.Series:
+        return metrics.report(self.test.Y, scores, method_in(self.model).decide(scores))
 
     def _epochs(self) -> Iterable[int]:
         """Fit, and pause after each epoch. A method without epochs has one."""

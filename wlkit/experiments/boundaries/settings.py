@@ -189,6 +189,8 @@ def _unfitted(given: Mapping[str, str | Estimator], method: str) -> Estimator:
 
 
 def _by_name(methods: Any) -> list[tuple[str, str | Estimator]]:
+    if isinstance(methods, list | tuple) and all(isinstance(key, str) for key in methods):
+        return [(key, key) for key in methods]  # as the menus give them, perhaps with a repeat
     named = by_name(methods)
     for name, method in named.items():
         if name in ("", "bayes"):

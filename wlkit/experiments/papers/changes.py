@@ -42,7 +42,7 @@ def changed(job: Job, changes: Settings) -> Job:
     own = _only(changes, set(job.blank().get_params()) - set(extraction))
     resources = _only(own, RESOURCES)
     settings = job.settings | _only(own, set(own) - set(resources))
-    if "freeze" not in own:
+    if "image_size" in own and "freeze" not in own:
         settings = tiers.with_safe_norms(settings)
     return replace(job, settings=settings, extraction=extraction, resources=resources)
 

@@ -1,5 +1,7 @@
 """The user's own methods and data, made ready for a protocol."""
 
+import functools
+import io
 import os
 import pickle
 import sys
@@ -25,6 +27,8 @@ from wlkit.experiments.papers.edits import described, is_users
 from wlkit.labels.encoding import as_truth
 from wlkit.training import Estimator
 from wlkit.training.pipelines import method_in
+
+CACHED: Any = type(functools.cache(len))
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class OwnMethod:
         if isinstance(self.model, Exception):
             raise ValueError(
                 f"It could not be sent to a worker ({self.model}). Use jobs=1, or let its code "
-                "name no open file, lock or cached function."
+                "name no open file or lock."
             )
         return clone(self.model)
 
@@ -131,6 +135,14 @@ def _own_method(name: str, model: Any) -> OwnMethod:
     return replace(own, fingerprint=fingerprint, packed=_packed(model, before))
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """cloudpickle sends a cached function by name, which a worker may not know."""
+        if isinstance(value, CACHED):
+            return functools.cache, (value.__wrapped__,)
+        return super().reducer_override(value)
+
+
 def _packed(model: Any, before: Any) -> bytes:
     """A class from a notebook or from the user's module is packed whole, and not by name."""
     module = sys.modules.get(type(model).__module__)
@@ -138,7 +150,8 @@ def _packed(model: Any, before: Any) -> bytes:
     try:
         for module in by_value:
             cloudpickle.register_pickle_by_value(module)
-        return cloudpickle.dumps((model, before))
+        _Pickler(stream := io.BytesIO()).dump((model, before))
+        return stream.getvalue()
     except Exception as error:  # it can still run here, so only a worker is to complain
         return pickle.dumps((ValueError(str(error)), None))
     finally:

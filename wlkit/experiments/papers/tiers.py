@@ -83,7 +83,7 @@ def settings_to_try(
 
 def with_safe_norms(settings: Settings) -> Settings:
     """Fix batch normalisation if smaller images leave it too few values to be trained on."""
-    if settings.get("freeze") != "not-even-norms" or "image_size" not in settings:
+    if settings.get("freeze") != "not-even-norms":
         return settings
     height, width = height_and_width(settings["image_size"])
     return settings | {"freeze": "nothing"} if height * width < 448**2 else settings
