@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy import optimize, sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.pipeline import make_pipeline
 
 import wlkit
@@ -14,6 +15,7 @@ from wlkit import labels, losses, metrics
 from wlkit.auto import floor, linear, representations, search
 from wlkit.auto.columns import Columns
 from wlkit.auto.words import hashed, terms
+from wlkit.training.scaling import Scaler
 
 P = torch.tensor([[0.8, 0.5, 0.1]])
 
@@ -242,3 +244,10 @@ def test_a_mixed_table_is_learned_from_and_saved_with_its_encoding(easy, tmp_pat
     assert loaded.explain() == model.explain()
     other = make_pipeline(wlkit.TableEncoder(), wlkit.AN(random_state=0)).fit(X, weak)
     assert metrics.average_precision(easy.Y, other.decision_function(X)) > 0.95
+
+
+def test_a_word_that_nearly_every_row_has_weighs_little():
+    words = (np.random.default_rng(0).random((1000, 30)) < [0.97] + [0.03] * 29).astype(float)
+    scaled = sparse.csr_matrix(Scaler.fit(words).transform(words))
+    rarity = Columns.of(scaled).rarity
+    np.testing.assert_allclose(rarity, TfidfTransformer().fit(words).idf_)

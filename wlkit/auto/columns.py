@@ -39,7 +39,10 @@ class Columns:
         unknown = np.setdiff1d(kept, numbers)
         counts = unknown[_hold_counts(1 - filled[unknown] / n)]
         measures = np.setdiff1d(kept, counts)
-        rarity = 1 + np.log((1 + n) / (1 + filled[counts]))
+        # A word that most rows have is centred on its presence, so its absence is what is stored.
+        is_common = X.max(axis=0).toarray().ravel() <= 0
+        rows_with_word = np.where(is_common, n - filled, filled)
+        rarity = 1 + np.log((1 + n) / (1 + rows_with_word[counts]))
         return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
 
     @property
