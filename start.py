@@ -19,6 +19,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "wlkit-installed.txt"
 OLDEST_PYTHON = (3, 11)
+LONGEST_WINDOWS_PATH = 97  # the packages' own paths take the rest of Windows' 259 characters
 FOR_LESSONS = "lab,images"
 FOR_TESTS = f"{FOR_LESSONS},pretrained,site,dev"
 
@@ -40,6 +41,12 @@ def install(extras: str) -> None:
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"Could not make {VENV}: {error}\nOn Debian or Ubuntu, install python3-venv.")
     if subprocess.call([str(PYTHON), "-m", "pip", "install", "-e", f".[{extras}]"], cwd=ROOT):
+        if sys.platform == "win32" and len(str(ROOT)) > LONGEST_WINDOWS_PATH:
+            sys.exit(
+                f"The installation failed. This folder's path has {len(str(ROOT))} characters, "
+                "which makes some of PyTorch's paths too long for Windows. Move it to a short "
+                "one, such as C:\\wlkit, then run this again."
+            )
         sys.exit(
             "The installation failed; pip's reason is above. Check the network and the free disk "
             "space (up to 7 GB on Linux), then run this again."

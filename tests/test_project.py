@@ -1,6 +1,7 @@
 """The project as a whole: its imports, its public names and its recorded results."""
 
 import doctest
+import runpy
 import subprocess
 import sys
 from importlib import import_module
@@ -48,3 +49,17 @@ def test_start_explains_itself_without_installing():
     for argument, code in (("--help", 0), ("tset", 1)):
         result = subprocess.run([sys.executable, ROOT / "start.py", argument], capture_output=True)
         assert result.returncode == code and b"start.py test" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(("depth", "cause"), [(1, "network"), (100, "too long for Windows")])
+def test_a_failed_install_on_windows_names_a_long_path(depth, cause, tmp_path, monkeypatch):
+    install = runpy.run_path(str(ROOT / "start.py"))["install"]
+    monkeypatch.chdir(tmp_path)
+    (root := Path("d" * depth)).mkdir()
+    (root / "pyproject.toml").touch()
+    install.__globals__.update(ROOT=root, PYTHON=root / "python")
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr("venv.create", lambda *_, **__: None)
+    monkeypatch.setattr(subprocess, "call", lambda *_, **__: 1)
+    with pytest.raises(SystemExit, match=cause):
+        install("lab")

@@ -236,8 +236,8 @@ def share_below(scores, j):
 
 
 # %% [markdown]
-# This is what `model.score(X, weak)` returns. By default `fit` holds out a tenth of the rows, and keeps
-# the epoch with the best weak score on them. Does that follow the truth? `experiments.follow` watches
+# This is what `model.score(X, weak)` returns. By default `fit` holds out a tenth of the rows, and measures
+# it on them after each epoch. Does that follow the truth? `experiments.follow` watches
 # the test metrics from outside while a model trains.
 
 # %%
@@ -255,7 +255,7 @@ sns.move_legend(ax, "center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 # %% [markdown]
 # A low weak score marks a poor epoch, so the weak score finds the good epochs with no true label. It is less sure of
-# which good epoch is the very best.
+# which good epoch is the very best. So to choose the epoch that it keeps, `fit` uses a close relative that is less noisy, the **reciprocal rank**: 1 if the present label comes first, 1/2 if it comes second, and so on.
 #
 # ## Where it fails
 #

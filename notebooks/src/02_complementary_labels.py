@@ -249,14 +249,14 @@ plots.curves(followed, "loss", "average_precision", "weak_score", references=res
 # few weights to do much of it; with thousands of features it can (lesson 11).
 #
 # The right-hand panel uses no true label. It is noisy, since 400 held-out rows with one absent label each say
-# very little, and the decline is faint. Even so, keeping its best epoch, as `fit` does by default, is a first defence:
+# very little, and the decline is faint. Even so, choosing the epoch by those rows, as `fit` does by default, is a first defence:
 
 # %%
 rows = followed[followed["method"] == "GDF, large network"]
 choices = pd.concat(
     [
         rows[rows["epoch"] == 120].assign(choice="the last epoch"),
-        rows[rows["kept"]].assign(choice="best by weak score"),
+        rows[rows["kept"]].assign(choice="chosen by weak labels"),
     ]
 )
 experiments.summary(choices, "epoch", "average_precision", by="choice")

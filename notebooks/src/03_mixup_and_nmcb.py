@@ -222,7 +222,8 @@ agreement = {}
 for seed in range(3):
     torch.manual_seed(seed)
     ours = nmcb_from_scratch(x, absent)(torch.tensor(test.X)).detach().numpy()
-    library = wlkit.NMCB(epochs=40, lr_drops=(), validation_fraction=0, random_state=seed)
+    like_ours = {"epochs": 40, "lr_drops": (), "validation_fraction": 0, "scale": False}
+    library = wlkit.NMCB(**like_ours, random_state=seed)
     scores = library.fit(x, weak).decision_function(test.X)
     agreement[f"seed {seed}"] = {
         "average precision, this loop": wlkit.metrics.average_precision(test.Y, ours),
@@ -235,7 +236,7 @@ agreement.round(3)
 # %% [markdown]
 # ## The library's version
 #
-# The two agree, and differ only in their random numbers. Every gradient method in the library runs through one such loop, and
+# The two agree, and differ only in their random numbers. (By default the library also puts the columns on one scale, so that their units do not matter. `scale=False` turned that off.) Every gradient method in the library runs through one such loop, and
 # you can read it. You need not follow every line: find your shuffle at its comment 2, and your step at comment 3. The rest lowers the learning rate, keeps the best
 # epoch, and lets a long run resume.
 
@@ -311,7 +312,7 @@ plots.matrices(
 #
 # The paper's own ablation reports that each added part helps, by between 0 and 0.02 in average precision. A last variant changes the base instead. It swaps GDF for lesson 02's **MAE**, which in effect only pushes the absent label down.
 #
-# **Predict, then run.** Which change will matter most?
+# **Predict, then run.** Which change will matter most? We leave the features unscaled, as the paper does.
 
 # %%
 data = wlkit.datasets.load("scene", fallback="digits")
@@ -319,18 +320,18 @@ data = data.take(slice(2407))  # all of scene, or as many strips
 print(data)
 models = {
     "LabelFrequency": wlkit.LabelFrequency(),
-    "NMCB": wlkit.NMCB(),
-    "NMCB, no correlation layer": wlkit.NMCB(correlation=False),
-    "NMCB, no ramp": wlkit.NMCB(ramp=0),
-    "GDF": wlkit.GDF(),
-    "NMCB, MAE in place of GDF": wlkit.NMCB(base_loss="mae"),
+    "NMCB": wlkit.NMCB(scale=False),
+    "NMCB, no correlation layer": wlkit.NMCB(scale=False, correlation=False),
+    "NMCB, no ramp": wlkit.NMCB(scale=False, ramp=0),
+    "GDF": wlkit.GDF(scale=False),
+    "NMCB, MAE in place of GDF": wlkit.NMCB(scale=False, base_loss="mae"),
     "Supervised": wlkit.Supervised(network="linear", lr=0.01, batch_size=256, epochs=50),
 }
 ablation = experiments.compare(models, data, kind="absent", seeds=range(4))
 plots.comparison(ablation)
 
 # %% [markdown]
-# The base loss matters most: with MAE in place of GDF, little is learned. The other
+# The base loss matters most: with MAE in place of GDF, little is learned. (On scene, MAE loses far less if the columns are scaled. Try it.) The other
 # four differ by about as much as one method differs between seeds. Since a seed gives every method the same split and weak
 # labels, the sharper question is the difference *within* each seed:
 
@@ -361,8 +362,8 @@ plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 
 # %% [markdown]
 # Both methods are above the floor at every seed, and their means are within 0.03 of the published ones. But we do not see NMCB's lead over GDF. The
-# protocols differ. The paper searches three learning rates, and we use one. We choose the epoch by held-out weak labels, which is
-# noisy (lesson 02). The paper does not say how it chose, and its released code keeps the epoch that is best on the test fold.
+# protocols differ. The paper searches three learning rates, and we use one. We scale the columns, and choose the epoch by held-out weak labels
+# (lesson 02). The paper does not say how it chose, and its released code keeps the epoch that is best on the test fold.
 #
 # ## Where it fails
 #

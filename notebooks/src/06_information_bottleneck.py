@@ -309,7 +309,7 @@ stages = pd.concat([best.assign(epoch="best (in hindsight)"), last.assign(epoch=
 experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 
 # %% [markdown]
-# The default changes nothing: its gap is that of β = 0. Both memorise faster than plain AN, whose network has one layer fewer. A β of 1 only brings the gap back to about AN's, and its test score slips the furthest from its peak. On these data we find that the bottleneck compresses without protecting.
+# The default changes nothing: its gap is that of β = 0. Both memorise faster than plain AN, whose network has one layer fewer. A β of 1 only brings the gap back to about AN's, and its test score slips the furthest from its peak. Neither β slips less than β = 0. On these data we find that the bottleneck compresses without protecting.
 # The MIME paper varies β from $10^{-5}$ to 0.1 on photos and reports that its score moves by under two points, which agrees.
 #
 # ## Where it fails

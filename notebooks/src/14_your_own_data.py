@@ -90,7 +90,11 @@ first_report
 leaks, misspelt = (["team"], {"biling": "billing"}) if MADE_UP else (LEAKS, MISSPELT)
 
 X, weak = datasets.read_table(path, **COLUMNS, kinds=dict.fromkeys(leaks, "ignore"))
-for wrong, right in misspelt.items():
+spelling = {name.casefold(): name for name in weak}
+for pair in misspelt.items():
+    if not all(name.casefold() in spelling for name in pair):
+        raise ValueError(f"MISSPELT has {pair}, but the tags are {list(weak)}. Correct it.")
+    wrong, right = (spelling[name.casefold()] for name in pair)
     weak[right] = weak[right].mask(weak[right] == 0, weak.pop(wrong))
 review.report(X, weak)
 
@@ -117,11 +121,11 @@ drawn = review.drawn_rows(sheet, X)
 # %% [markdown]
 # With your own file, open that sheet now. If it shows a column that leaks, add that to `LEAKS`, delete the empty sheet, and run again.
 #
-# In the column "all true labels", type every label of each row, with semicolons between them, or `none`. Use only the labels in the report: one unknown word sets the sheet aside until you correct it. It takes perhaps half an hour. Save it, and run the lesson again. Until then the lesson goes on without an audit.
+# In the column "all true labels", type every label of each row, with semicolons between them, or `none`. Use only the labels in the report: one unknown word sets the sheet aside until you correct it. It takes perhaps half an hour. Save it, as CSV or as `audit.xlsx`, and run the lesson again. Until then the lesson goes on without an audit.
 
 # %%
 try:
-    Y = review.read_audit(sheet, weak.columns)
+    Y = review.read_audit(sheet, weak.columns, X=X)
     counted = review.audit(Y)
     print(counted.round(2))
 except ValueError as problem:
@@ -174,7 +178,6 @@ print(model.fit(rows_of(X, training), weak.iloc[training]).explain())
 if Y is not None:
     audited = rows_of(X, Y.index.to_numpy())
     estimates = review.audit(Y, model.decision_function(audited), model.predict(audited))
-    review.write_csv(estimates.rename_axis("measure"), folder / "quality.csv")
     if MADE_UP:
         whole = wlkit.metrics.report(truth, model.decision_function(X), model.predict(X))
         whole["cardinality"] = truth.sum(axis=1).mean()
@@ -192,7 +195,6 @@ if Y is not None:
 
 # %%
 missing = review.missing_tags(model, X, weak, top=len(weak))
-review.write_csv(missing.round(3), folder / "missing.csv")
 (missing.head().join(X["message"]) if MADE_UP else missing.head()).round(3)
 
 # %%
@@ -211,12 +213,17 @@ figure
 #
 # ## Keep it, and use it
 #
-# We write a yes or no for every row and label, and save the model. Its file holds the vocabulary and the scales as well as the weights, and opening it runs no code. The predictions are the model's alone, and may contradict a tag. Each run replaces the model and the three tables of results, so rename any that you mark up. It never replaces `audit.csv`.
+# We write a yes or no for every row and label, and save the model. Its file holds the weights, the columns' scales and a hash of each word, and opening it runs no code. The predictions are the model's alone, and may contradict a tag. Each run replaces the model and the three tables of results, so rename any that you mark up. It never replaces `audit.csv`.
 
 # %%
 predictions = pd.DataFrame(model.predict(X), weak.index, model.label_names_)
-review.write_csv(predictions, folder / "predictions.csv")
+for name in ("predictions.csv", "missing.csv", "quality.csv"):  # they describe the old model
+    (folder / name).unlink(missing_ok=True)
 model.save(folder / "model.safetensors")
+review.write_csv(predictions, folder / "predictions.csv")
+review.write_csv(missing.round(3), folder / "missing.csv")
+if Y is not None:
+    review.write_csv(estimates.iloc[:, :4].rename_axis("measure"), folder / "quality.csv")
 print(f"In {folder}:", *sorted(file.name for file in folder.iterdir()))
 
 new = rows_of(X, np.arange(1))

@@ -129,17 +129,17 @@ def test_a_label_with_a_mark_in_it_can_stay_whole():
         (["a#b", "a", "c"], "tag_separators='#'"),
         (["a", "b", "a/b"], "tag_separators='/'"),
         (["a b", "a c", "b c", "a b c", "c a"], "tag_separators=' '"),
-        (["Food (hot, cold)", "x"], "scraps"),
+        (["Food (hot, cold", "x"], "scraps"),
         (["['a', 'b'", "x"], "scraps"),
-        (["soup", "Soup."], "only by a last mark"),
+        (["soup", "Soup!"], "only by a last mark"),
         (["#a #b", "#c"], "tag_separators=' '"),
         (["<a><b>", "<c>"], "tag_separators='<>'"),
         ([0, 1, 1], r"present=\['dent'"),
         (["yes", "no"], "verdict="),
     ],
 )
-def test_doubtful_labels_are_said_with_the_option(cells, message):
-    with pytest.warns(UserWarning, match=message):
+def test_doubtful_labels_are_refused_with_the_option(cells, message):
+    with pytest.raises(ValueError, match=message):
         labels_of(*cells)
 
 
@@ -172,13 +172,6 @@ def test_a_frame_keeps_its_index_and_its_vectors_and_objects_are_spread():
     assert read_table(frame.rename_axis("n"), present="tag", id="n").X.index.tolist() == ["9", "4"]
 
 
-def test_a_verdict_that_was_not_named_is_doubted():
-    frame = pd.DataFrame({"size": [1.5, 1.5], "label": ["cat", "dog"], "Confidence": [1, 0]})
-    with pytest.warns(UserWarning, match="verdict='Confidence'"):
-        read_table(frame, present="label")
-    assert "Confidence" in read_table(frame, present="label", kinds={"Confidence": "number"}).X
-
-
 def test_odd_but_sound_values(tmp_path):
     assert labels_of("[4 5]", "(4,)") == ["4", "5"]
     assert read_table(pd.DataFrame({"wait": pd.to_timedelta([2], "min")})).X["wait"][0] == 120
@@ -200,7 +193,7 @@ def test_a_row_for_each_tag_gives_one_item_for_each_photo(id, tmp_path):
     X, weak = read_table(tmp_path / "t.csv", present="label", id=id)
     assert X["image"].tolist() == paths and weak.to_numpy().tolist() == [[1, 1], [0, 1]]
     review.draw_audit(X, tmp_path / "audit.csv", 2)
-    assert len(review.audits.drawn_rows(tmp_path / "audit.csv", X)) == 2
+    assert len(review.drawn_rows(tmp_path / "audit.csv", X)) == 2
 
 
 def test_repeated_sentences_are_doubted_and_merged_by_id():
@@ -251,7 +244,7 @@ def test_label_studios_three_exports_and_doccanos(tmp_path):
 
     lines = [{"id": i, "text": "so", "label": t, "Comments": []} for i, t in enumerate([["a"], []])]
     (tmp_path / "all.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    with pytest.warns(UserWarning, match="'Comments' is empty"):
+    with pytest.warns(UserWarning, match="empty.*'Comments'"):
         X, weak = read_table(tmp_path / "all.jsonl", present="label", id="id")
     assert list(X) == ["text"] and weak.to_dict("list") == {"a": [1, 0]}
 

@@ -49,11 +49,10 @@ def test_a_column_with_no_shared_word_is_said_to_be_unused():
         wlkit.TableEncoder().fit(pd.DataFrame({"code": ["ab", "cd"], "x": [1, 2]}))
 
 
-def test_every_currency_is_a_number_and_a_unit_is_doubted():
+def test_every_currency_is_a_number():
     cells = ["₹1,00,000", "₩5", "7 ₽", "R$ 8", "US$9.5", "-₺3", "₨12", "2€-"]
-    assert read_table(pd.DataFrame({"x": cells})).X["x"].tolist() == [1e5, 5, 7, 8, 9.5, -3, 12, -2]
-    with pytest.warns(UserWarning, match="have a unit, as in '0 kg'"):
-        read_table(pd.DataFrame({"x": [f"{i} kg" for i in range(20)]}))
+    X, _ = read_table(pd.DataFrame([cells]))
+    assert X.iloc[0].tolist() == [1e5, 5, 7, 8, 9.5, -3, 12, -2]
 
 
 @pytest.mark.parametrize(
@@ -63,21 +62,26 @@ def test_every_currency_is_a_number_and_a_unit_is_doubted():
         ("big5", ["發票", "退款"]),
         ("cp1251", ["да", "он"]),
         ("cp1251", ["возврат", "счёт"]),
+        ("cp1250", ["doručení", "platba"]),
+        ("cp1250", ["płatność", "wysyłka"]),
+        ("cp1254", ["arıza", "fatura"]),
+        ("cp1253", ["αποστολή", "πληρωμή"]),
         ("shift_jis", ["かえす", "請求書"]),
     ],
 )
-def test_another_encoding_is_read_rightly_or_doubted(encoding, tags, tmp_path):
+def test_another_encoding_is_read_rightly_or_refused(encoding, tags, tmp_path):
     (path := tmp_path / "t.csv").write_text(f"x,tag\n1,{tags[0]}\n2,{tags[1]}\n", encoding)
-    with pytest.warns(UserWarning, match="was read as .*encoding="):
-        X, weak = read_table(path, present="tag")
-    assert "taken to be in the encoding" in str(review.report(X, weak))
+    with pytest.raises(ValueError, match="encoding="):
+        read_table(path, present="tag")
     assert list(read_table(path, present="tag", encoding=encoding).weak) == tags
 
 
 def test_western_text_is_not_doubted(tmp_path):
     words = ["informação", "¿Él?", "Größe", "« été »", "20°C", "m²", "it´s", "1º", "à", "où", "£5"]
     (path := tmp_path / "t.csv").write_text("\n".join(["text", *words]), "cp1252")
-    assert read_table(path).X["text"].tolist() == words
+    X, _ = read_table(path)
+    assert X["text"].tolist() == words
+    assert "taken to be in the encoding" in str(review.report(X, np.eye(11, dtype=int)))
 
 
 def test_a_quotation_in_a_tsv_cell_is_text(tmp_path):
@@ -105,7 +109,7 @@ def test_newer_kinds_of_photo_are_photos_or_are_named(tmp_path):
     (tmp_path / "t.csv").write_text("photo,tag\na.HEIC,a\n")
     with pytest.raises(ValueError, match="pillow-heif"):
         read_table(tmp_path / "t.csv", present="tag")
-    with pytest.warns(UserWarning, match="addresses of photos"):
+    with pytest.raises(ValueError, match="addresses of photos"):
         read_table(pd.DataFrame({"photo": ["https://example.org/a.jpg?size=2"]}))
 
 

@@ -131,7 +131,7 @@ def test_what_is_written_comes_back(rows, separator, mark, encoding, tmp_path_fa
         ("x;tag\n1.500;a", {"decimal": ","}, [1500]),
         ("x;y;tag\n1.500;2,5;a", {}, [1500]),
         ("x;tag\n1,500;a\n0,125;a", {}, [1.5, 0.125]),
-        ("x,tag\n12%,a\n(3),a\n1 000,a\n1E3,a", {}, [0.12, -3, 1000, 1000]),
+        ("x,tag\n(3),a\n1 000,a\n1E3,a", {}, [-3, 1000, 1000]),
         ("x,tag\n007,a\n12,a", {}, ["007", "12"]),
         ("x,tag\n7,a", {"kinds": {"x": "text"}}, ["7"]),
         ("x,tag\nчай,a".encode("cp1251"), {"encoding": "cp1251"}, ["чай"]),
@@ -150,7 +150,9 @@ def test_values(content, options, expected, read):
         ("x,tag\n" + "1,a\n" * 5 + "\n1O,a", {}, "Row 8 has '1O' in column 'x'"),
         ("x,tag\n1e99,a", {}, "Row 2 has '1e99'"),
         ("x,tags\n1,a", {}, "no column 'tag'. Its columns are 'x', 'tags'"),
-        ("x,X,tag\n1,2,a", {}, "More than one column is named 'x'"),
+        ("x,tag\n" + "".join(f"{i},a\n{i}.5,a\n<1,a\n" for i in range(20)), {}, "Row 4 has '<1'"),
+        ("x,tag\n1,é".encode() + b"\xe9", {}, "mixes UTF-8"),
+        ("x,tag\n1,EU\n2,NA", {}, "NA may be a label.*labels="),
         ("x,tag\n1,a,b", {}, "Row 2 has more cells"),
         ('x,tag\n1,a\n"2,a\n3,b', {}, "Row 3 has a quotation mark"),
         ("x,tag\n", {}, "no rows"),
@@ -165,7 +167,7 @@ def test_values(content, options, expected, read):
         (b"\xd0\xcf\x11\xe0", {}, "Save it as .xlsx"),
         (as_excel(one=ROWS, two=ROWS), {}, "'one', 'two'.*sheet="),
     ],
-    ids=range(20),
+    ids=range(22),
 )
 def test_what_is_wrong_or_doubtful_is_named(content, options, message, read):
     with pytest.raises(ValueError, match=message):
@@ -177,25 +179,14 @@ def test_what_is_wrong_or_doubtful_is_named(content, options, message, read):
     [
         ("x,tag,not\n1,a;b,A", r"both present and absent.*\(1, 'a'\)", [[0, 1]]),
         ("x,tag,not\n1,a,b\nTotal,,", "Row 3 looks like a total", [[1, -1]]),
-        ("x,tag,not\n1,a", "short.*: 2", [[1]]),
         (",x,tag,not\n0,1,a,", "without a name", [[1]]),
-        ("x,day,tag,not\n1,01/02/2026,a,", "'day' holds dates", [[1]]),
-        ("x,y,tag,not\n1,,a,", "'y' is empty", [[1]]),
-        ("x,tag,not\n1,é,".encode() + b"\xe9", "mixes UTF-8", [[1, -1]]),
-        ("x,tag,not\n1,NA,", "'NA' is read as a label", [[1]]),
+        ("x,y,tag,not\n1,,a,", "empty.*'y'", [[1]]),
     ],
 )
 def test_what_is_left_out_is_said(content, message, tags, read):
     with pytest.warns(UserWarning, match=message):
         X, weak = read(content, present="tag", absent="not")
     assert weak.to_numpy().tolist() == tags and X.to_dict("list") == {"x": [1]}
-
-
-def test_doubtful_readings_are_said(read):
-    with pytest.warns(UserWarning, match="row 2 seems to hold whole rows"):
-        read('x\ttag\n"best\ta\nok\tb\n15"\tc', present="tag")
-    with pytest.warns(UserWarning, match="read as text.*'lots' in row 4"):
-        read("x,tag\n1,a\n2,a\nlots,a", present="tag")
 
 
 @pytest.mark.parametrize(

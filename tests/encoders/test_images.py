@@ -5,6 +5,8 @@ import os
 import shutil
 import tarfile
 import zipfile
+from contextlib import nullcontext
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -15,8 +17,10 @@ from PIL import Image
 
 import wlkit
 from wlkit._util import archives
+from wlkit._util.files import visible_files
 from wlkit.datasets import ImageSet
 from wlkit.encoders import feature_cache
+from wlkit.encoders.devices import working_on
 from wlkit.encoders.pixels import Augmentation, Pixels
 from wlkit.networks import Backbone
 
@@ -172,3 +176,22 @@ def test_a_feature_cache_of_format_one_still_opens():
     digests = ImageSet([np.zeros((2, 2), np.uint8)]).digests()
     found = feature_cache.Extraction(digests, 3, SAMPLES, "features-v1")
     assert found.features.tolist() == [[1, 2, 3]] and not found.missing
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_the_users_cudnn_settings_stay(deterministic, monkeypatch):
+    cudnn = torch.backends.cudnn
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    monkeypatch.setattr(cudnn, "deterministic", deterministic)
+    monkeypatch.setattr(cudnn, "allow_tf32", False)
+    with working_on(torch.device("cuda")):
+        assert cudnn.deterministic == deterministic != cudnn.benchmark and not cudnn.allow_tf32
+    assert not cudnn.benchmark
+
+
+def test_files_are_in_one_order_on_every_system(tmp_path, monkeypatch):
+    for name in ("a/1.png", "B/1.png", "a/Z.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setattr(Path, "relative_to", lambda path, _: PureWindowsPath(*path.parts[-2:]))
+    assert [p.as_posix() for p in visible_files(tmp_path)] == ["B/1.png", "a/1.png", "a/Z.png"]

@@ -1,18 +1,20 @@
 """Pretrained sentence encoders, and the tags that people gave on arXiv."""
 
+import json
 import shutil
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sentence_transformers import SentenceTransformer
-from texts import MINILM, messages, tiny_encoder
+from texts import MINILM, messages, tiny_dual_encoder, tiny_encoder
 
 import wlkit
 from wlkit import datasets, experiments, labels, metrics
 from wlkit.cli import main
-from wlkit.encoders import sentences
+from wlkit.encoders import dual, sentences
 
 TEXTS = ["my parcel is late", "refund", None, "my parcel is late", "the box is torn and cracked"]
 
@@ -112,3 +114,53 @@ def test_observed_tags_are_what_the_methods_get(easy):
     assert easy.weak is easy.descriptions is None
     with pytest.raises(ValueError, match="no tags that people gave"):
         experiments.compare(floor, easy, "observed")
+
+
+def plant_code(folder):
+    """A module in the folder, which leaves a file behind if it is ever imported."""
+    (folder / "decoy.py").write_text(f"open({str(folder / 'ran')!r}, 'w')\nclass Decoy: pass\n")
+
+
+def change_json(path, change):
+    change(settings := json.loads(path.read_text()))
+    path.write_text(json.dumps(settings))
+
+
+@pytest.mark.parametrize("where", ["modules.json", "1_Pooling/config.json"])
+def test_an_encoders_own_code_is_never_run(where, tmp_path, monkeypatch):
+    folder = tiny_encoder(tmp_path / "e")
+    table = pd.DataFrame({"text": ["so late", "a refund"] * 10})
+    model = wlkit.AutoLearner(backbone=str(folder)).fit(table, np.tile(np.eye(2), (10, 1)))
+    model.save(tmp_path / "model")
+
+    plant_code(folder)
+    monkeypatch.syspath_prepend(folder)
+    if where == "modules.json":
+        change_json(folder / where, lambda modules: modules[1].update(type="decoy.Decoy"))
+    else:
+        change_json(folder / where, lambda config: config.update(activation_function="decoy.Decoy"))
+    with pytest.raises(ValueError, match=r"decoy\.Decoy"):
+        wlkit.extract_features(TEXTS, folder)
+    with pytest.raises(ValueError, match=r"decoy\.Decoy"):
+        wlkit.load(tmp_path / "model").predict(table)
+    assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize("make", [tiny_encoder, tiny_dual_encoder])
+def test_nobody_is_asked_whether_to_run_a_models_code(make, tmp_path, monkeypatch):
+    plant_code(folder := make(tmp_path / "e"))
+    own = {"AutoConfig": "decoy.Decoy", "AutoModel": "decoy.Decoy"}
+    change_json(folder / "config.json", lambda c: c.update(model_type="decoy", auto_map=own))
+    asked = []
+    monkeypatch.setattr("builtins.input", lambda question: asked.append(question) or "y")
+    with pytest.raises(OSError, match="Could not open"):
+        wlkit.extract_features(TEXTS, folder)
+    assert not asked and not (folder / "ran").exists()
+
+
+def test_half_precision_leaves_the_encoders_own_weights_whole(tmp_path, monkeypatch):
+    opened = dual.open_encoder(tiny_dual_encoder(tmp_path / "e"))
+    before = [weights.clone() for weights in opened.model.parameters()]
+    monkeypatch.setattr(dual, "precision_on", lambda device: torch.bfloat16)
+    assert opened.model_on(torch.device("cpu")).dtype == torch.bfloat16
+    assert all(map(torch.equal, before, opened.model.parameters()))

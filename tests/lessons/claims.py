@@ -45,7 +45,7 @@ def lesson_02(p, others, results, rows, choices, yeses, on_pages, **_):
     assert kept > last
 
 
-def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, **_):
+def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, data, **_):
     by_hand, by_library, correlation = agreement.to_numpy()
     assert abs(by_hand - by_library).max() < 0.02 and correlation.min() > 0.95
     assert difference < 0.001 and targets.min().min() > 0.8
@@ -53,8 +53,13 @@ def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, **_
     assert np.corrcoef(real, learned)[0, 1] > 0.5 and np.ptp(real) > 100 * np.ptp(learned)
     score = means(ablation)
     assert score["NMCB"] > score["NMCB, MAE in place of GDF"] + 0.15
+    if data.name == "scene":
+        scaled = wlkit.experiments.compare(
+            {"MAE": wlkit.NMCB(base_loss="mae")}, data, "absent", [0]
+        )
+        assert means(scaled)["MAE"] > score["NMCB, MAE in place of GDF"] + 0.1
     assert gains.mean().abs().max() < 0.025
-    assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.64
+    assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.65
 
 
 def lesson_04(recorded, final, by_rule, promotion, mine, weather, **_):
@@ -118,7 +123,7 @@ def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies,
     assert abs(none - default) < 0.02 and 0.5 < strong < none - 0.1
     lost = (means(best) - means(last)).drop("AN")
     assert lost.idxmax() == "MIME, β = 1"
-    assert np.ptp(means(best)) < 0.02 and (lost > 0.01).all() and np.ptp(lost) < 0.025
+    assert np.ptp(means(best)) < 0.02 and (lost > 0.01).all() and lost.idxmin() == "MIME, β = 0"
 
 
 def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j, **lesson):

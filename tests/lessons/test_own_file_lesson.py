@@ -31,7 +31,7 @@ def test_it_runs_on_ones_own_file_before_and_after_the_audit(tmp_path, capsys):
     table.to_excel(tmp_path / "garden.xlsx", index=False)
     before = (tmp_path / "garden.xlsx").read_bytes()
     mine = {"FILE": "garden.xlsx", "COLUMNS": {"present": "plant"}}
-    mine |= {"LEAKS": ["bed"], "MISSPELT": {"mos": "moss"}}
+    mine |= {"LEAKS": ["bed"], "MISSPELT": {"Mos": "MOSS"}}
 
     first, folder = run(**mine), tmp_path / "garden-results"
     assert "without an audit" in capsys.readouterr().out and first["weak"].sum().sum() == 150
@@ -48,6 +48,11 @@ def test_it_runs_on_ones_own_file_before_and_after_the_audit(tmp_path, capsys):
     assert not set(second["training"]) & set(sheet["audit position"])
     assert pd.read_csv(folder / "quality.csv")["rows"].max() == 50
     assert (tmp_path / "garden.xlsx").read_bytes() == before
+
+    sheet.assign(**{"all true labels": "fren"}).to_csv(folder / "audit.csv", index=False)
+    assert run(**mine)["Y"] is None and not (folder / "quality.csv").exists()
+    with pytest.raises(ValueError, match=r"MISSPELT .* the tags are"):
+        run(**mine | {"MISSPELT": {"mose": "moss"}})
 
 
 def test_the_made_up_truth_never_types_over_an_audit(tmp_path):

@@ -32,9 +32,12 @@ DATA = shipped("_data", "data")
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files in `folder` and below it, relative to it, without hidden ones or a Mac's extras."""
+    """The files in `folder` and below it, relative to it, without hidden ones or a Mac's extras.
+
+    They are sorted by their names as text, because Windows would sort paths without their case.
+    """
     inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return [path for path in inside if not is_hidden(path.parts)]
+    return sorted((path for path in inside if not is_hidden(path.parts)), key=lambda p: p.parts)
 
 
 def is_hidden(parts: Iterable[str]) -> bool:

@@ -1,4 +1,4 @@
-"""From a table of numbers, text and photos, with gaps, to a matrix of numbers."""
+"""From a table of numbers, dates, text and photos, with gaps, to a matrix of numbers."""
 
 import os
 from collections import Counter
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from wlkit._util.checks import LARGEST, column_names, first_few, place, warn
 from wlkit._util.outliers import are_wild, check_size, usual_size
-from wlkit.auto import blanks, embedded
+from wlkit.auto import blanks, dates, embedded
 from wlkit.auto.blanks import Encoded
 from wlkit.auto.words import hashed, hashed_terms, terms
 
@@ -29,7 +29,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     A gap in a column of numbers gets the median, and is marked in a column of its own. Text and
     categories become counts of the words, and of the whole cells, that two rows or more have; a
     cell with no known word gets the mean counts. A column of `Path`s becomes frozen ResNet-50
-    features. Columns are matched by name.
+    features, and one of dates the time, the season, the weekday and the hour. Columns are matched
+    by name.
 
     Parameters
     ----------
@@ -60,7 +61,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 about |= _learn_terms(column)
             elif kind == "number":
                 about |= self._learn_numbers(column)
-            if kind != "number":
+            elif kind == "date":
+                about |= self._learn_numbers(dates.days_since_1970(column))
+            if kind in ("text", "photo"):
                 sample = _block(about, column.iloc[blanks.sample_rows(len(X))], None)
                 about["sample"] = blanks.as_lists(sample)
             self.columns_.append(about)
@@ -110,7 +113,7 @@ def kind_of(column: pd.Series) -> str:
     if pd.api.types.is_numeric_dtype(column):
         return "number"
     if pd.api.types.is_datetime64_any_dtype(column):
-        raise ValueError(f"Column {column.name!r} holds dates. Drop it, or give numbers of days.")
+        return "date"
     filled = column.dropna()
     if len(filled) and all(isinstance(cell, os.PathLike) for cell in filled):
         return "photo"
@@ -179,6 +182,13 @@ def _block(about: About, column: pd.Series, moved_to: Any) -> Any:
             return np.zeros((len(column), 0))
         counter = CountVectorizer(analyzer=hashed_terms, vocabulary=about["hashes"])
         return counter.transform(column.astype(object).where(column.notna(), ""))
+    if about["kind"] == "date":
+        days = dates.days_since_1970(column)
+        return np.column_stack([_filled_and_scaled(about, days), dates.cycles(days)])
+    return _filled_and_scaled(about, column)
+
+
+def _filled_and_scaled(about: About, column: pd.Series) -> np.ndarray:
     values = _numbers(column)
     gaps = np.isnan(values)
     scaled = (np.where(gaps, about["fill"], values) - about["mean"]) / about["deviation"]

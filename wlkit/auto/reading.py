@@ -36,6 +36,8 @@ def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading
         kinds = {start: about["kind"] for start, about in pairs if "probe" in about}
         if any(about["kind"] != "number" for about in encoding):
             numbers = [start for start, about in pairs if about["kind"] == "number"]
+            for (start, about), end in zip(pairs, [*starts[1:], X.shape[1]], strict=True):
+                numbers += range(start, end) if about["kind"] == "date" else ()
     elif isinstance(X, Photos) and hub.is_name_or_folder(backbone):
         photos, kinds = {"kind": "photo"} | embedded.learn(backbone, "photo"), {0: "photo"}
     elif backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):

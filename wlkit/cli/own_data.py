@@ -10,14 +10,15 @@ from scipy.special import expit
 from wlkit._util.checks import check_number, first_few, warn
 from wlkit._util.files import check_replaceable
 from wlkit.auto.auto_learner import AutoLearner
+from wlkit.auto.words import hashed
 from wlkit.cli import files
 from wlkit.cli.outputs import is_a_model, is_a_table
 from wlkit.datasets.tables.descriptions import read_descriptions
 from wlkit.datasets.tables.headers import fold
 from wlkit.datasets.tables.tags import SEPARATORS
 from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
-from wlkit.review.audits import ANSWER, NO_LABEL, drawn_rows
 from wlkit.review.mentions import mention_rates, too_few_answers
+from wlkit.review.sheets import ANSWER, NO_LABEL, drawn_rows
 from wlkit.training import decisions
 
 PREDICTED = "predicted labels"
@@ -58,6 +59,7 @@ def fit(
     remembered |= getattr(X, "attrs", {})
     if leave_out is not None:
         remembered["left_out"] = drawn_rows(leave_out, X).tolist()
+        remembered["left_out_ids"] = _hashed_ids(weak, remembered["left_out"])
         kept = np.delete(np.arange(len(X)), remembered["left_out"])
         if not len(kept):
             raise ValueError(f"{leave_out} has every row of the table. Draw a smaller audit.")
@@ -92,10 +94,14 @@ def calibrate(
     check_replaceable(out, "a wlkit model", is_a_model)
     fitted = files.open_model(model, backbone)
     first = getattr(fitted, "read_with_", {})
-    X, _ = files.read_for(fitted, table, False, reading)
+    X, untagged = files.read_for(fitted, table, False, reading)
     files.check_not_inputs([out], files.photos_in(X))
-    was_left_out = set(drawn_rows(sheet_path, X)) <= set(first.get("left_out", ()))
-    Y = read_audit(sheet_path, fitted.label_names_, first.get("tag_separators") or SEPARATORS)
+    drawn = drawn_rows(sheet_path, X)
+    if "left_out_ids" in first:
+        was_left_out = set(_hashed_ids(untagged, drawn)) <= set(first["left_out_ids"])
+    else:  # a model of format 1 or 2 has only their positions
+        was_left_out = set(drawn) <= set(first.get("left_out", ()))
+    Y = read_audit(sheet_path, fitted.label_names_, first.get("tag_separators") or SEPARATORS, X)
     if not was_left_out:
         warn(
             "If the model was trained on the audited rows, it will look better than it is. Fit it "
@@ -110,6 +116,10 @@ def calibrate(
     print("Its quality, with 95% intervals, on audited rows that the calibration had not seen:")
     print(calibrated.quality_.round(3).to_string(), end="\n\n")
     print(f"{calibrated.assumption()}\nThe calibrated model is in {out}")
+
+
+def _hashed_ids(weak: pd.DataFrame, rows: Any) -> list[int]:
+    return [hashed(str(name)) for name in weak.index[rows]]
 
 
 def predict(

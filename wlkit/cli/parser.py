@@ -146,7 +146,7 @@ def _add_own_data(commands: Any) -> None:
         add("--seed", type=int, default=0, help="by default 0")
         add("--labels", nargs="+", metavar="NAME", help="every label, if some are never tagged")
         add("--tag-separators", metavar="CHARS", help="between a cell's tags; by default , ; and |")
-        kinds = "number, text, photo or ignore"
+        kinds = "number, date, text, photo or ignore"
         add("--kind", action="append", default=[], metavar="COL=KIND", help=kinds)
     for add in (calibrate.add_argument, predict.add_argument):
         add("--backbone", metavar="DIR", help="the model's encoder, if it has moved")
@@ -154,6 +154,7 @@ def _add_own_data(commands: Any) -> None:
         add = command.add_argument
         add("--id", metavar="COL", help="the column that names the rows")
         add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
+        add("--dayfirst", action=argparse.BooleanOptionalAction, help="in 01/02/2026, if in doubt")
         add("--sheet", metavar="NAME", help="of an Excel file")
         add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")
 

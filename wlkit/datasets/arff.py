@@ -14,7 +14,6 @@ from scipy import sparse
 from wlkit._util import limits
 from wlkit._util.checks import first_few, warn
 from wlkit.datasets import reading
-from wlkit.datasets.tables.doubts import doubt_letters
 from wlkit.datasets.tables.headers import HEADER_ROWS
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -75,10 +74,7 @@ def _text_of(path: Path, encoding: str | None) -> str:
     start = next(reading.blocks_of(path), b"")
     header = start[: max(0, start.lower().find(b"@data"))].count(b"\n") + 1
     limits.check_lines(reading.blocks_of(path), header + HEADER_ROWS)
-    text, guessed = reading.decode(reading.read_bytes(path), encoding)
-    if encoding is None:
-        doubt_letters(re.findall(r"@attribute\s+(\S+)", text, re.I), guessed)
-    return text
+    return reading.decode(reading.read_bytes(path), encoding).text
 
 
 def _parse(text: str) -> tuple[str, list[Attribute], Any]:

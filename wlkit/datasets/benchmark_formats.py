@@ -13,7 +13,7 @@ from wlkit._util.checks import check_number
 from wlkit.datasets import reading
 from wlkit.datasets.arff import read_arff
 from wlkit.datasets.dataset import Dataset
-from wlkit.datasets.libsvm import read_libsvm
+from wlkit.datasets.libsvm import FORMATS, read_libsvm
 from wlkit.datasets.matlab import read_matlab
 from wlkit.datasets.photo_exports import read_export
 from wlkit.datasets.tables.reader import Table
@@ -54,6 +54,8 @@ def read(
             return read_export(path, encoding)
         if kind in TABLES:
             raise ValueError("Use datasets.read_table for a table with tags in it.")
+        if kind == ".xml":
+            raise ValueError(f"It is a single XML file. {FORMATS}")
         if kind == ".arff":
             X, Y = read_arff([path], _labels_of(plain, labels), encoding, weak)
         elif kind == ".mat":
@@ -74,5 +76,6 @@ def _labels_of(path: Path, labels: Any) -> Path | int | None:
     if labels is not None:
         check_number("labels", labels, whole=True)
         return int(labels)
-    stems = (path.stem, re.sub(r"[-_.](train|test)\w*$", "", path.stem, flags=re.I))
-    return next(filter(Path.is_file, (path.with_name(f"{stem}.xml") for stem in stems)), None)
+    # Mulan names it after the data set, so Corel5k-train-sparse.arff has Corel5k.xml.
+    stems = [path.stem[: end.start()] for end in re.finditer(r"[-_.]|$", path.stem)]
+    return next(filter(Path.is_file, (path.with_name(f"{s}.xml") for s in reversed(stems))), None)

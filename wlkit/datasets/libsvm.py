@@ -10,6 +10,10 @@ import pandas as pd
 from wlkit._util import limits
 
 SIZES = re.compile(r"\s*(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]*\n")  # rows, features and labels
+FORMATS = (
+    "wlkit reads ARFF (.arff), MATLAB (.mat), LIBSVM, COCO's JSON (.json), and a folder of images "
+    "with COCO's, VOC's or Roboflow's files. Export the data in one of those."
+)
 
 
 def read_libsvm(text: str) -> tuple[Any, pd.DataFrame]:
@@ -27,8 +31,7 @@ def read_libsvm(text: str) -> tuple[Any, pd.DataFrame]:
         X, tags = load_svmlight_file(stream, multilabel=True, zero_based=from_0)
     except (ValueError, OverflowError) as error:
         raise ValueError(
-            f"It is not in LIBSVM's format ({error}). A line there reads `0,3 1:0.5 7:1`. "
-            "An ARFF, MATLAB or COCO file's name must end in .arff, .mat or .json."
+            f"It is not in LIBSVM's format ({error}). A line there reads `0,3 1:0.5 7:1`. {FORMATS}"
         ) from None
     limits.check_limit(X.shape[1], limits.COLUMNS, "features")
     seen = {tag for row in tags for tag in row}

@@ -35,7 +35,7 @@ class Item(NamedTuple):
 
 def read_export(path: Path, encoding: str | None) -> Dataset:
     """`split()` then tests on the part called test, or failing that on valid."""
-    files = [path / name for name in sorted(visible_files(path))] if path.is_dir() else [path]
+    files = [path / name for name in visible_files(path)] if path.is_dir() else [path]
     root = path if path.is_dir() else path.parent
     declared: list[str] = []
     items: list[Item] = []
@@ -92,6 +92,8 @@ def _from_coco(file: Path, part: str, declared: list[str], encoding: str | None)
 
 def _from_roboflow(file: Path, part: str, declared: list[str], encoding: str | None) -> list[Item]:
     cells = read_cells(file, ["filename"], encoding=encoding)
+    if cells.attrs["repeats"]:
+        raise ValueError(f"More than one column is named {cells.attrs['repeats'][0][0]!r}.")
     photos = cells.pop(next(name for name in cells if fold(name) == "filename"))
     names = [name for name in cells if fold(name) != "unlabeled"]  # its column for no label
     declared += names

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from bs4 import UnicodeDammit
 
 from wlkit._util import limits
+from wlkit._util.checks import first_few
+from wlkit.datasets.western import garbled_words
 
 UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
@@ -54,18 +56,25 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, encoding: str | None = None, usual: str | None = None) -> Text:
-    """By `encoding`. With none, the library guesses, and prefers UTF-8, `usual` and Western."""
+    """By `encoding`. With none: as Unicode, or else as `usual`, or else as Windows-1252."""
     try:
         if encoding:
-            text = content.decode(encoding)
+            text, is_sure = content.decode(encoding), True
         else:
             guess = UnicodeDammit(content, user_encodings=["utf-8", usual or "cp1252", "cp1252"])
             text = "" if guess.contains_replacement_characters else guess.unicode_markup or ""
             encoding = str(guess.original_encoding)
+            is_sure = encoding.startswith("utf") or encoding == usual != "cp1252"
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"It cannot be read as {encoding} ({error}). Try another.") from None
     if not text or "\0" in text:
         raise ValueError(
             "It is not a text file, or needs encoding= (--encoding). Save it as UTF-8."
+        )
+    if not is_sure and (odd := garbled_words(text)):
+        raise ValueError(
+            f"It is not in UTF-8, and read as {encoding} it has {first_few(odd, 3)}. Give its "
+            "encoding= (--encoding), such as 'cp1250', 'cp1251' or 'gbk', or 'cp1252' if those "
+            "words are right. If it mixes UTF-8 with another, correct it and save it as UTF-8."
         )
     return Text(text.lstrip("\ufeff").rstrip("\x1a"), encoding)

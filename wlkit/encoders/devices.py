@@ -31,10 +31,13 @@ def working_on(device: torch.device) -> Iterator[None]:
         yield
         return
     # Every batch has one shape, so it pays to let cuDNN time its algorithms.
-    with torch.cuda.device(device), torch.backends.cudnn.flags(enabled=True, benchmark=True):
+    cudnn, was_timing = torch.backends.cudnn, torch.backends.cudnn.benchmark
+    with torch.cuda.device(device):
         try:
+            cudnn.benchmark = was_timing or not cudnn.deterministic
             yield
         finally:
+            cudnn.benchmark = was_timing
             gc.collect()
             torch.cuda.empty_cache()
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -60,6 +61,7 @@ def last_changed(place: str) -> int:
 
 def load(opener: Callable[..., Any], place: str, what: str, example: str) -> Any:
     """Call `opener(place)`. A copy at hand needs no network, and is never replaced unasked."""
+    opener = partial(opener, trust_remote_code=False)
     with suppress(Exception):
         return opener(place, local_files_only=True)
     try:

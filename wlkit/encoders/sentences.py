@@ -3,12 +3,15 @@
 import hashlib
 import json
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from wlkit.encoders import hub
 from wlkit.encoders.feature_cache import FORMAT_VERSION
+
+TRUSTED = ("sentence_transformers.", "torch.nn.")
 
 
 class SentenceEncoder:
@@ -55,5 +58,32 @@ def _load(place: str) -> Any:
             "A backbone for text needs wlkit's extra `pretrained`. Run: pip install "
             "sentence-transformers"
         ) from None
+    if Path(place).is_dir():
+        _refuse_foreign_code(Path(place))
     opener = partial(SentenceTransformer, device="cpu")
     return hub.load(opener, place, "sentence encoder", hub.FOR_TEXT).float()
+
+
+def _refuse_foreign_code(folder: Path) -> None:
+    """sentence-transformers imports the classes that a local folder's settings name."""
+    for modules in folder.glob("modules.json"):
+        try:
+            entries = json.loads(modules.read_bytes())
+            classes = [entry["type"] for entry in entries]
+            for entry in entries:
+                for file in (folder / entry.get("path", "")).rglob("*config.json"):
+                    classes += _classes_in(json.loads(file.read_bytes()))
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise ValueError(f"{folder} has damaged settings ({error}). Fetch it again.") from None
+        if foreign := [name for name in classes if not str(name).startswith(TRUSTED)]:
+            raise ValueError(
+                f"The encoder in {folder} asks to run the code {foreign[0]!r}, and wlkit runs no "
+                "model's own code. Choose an encoder that needs only sentence-transformers."
+            )
+
+
+def _classes_in(settings: dict[str, Any]) -> list[str]:
+    """A bare name, such as BertTokenizer, is no import."""
+    names = [*settings.get("types", {}).values()]
+    names += [settings.get(key) for key in ("activation_function", "tokenizer_class")]
+    return [name for name in names if isinstance(name, str) and "." in name]

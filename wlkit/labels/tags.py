@@ -56,9 +56,9 @@ def from_tags(
             f"Row {both[0][0]!r} has {both[0][1]!r} as both present and absent. "
             "Remove the one that is wrong."
         )
-    if names is None:
-        remedy = "If they are, give lists, by column.str.split({}); if not, give names."
-        doubt_labels(position, remedy)
+    remedy = "If they are, give lists, by column.str.split({}); if not, give names."
+    if names is None and (doubt := doubt_about(position, remedy)):
+        warn(doubt)
     return weak
 
 
@@ -77,36 +77,35 @@ def build(places: Places, index: Any, names: Sequence[Any]) -> tuple[pd.DataFram
     return table, [(row, names[j]) for row, j in zip(rows, both[:, 1], strict=True)]
 
 
-def doubt_labels(names: Iterable[Any], remedy: str, already_split: Collection[str] = ()) -> None:
-    """Warn if labels look like scraps of a list, or like other labels joined together.
+def doubt_about(
+    names: Iterable[Any], remedy: str, whole: Collection[str] = (), may_join: bool = True
+) -> str:
+    """A message if labels look like scraps of a list, or like other labels joined together.
 
-    `remedy` has {} where the joining character goes.
+    `remedy` has {} where the joining character goes. `whole` are labels, in lower case, that are
+    beyond doubt.
     """
     texts = [name for name in names if isinstance(name, str)]
-    if scraps := [name for name in texts if _is_a_scrap(name)]:
-        warn(
-            f"These labels look like scraps of a list: {first_few(scraps)}. Write each cell as "
-            "plain tags or as a whole list, which datasets.read_table takes. If a label has a "
-            "comma in it, give that function other tag_separators (--tag-separators)."
-        )
-        return
     labels = {name.casefold() for name in texts}
-    if twins := [name for name in texts if name[-1:] in ".!?:" and name[:-1].casefold() in labels]:
-        warn(
-            f"These labels differ from another only by a last mark: {first_few(twins)}. Remove it."
+    suspects = [name for name in texts if name.casefold() not in whole]
+    if scraps := [name for name in suspects if _is_a_scrap(name)]:
+        return (
+            f"These labels look like scraps of a list: {first_few(scraps)}. Write each cell as "
+            "plain tags or as a whole list, which datasets.read_table takes."
         )
+    if twins := [n for n in suspects if n[-1:] in ".!?:" and n[:-1].casefold() in labels]:
+        return f"{first_few(twins)} differs from another label only by a last mark. Remove it."
     for joiner, pattern in ((" ", r"#\S+( #\S+)+"), ("<>", r"(<[^<>]+>){2,}")):
-        if joined := [name for name in texts if re.fullmatch(pattern, name)]:
+        if may_join and (joined := [name for name in suspects if re.fullmatch(pattern, name)]):
             advice = remedy.format(repr(joiner))
-            warn(f"These labels look like several: {first_few(joined)}. {advice}")
-            return
-    for joiner in (joiner for joiner in JOINERS if joiner not in already_split):
-        if joined := _joined_by(joiner, texts):
-            warn(
+            return f"These labels look like several: {first_few(joined)}. {advice}"
+    for joiner in JOINERS if may_join else ():
+        if joined := [name for name in _joined_by(joiner, texts) if name.casefold() not in whole]:
+            return (
                 f"These labels look like other labels joined by {joiner!r}: {first_few(joined)}. "
                 f"{remedy.format(repr(joiner))}"
             )
-            return
+    return ""
 
 
 def _is_a_scrap(name: str) -> bool:
@@ -120,7 +119,8 @@ def _is_a_scrap(name: str) -> bool:
 
 def _joined_by(joiner: str, names: list[str]) -> list[str]:
     labels = {name.casefold() for name in names}
-    split = {name: [part.strip() for part in name.casefold().split(joiner)] for name in names}
+    bare = {name: re.sub(r"\([^()]*\)", "()", name.casefold()) for name in names}
+    split = {name: [part.strip() for part in bare[name].split(joiner)] for name in names}
     several = {name: parts for name, parts in split.items() if len(parts) > 1 and all(parts)}
     distinct = {part for parts in split.values() for part in parts}
     is_punctuation = joiner in ",;|#，；、"

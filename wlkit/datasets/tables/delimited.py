@@ -14,7 +14,6 @@ from pathlib import Path
 import pandas as pd
 
 from wlkit._util import limits
-from wlkit._util.checks import first_few, warn
 from wlkit.datasets import reading
 from wlkit.datasets.tables.headers import HEADER_ROWS, Row, limited, named_row, under_header
 
@@ -34,7 +33,7 @@ def read_cells(
     separator = _separator(text, wanted)
     try:
         rows = _split(text, separator, strict=True)
-        rows = _watched(rows, separator) if '"' in text else rows
+        rows = _watched(rows, separator, text[:200]) if '"' in text else rows
         cells = under_header(limited(rows), wanted, is_text=True)
     except _QuoteError:
         # TSV has no quoting of its own, so a mark that encloses no cell is just a mark.
@@ -44,7 +43,7 @@ def read_cells(
         if len({len(row) for _, row in plain[named_row(plain, wanted) or 0 :]}) != 1:
             raise
         cells = under_header(plain, wanted, is_text=True)
-    cells.attrs = {"separator": separator, "guessed_encoding": encoding}
+    cells.attrs |= {"separator": separator, "guessed_encoding": encoding}
     return cells
 
 
@@ -68,19 +67,23 @@ def _split(text: str, separator: str, **dialect: int) -> Iterator[Row]:
         ) from None
 
 
-def _watched(rows: Iterator[Row], separator: str) -> Iterator[Row]:
-    """Two stray quotation marks make one cell of all the rows between them."""
-    suspects = []
+def _watched(rows: Iterator[Row], separator: str, top: str) -> Iterator[Row]:
+    """Two stray quotation marks make one cell of all the rows between them.
+
+    Prose differs from rows in that it has a space or a line break after a comma.
+    """
+    in_prose = f"{separator} " if f"{separator} " not in top.partition("\n")[0] else "\0"
     for number, row in rows:
         for cell in row if "\n" in "".join(row) else ():
-            if 0 < cell.count(separator) == cell.count("\n") * (len(row) - 1):
-                suspects.append(number)
+            lines, separators = cell.count("\n"), cell.count(separator)
+            is_prose = in_prose in cell or cell.count(f"{separator}\n") == separators
+            if separators == lines * (len(row) - 1) and not is_prose:
+                raise _QuoteError(
+                    f"Row {number} has a quotation mark that is closed only {lines} rows later. "
+                    'Put its cell in quotes, and write a mark inside it as "". If all that is one '
+                    "cell, save the table as .xlsx."
+                )
         yield number, row
-    if suspects:
-        warn(
-            f"A quoted cell in row {first_few(suspects)} seems to hold whole rows. If so, "
-            "remove the stray quotation marks."
-        )
 
 
 def _separator(text: str, wanted: Sequence[str]) -> str:

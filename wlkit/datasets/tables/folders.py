@@ -15,7 +15,7 @@ from wlkit.datasets.tables.tags import split_tags, weak_labels
 from wlkit.encoders.image_set import ImageSet
 from wlkit.encoders.photos import readable_suffixes
 from wlkit.labels import PRESENT
-from wlkit.labels.tags import doubt_labels
+from wlkit.labels.tags import doubt_about
 
 PART = r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)[ _-]?(set|data|images)?\d*"
 NAMES_A_PART = re.compile(rf"(.*[ _-])?{PART}", re.I)
@@ -24,7 +24,7 @@ ANNOTATED = re.compile(r"_classes\.csv|.*(coco|instances|annotations).*\.json", 
 
 def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, pd.DataFrame]:
     """Loose photos have no tag. A copy in a second subfolder gives a photo a second tag."""
-    files, suffixes = sorted(visible_files(folder)), readable_suffixes()
+    files, suffixes = visible_files(folder), readable_suffixes()
     photos = [path for path in files if path.suffix.lower() in suffixes]
     others = [path for path in files if path.suffix.lower() not in (*suffixes, ".db", ".ini")]
     if not photos:
@@ -44,11 +44,15 @@ def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, p
     first = np.unique(position, return_index=True)[1]
     index = pd.Index([photos[i].as_posix() for i in first], name="photo")
     pairs = zip(position, names, strict=True)
-    tags = [(row, tag) for row, name in pairs for tag in split_tags(name, "")]
+    tags = [
+        (row, tag)
+        for row, name in pairs
+        for tag in split_tags(name, "", [fold(name)] if name else ())
+    ]
     weak = weak_labels({PRESENT: tags}, index, labels)
-    if labels is None:
-        remedy = "If they are, copy each such photo into the folder of each label."
-        doubt_labels(weak.columns, remedy)
+    remedy = "If they are, copy each such photo into the folder of each label."
+    if labels is None and (doubt := doubt_about(weak.columns, remedy)):
+        raise ValueError(f"{doubt} If they are right, list the labels as labels= (--labels).")
     return images[first], weak
 
 

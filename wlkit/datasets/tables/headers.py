@@ -40,7 +40,7 @@ def limited(rows: Iterator[Row]) -> Iterator[Row]:
 def named_row(rows: list[Row], wanted: Sequence[str]) -> int | None:
     """The fullest of the top rows that have all the wanted names: a title may have one too."""
     names, top = set(map(fold, wanted)), [row for _, row in rows[:HEADER_ROWS]]
-    able = [i for i, row in enumerate(top) if names <= {fold(as_string(cell)) for cell in row}]
+    able = [i for i, row in enumerate(top) if names <= set(map(fold, distinct(_names(row))))]
     filled = {i: sum(cell != "" for cell in top[i]) for i in able}
     enough = max(filled.values(), default=0)
     if not names and enough > 2:
@@ -53,19 +53,18 @@ def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> p
     rows = iter(rows)
     top = list(islice(rows, HEADER_ROWS))
     if (start := named_row(top, wanted)) is None:
-        names = [as_string(cell) for cell in top[named_row(top, ()) or 0][1]] if top else []
-        check_names(names, wanted)
+        check_names(_names(top[named_row(top, ()) or 0][1]) if top else [], wanted)
         raise ValueError("It has no header. Give the names, then a row an item.")
-    header = [" ".join(as_string(cell).split()) for cell in top[start][1]]
-    check_names(header, wanted)
+    header = distinct(_names(top[start][1]))
     width = max(j + 1 for j, name in enumerate(header) if name)
 
     body = _Body(top[start][1], width)
-    flat = _held(filter(None, map(body.fitted, chain(top[start + 1 :], rows))), is_text)
+    below = _under_qualtrics_header(top[start + 1 :])
+    flat = _held(filter(None, map(body.fitted, chain(below, rows))), is_text)
     totals = [number for number, row in body.last if number != body.numbers[0] and _is_total(row)]
     for number in totals:
         warn(f"Row {number} looks like a total, and is left out.")
-    body.check(totals, short_rows_are_usual=not is_text)
+    body.check(totals, is_text)
 
     kept = np.flatnonzero(~np.isin(body.numbers, totals))
     taken = (flat.take(width * kept + j) for j in range(width))
@@ -73,7 +72,40 @@ def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> p
     if unnamed := [j + 1 for j in range(width) if not header[j] and (columns[j] != "").any()]:
         warn(f"Columns without a name are left out: {first_few(unnamed)}.")
     cells = pd.DataFrame({name: c for name, c in zip(header, columns, strict=False) if name})
+    cells.attrs["repeats"] = repeats(_names(top[start][1]))
     return cells.set_axis(np.array(body.numbers)[kept])
+
+
+def _names(row: list[Any]) -> list[str]:
+    return [" ".join(as_string(cell).split()) for cell in row]
+
+
+def distinct(names: Sequence[Any]) -> list[Any]:
+    """A name that is repeated becomes name.1, name.2 and so on, as in pandas."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        result.append(f"{name}.{seen[fold(name)]}" if name != "" and seen[fold(name)] else name)
+        seen[fold(name)] += 1
+    return result
+
+
+def repeats(names: Sequence[Any]) -> list[list[Any]]:
+    """The distinct names of each group of columns that share a name."""
+    groups: dict[str, list[Any]] = {}
+    for name, own in zip(names, distinct(names), strict=True):
+        groups.setdefault(fold(name), []).append(own)
+    return [group for key, group in groups.items() if key and len(group) > 1]
+
+
+def _under_qualtrics_header(rows: list[Row]) -> list[Row]:
+    """Under the names it has the questions, and in a text file also a row of its own ids."""
+    first = [[str(cell) for cell in row] for _, row in rows[:2]]
+    for skipped, cells in enumerate(first, 1):
+        if re.match(r"""\{['"]ImportId""", cells[0]):
+            return rows[skipped:]
+    is_questions = first and ("Response ID" in first[0] or first[0][0] == "Start Date")
+    return rows[1:] if is_questions else rows
 
 
 def _held(rows: Iterator[list[Any]], is_text: bool) -> Any:
@@ -90,11 +122,11 @@ class _Body:
     def __init__(self, header: list[Any], width: int) -> None:
         self.header, self.width = [str(cell).lower() for cell in header], width
         self.numbers: list[int] = []
-        self.short: list[int] = []
+        self.short: dict[int, int] = {}  # the number of cells
         self.long: list[int] = []
         self.last: deque[Row] = deque(maxlen=3)
 
-    def check(self, totals: list[int], short_rows_are_usual: bool) -> None:
+    def check(self, totals: list[int], is_text: bool) -> None:
         if not self.numbers:
             raise ValueError("It has no rows under its header. Give the names, then a row an item.")
         if long := [number for number in self.long if number not in totals]:
@@ -102,9 +134,15 @@ class _Body:
                 f"Row {long[0]} has more cells than the header has names. Name every column, and "
                 "put quotes round a cell that holds the separator."
             )
-        short = [number for number in self.short if number not in totals]
-        if short and not short_rows_are_usual:
-            warn(f"These rows are short, so their last cells count as empty: {first_few(short)}.")
+        # Some programs leave out a row's last empty cells. A broken row's two parts add up.
+        short = [(number, n) for number, n in self.short.items() if number not in totals]
+        pairs = list(zip(short[::2], short[1::2], strict=False))
+        add_up = all(b == a + 1 and m + n == self.width + 1 for (a, m), (b, n) in pairs)
+        if is_text and short and len(short) % 2 == 0 and add_up:
+            raise ValueError(
+                f"Rows {short[0][0]} and {short[1][0]} are short, and together make one row. Put "
+                "quotes round a cell that has a line break; or end each row with its separators."
+            )
 
     def fitted(self, numbered: Row) -> list[Any]:
         """The row, with as many cells as the header has."""
@@ -117,7 +155,7 @@ class _Body:
             return row
         limits.check_limit(len(self.numbers) * self.width, limits.TABLE_CELLS, "cells")
         if len(row) < self.width:
-            self.short.append(number)
+            self.short[number] = len(row)
         elif any(cell != "" for cell in row[self.width :]):
             self.long.append(number)
         return row[: self.width] + [""] * (self.width - len(row))

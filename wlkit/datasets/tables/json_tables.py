@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from wlkit.datasets.tables import label_studio
 FILLED = re.compile(r"\S")
 
 
-def parse(text: str, by_line: bool) -> pd.DataFrame:
+def parse(text: str, by_line: bool, wanted: Sequence[Any]) -> pd.DataFrame:
     """A file with several values is JSON Lines, whatever it is called."""
     decoder, values, end = json.JSONDecoder(), [], 0
     try:
@@ -25,7 +26,7 @@ def parse(text: str, by_line: bool) -> pd.DataFrame:
     rows = [rows] if isinstance(rows, dict) else rows
     if not are_objects(rows):
         raise ValueError('It holds no rows. Write a list such as [{"text": "…", "tags": ["a"]}].')
-    return pd.DataFrame(label_studio.flattened(rows), dtype=object)
+    return pd.DataFrame(label_studio.flattened(rows, wanted), dtype=object)
 
 
 def are_objects(value: Any) -> bool:

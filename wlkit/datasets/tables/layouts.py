@@ -1,25 +1,33 @@
 """Where a table keeps its tags: in one column, in a column for each label, or beside a verdict."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import first_few, warn
+from wlkit._util.checks import first_few
+from wlkit.datasets.tables import label_studio, tag_columns
 from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.numbers import GAPS
-from wlkit.datasets.tables.tags import split_tags, weak_labels
+from wlkit.datasets.tables.tags import SEPARATORS, weak_labels
 from wlkit.labels import ABSENT, PRESENT, UNKNOWN
-from wlkit.labels.tags import doubt_labels
 
 YES = {"1", "1.0", "1,0", "+1", "yes", "y", "true", "t", "x", "×", "✓", "✔", "☑", "✅"}
 NO = {"0", "0.0", "0,0", "no", "n", "false", "f", "☐"}
-YES |= {"present", "accept", "positive", "ja", "wahr", "oui", "vrai", "sí", "si", "sim", "是"}
-NO |= {"absent", "reject", "negative", "nein", "falsch", "non", "faux", "não", "否"}
+YES |= {"present", "accept", "accepted", "positive", "detected"}
+NO |= {"absent", "reject", "rejected", "negative", "not detected"}
+YES |= {"ja", "wahr", "oui", "vrai", "sí", "si", "sim", "是"}
+NO |= {"nein", "falsch", "non", "faux", "não", "否"}
 AGAINST = {"-1", "-1.0", "-1,0"}  # as wlkit itself writes an absent label
 UNSURE = GAPS | {"ignore", "skip", "unknown", "unsure", "maybe"}
+TICKS = YES | NO | AGAINST
+VERDICTS = {"present", "absent", "accept", "reject", "accepted", "rejected", "not detected"}
+NAMES_A_VERDICT = re.compile(
+    r"^(is.?)?(sure|verdict|confidence|presen(t|ce)|answer|correct|verified|detected)$|^occurrence"
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,12 @@ class Layout:
                 kinds = np.full(len(cells), role)
                 if self.verdict is not None:
                     kinds = marks(cells[named[fold(self.verdict)]], no=ABSENT)
-                split = self._split(cells[named[fold(names)]], known)
+                column = cells[named[fold(names)]]
+                if vectors := tag_columns.as_vectors(column, labels):
+                    split, places = vectors
+                    by_column += places
+                else:
+                    split = self._split(column, known, label_studio.is_export(cells))
                 for item, kind, cell in zip(position.tolist(), kinds.tolist(), split, strict=True):
                     if kind != UNKNOWN:
                         tags[kind] += [(item, tag) for tag in cell]
@@ -80,22 +93,42 @@ class Layout:
             names = {fold(name): name for name in reversed([*by_column, *others])}
             order = dict.fromkeys(map(fold, [*by_column, *others]))
             return weak_labels(tags, index, [names[key] for key in order])
-        weak = weak_labels(tags, index, None)
-        self._doubt(weak.columns.tolist())
-        return weak
+        return weak_labels(tags, index, None)
 
-    def _split(self, column: pd.Series, known: set[str]) -> Iterator[list[str]]:
-        seen: dict[str, list[str]] = {}  # most cells repeat another
-        for row, cell in zip(column.index, column.tolist(), strict=True):
-            try:
-                if not isinstance(cell, str):
-                    yield split_tags(cell, self.separators, known)
-                    continue
-                if cell not in seen:
-                    seen[cell] = split_tags(cell, self.separators, known)
-                yield seen[cell]
-            except ValueError as error:
-                raise ValueError(f"Row {row}, column {column.name!r}: {error}") from None
+    def _split(self, column: pd.Series, known: set[str], is_label_studios: bool) -> list[list[str]]:
+        if is_label_studios and self.separators == SEPARATORS:  # its plain cell is one choice
+            return tag_columns.split_column(column, "", known)
+        split = tag_columns.split_column(column, self.separators, known)
+        labels = sorted({tag for tags in split for tag in tags})
+        if labels and not known and not self.verdict and set(map(fold, labels)) <= TICKS:
+            raise ValueError(
+                f"The labels would be {first_few(labels)}, so column {column.name!r} may be one "
+                "label's yes and no. If so, name every label's column in a list, such as "
+                "present=['dent', 'scratch'] (--present-columns), or give it as verdict= "
+                "(--verdict). If not, list them as labels= (--labels)."
+            )
+        return split
+
+    def check_no_verdict(self, X: pd.DataFrame) -> None:
+        """A column that says whether each tag holds must not pass for a feature."""
+        if not isinstance(self.present, str) or self.absent is not None or self.verdict is not None:
+            return
+        in_words, by_name = [], []
+        for name, column in X.items():
+            if column.dtype == "string" or NAMES_A_VERDICT.search(fold(name)):
+                answers = {fold(as_string(cell)) for cell in column.dropna().unique()[:20]}
+                if answers <= TICKS | UNSURE and answers - YES - GAPS:
+                    if NAMES_A_VERDICT.search(fold(name)):
+                        by_name.append(name)
+                    elif answers & VERDICTS:
+                        in_words.append(name)
+        if by_name or len(in_words) == 1:  # several such columns are features, such as symptoms
+            name = (by_name or in_words)[0]
+            raise ValueError(
+                f"Column {name!r} may say whether each row's tag holds. If so, give "
+                f"verdict={name!r} (--verdict). If it is a feature, give kinds={{{name!r}: "
+                "'text'} (--kind)."
+            )
 
     def _of_a_labels_column(self, column: pd.Series, role: int) -> np.ndarray:
         """A tick gives the role. A 0 says nothing, unless the column is in both lists."""
@@ -104,16 +137,6 @@ class Layout:
             return marks(column, no=ABSENT)
         kinds = marks(column, no=UNKNOWN)
         return kinds if role == PRESENT else ABSENT * np.abs(kinds)
-
-    def _doubt(self, labels: list[str]) -> None:
-        if set(map(fold, labels)) <= YES | NO | AGAINST and self.verdict is None:
-            warn(
-                f"The labels are {first_few(labels)}, so this column may be one label's yes and "
-                "no. If so, name every label's column in a list, such as present=['dent', "
-                "'scratch'] (--present-columns); or give it as verdict= (--verdict)."
-            )
-        remedy = "If they are, give tag_separators={} (--tag-separators); if not, list the labels."
-        doubt_labels(labels, remedy, self.separators)
 
 
 def marks(column: pd.Series, no: int) -> np.ndarray:

@@ -1,112 +1,157 @@
-"""A column of cells as numbers, under either decimal mark.
-
-Arrow converts a column of plain numbers whole. Only one with currencies, thousands or slips is
-read a cell at a time.
-"""
+"""A column of cells as numbers, with either decimal mark and with a unit or a currency."""
 
 import re
 import unicodedata
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow
-from pyarrow import compute
-
-Readings = dict[str, tuple[np.ndarray, np.ndarray]]  # by mark: the values, and a mask of the slips
 
 ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a spreadsheet's own
 EMPTY = ERRORS | {"", "n/a", "n.a.", "-", "--", "–", "—", "?", "\\n"}
 GAPS = EMPTY | {"na", "nan", "null", "none", "."}
-NUMBER = {
-    mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+{lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:e[-+]?\d+)?|[-+]?inf",
-        re.I | re.A,
-    )
-    for mark, groups, lakhs in ((".", ", '", r"|[1-9]\d?(?:,\d\d)+,\d{3}"), (",", ". '", ""))
+
+PLAIN = r"-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9][0-9]?)?"  # as a program writes a number
+WITH_MARK = {
+    ".": r"-?(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?",
+    ",": r"-?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?([eE][-+]?\d+)?",
 }
+CURRENCY = r"[A-Z]{0,2}\$|[¢-¥฿\u20a0-\u20c0]|Rs\.?|[A-Z]{3} "
+UNIT = r"%|°[CF]?|[^\W\d_]{1,7}[23]?(?:/[^\W\d_]+[23]?)?\.?"
+AMOUNT = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{CURRENCY})? ?(?P<inner_sign>-?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?(?:[eE][-+]?[0-9]+)?)"
+    rf"(?P<after> ?(?:{CURRENCY}|{UNIT}))?(?P<last_sign>-?)"
+)
+MOST_CATEGORIES = 20
 SAME_SIGNS = str.maketrans("\u2212\u2019", "-'")
-DOLLARS = re.compile(r"\b[A-Z]{1,2}\$|^Rs\.? ?")  # such as US$, and rupees once they are normalised
 
 
-def readings_of(column: pd.Series, marks: str) -> Readings:
-    """A mark under which a column of plain numbers would have slips is left out."""
-    no_slips = np.zeros(len(column), bool)
-    held = pd.api.types.infer_dtype(column, skipna=False)
-    if held in ("integer", "floating"):
-        return dict.fromkeys(marks, (column.to_numpy(float), no_slips))
-    for mark in marks if held == "string" else ():
-        texts = pyarrow.array(column, pyarrow.large_string())
-        if (values := _plain(texts, mark)) is not None:
-            other = marks.replace(mark, "")
-            if not other or any(_number(cell, other) is None for cell in texts[:20].to_pylist()):
-                return {mark: (values, no_slips)}
-            if not compute.any(compute.match_substring(texts, mark)).as_py():
-                return dict.fromkeys(marks, (values, no_slips))
-    return {mark: _cell_by_cell(column.to_numpy(object), mark) for mark in marks}
+@dataclass(frozen=True)
+class Numbers:
+    """A column's cells, sorted into those that are numbers, gaps, and others.
 
+    Attributes
+    ----------
+    stored : the value of each cell that was stored as a number, and NaN for the rest.
+    digits : by position, the text of each number that was written out, without its unit.
+    units : by position, the unit or currency of those that have one.
+    others : the positions of the cells that are neither a number nor a gap.
+    marks : the decimal marks with which the most cells can be read.
+    count : of the cells that are numbers, with one mark or the other.
+    """
 
-def _plain(texts: Any, mark: str) -> np.ndarray | None:
-    """The values, if every cell is a gap or a number as a program writes it."""
-    is_number = compute.match_substring_regex(texts, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d\d?)?$")
-    if not compute.all(is_number).as_py():
-        others = compute.unique(texts.filter(compute.invert(is_number)))
-        if not all(cell.as_py().lower() in GAPS for cell in others):
-            return None
-        texts = compute.if_else(is_number, texts, None)
-    texts = texts if mark == "." else compute.replace_substring(texts, ",", ".")
-    return np.array(texts.cast(pyarrow.float64()))
+    column: pd.Series
+    stored: np.ndarray
+    digits: pd.Series
+    units: dict[int, str]
+    others: list[int]
+    marks: str
+    count: int
 
+    @classmethod
+    def of(cls, column: pd.Series, marks: str = ".,") -> Self:
+        cells = column.reset_index(drop=True)
+        is_stored = np.full(len(cells), pd.api.types.is_numeric_dtype(cells))
+        if cells.dtype == object:
+            is_stored = np.array([isinstance(cell, float) for cell in cells])
+        stored = np.full(len(cells), np.nan)
+        stored[is_stored] = cells[is_stored].to_numpy(float)
+        digits = (cells[~is_stored] if is_stored.any() else cells).astype("string[pyarrow]")
 
-def _cell_by_cell(cells: np.ndarray, mark: str) -> tuple[np.ndarray, np.ndarray]:
-    codes, distinct = pd.factorize(cells)
-    values = [_number(cell, mark) for cell in distinct]
-    return np.array(values, float)[codes], np.array([value is None for value in values])[codes]
+        units, others = {}, []
+        if (is_odd := ~digits.str.fullmatch(PLAIN)).any():
+            odd = digits[is_odd & ~digits.str.lower().isin(GAPS)]
+            parsed = {cell: _digits_and_unit(cell) for cell in odd.unique()}
+            found = {place: parsed[cell] for place, cell in odd.items() if parsed[cell]}
+            others = [place for place in odd.index if place not in found]
+            units = {place: pair[1] for place, pair in found.items() if pair and pair[1]}
+            bare = {place: pair[0] for place, pair in found.items() if pair}
+            digits = pd.concat([digits[~is_odd], pd.Series(bare, dtype=digits.dtype)]).sort_index()
 
+        fits = {mark: digits.str.fullmatch(WITH_MARK[mark]).to_numpy(bool) for mark in marks}
+        most = max(fit.sum() for fit in fits.values())
+        marks = "".join(mark for mark in marks if fits[mark].sum() == most)
+        count = int(np.sum(~np.isnan(stored)) + np.logical_or.reduce([*fits.values()]).sum())
+        if most < len(digits):
+            others = sorted([*others, *digits.index[~fits[marks[0]]]])
+            digits = digits[fits[marks[0]]]
+        return cls(column, stored, digits, units, others, marks, count)
 
-def _number(cell: Any, mark: str) -> float | None:
-    if isinstance(cell, float):
-        return cell
-    if not isinstance(cell, str) or len(cell) > 40:
-        return None
-    if cell.lower() in GAPS:
-        return np.nan
-    text = DOLLARS.sub("", unicodedata.normalize("NFKC", cell).translate(SAME_SIGNS))
-    text = "".join(sign for sign in text if unicodedata.category(sign) != "Sc")  # any currency's
-    text = text.lstrip("'").strip()
-    text = f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text
-    text = f"-{text[:-1]}" if text.endswith("-") else text  # as accounting programs write it
-    bare = text.removesuffix("%").rstrip()
-    if not NUMBER[mark].fullmatch(bare):
-        return None
-    digits = re.sub("[, ']" if mark == "." else "[. ']", "", bare).replace(",", ".")
-    return float(digits) / (1 if bare == text else 100)
+    def are_codes(self) -> bool:
+        """Such as 007; or 12A and 14B, whose letters are no unit."""
+        units = {unit.strip() for unit in self.units.values()}
+        is_attached = all(unit.isalpha() for unit in self.units.values())
+        if len(units) > (1 if is_attached else 4):
+            return True
+        first_zero = self.digits[self.digits.str.startswith("0")]
+        return bool(first_zero.str.fullmatch("0[0-9][0-9]+").any())
 
+    def are_categories(self) -> bool:
+        """Such as 1, 2, 3 and 4+: a few values, and too many that are no number to be slips."""
+        filled = len(self.digits) + np.sum(~np.isnan(self.stored)) + len(self.others)
+        return self.count < 0.8 * filled and self.column.nunique() <= MOST_CATEGORIES
 
-def best_marks(readings: Readings) -> str:
-    fewest = min(slips.sum() for _, slips in readings.values())
-    return "".join(mark for mark, (_, slips) in readings.items() if slips.sum() == fewest)
-
-
-def settle(
-    column: pd.Series, readings: Readings, usual: str | None, trust_points: bool
-) -> np.ndarray:
-    """The column's numbers. `usual` is the file's decimal mark, if that is known."""
-    marks = best_marks(readings)
-    values, slips = readings[usual if usual and usual in marks else marks[0]]
-    if (slips := slips | (np.abs(values) > np.finfo(np.float32).max)).any():
-        row, cell = column.index[slips.argmax()], column.iloc[slips.argmax()]
-        raise ValueError(
-            f"Row {row} has {str(cell)[:60]!r} in column {column.name!r}, whose other "
-            f"cells are ordinary numbers. Correct or empty it, or give kinds="
-            f"{{{column.name!r}: 'text'}} (--kind {column.name}=text)."
-        )
-    if len(marks) == 2 and usual is None:
-        for row, cell in column[~np.isnan(values) & (values != readings[","][0])].items():
-            if "," in cell or not trust_points:
+    def values(self, usual: str | None, trust_points: bool) -> np.ndarray:
+        """The numbers as floats. `usual` is the file's decimal mark, if that is known."""
+        if self.others:
+            raise self._slip(self.others[0])
+        if len(self.marks) == 2 and usual is None:
+            doubtful = self.digits[self.digits.str.contains("," if trust_points else "[.,]")]
+            if len(doubtful):
                 raise ValueError(
-                    f"Row {row} has {cell!r} in column {column.name!r}, where the mark may be for "
+                    f"{describe(self.column, doubtful.index[0])}, where the mark may be for "
                     "decimals or for thousands. Say which with decimal='.' or ',' (--decimal)."
                 )
-    return values
+        mark = usual if usual and usual in self.marks else self.marks[0]
+        digits = self.digits.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True)
+        digits = digits if mark == "." else digits.str.replace(",", ".")
+        values = self.stored.copy()
+        values[digits.index] = digits.astype("float64[pyarrow]").to_numpy(float)
+        if (too_large := np.abs(values) > np.finfo(np.float32).max).any():
+            raise self._slip(int(too_large.argmax()))
+        return values / 100 if self._one_unit(values) == "%" else values
+
+    def _one_unit(self, values: np.ndarray) -> str:
+        """A bare number shares a currency. Beside 10% or 5k, though, it has two readings."""
+        first = {unit.strip(): place for place, unit in reversed(self.units.items())}
+        if first and not any(unicodedata.category(unit[-1]) == "Sc" for unit in first):
+            bare = set(np.flatnonzero(np.abs(values) > 0).tolist()) - self.units.keys()
+            first |= {"": min(bare)} if bare else {}
+        if len(first) > 1:
+            one, other = sorted(first.values())[:2]
+            raise ValueError(
+                f"{describe(self.column, other)}, in another unit than "
+                f"{self.column.iloc[one]!r}. Convert them to one, or {as_text(self.column.name)}."
+            )
+        return next(iter(first), "")
+
+    def _slip(self, place: int) -> ValueError:
+        return ValueError(
+            f"{describe(self.column, place)}, whose other cells are ordinary numbers. Correct or "
+            f"empty it, or {as_text(self.column.name)}."
+        )
+
+
+def _digits_and_unit(cell: str) -> tuple[str, str] | None:
+    if len(cell) > 40:
+        return None
+    text = unicodedata.normalize("NFKC", cell).translate(SAME_SIGNS).lstrip("'").strip()
+    text = f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text
+    if re.fullmatch(r"[-+]?inf(inity)?", text, re.I):
+        return "1e999", ""
+    if not (parts := AMOUNT.fullmatch(text)) or re.fullmatch(r"\d+-", text):  # such as the grade 2-
+        return None
+    sign = "-" if "-" in parts.group("sign", "inner_sign", "last_sign") else ""
+    unit = ((parts["before"] or "") + (parts["after"] or "")).lower()
+    return sign + parts["digits"], re.sub(r"(?<=\w\w)s?\.?$", "", unit)  # 1 day and 2 days
+
+
+def describe(column: pd.Series, place: int) -> str:
+    cell = str(column.iloc[place])[:60]
+    return f"Row {column.index[place]} has {cell!r} in column {column.name!r}"
+
+
+def as_text(name: Any) -> str:
+    return f"give kinds={{{name!r}: 'text'}} (--kind {name}=text)"

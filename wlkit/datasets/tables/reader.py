@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import check_choice, first_few
+from wlkit._util.checks import check_choice, first_few, warn
 from wlkit.datasets import reading
-from wlkit.datasets.tables import doubts, label_studio
-from wlkit.datasets.tables.cells import KINDS, describes_an_item, typed
+from wlkit.datasets.tables import label_studio
+from wlkit.datasets.tables.cells import KINDS, describes_an_item, kind_of, typed
 from wlkit.datasets.tables.folders import read_folder
 from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.layouts import Layout
+from wlkit.datasets.tables.numbers import Numbers
 from wlkit.datasets.tables.sources import read_cells
 from wlkit.datasets.tables.tags import SEPARATORS
 
@@ -22,7 +23,7 @@ from wlkit.datasets.tables.tags import SEPARATORS
 class Table(NamedTuple):
     """Features and weak labels, ready for `AutoLearner().fit(*table)`.
 
-    X : a DataFrame of numbers, strings and paths of photos; from a folder, an `ImageSet`.
+    X : a DataFrame of numbers, dates, strings and paths of photos; from a folder, an `ImageSet`.
     weak : a DataFrame with a column for each label. It is indexed by the ids; or else as the
         DataFrame was, or by a file's rows from 1.
     """
@@ -45,6 +46,7 @@ def read_table(
     sheet: str | None = None,
     encoding: str | None = None,
     verdict: str | None = None,
+    dayfirst: bool | None = None,
 ) -> Table:
     """Read a DataFrame; a CSV, TSV, Excel, Parquet or JSON file; or a folder of photos.
 
@@ -57,11 +59,13 @@ def read_table(
     verdict : a column of yes and no, which makes the tag in `present` present or absent.
     id : the column that names the rows. Rows that share an id and features are merged, as are
         rows that share a photo.
-    labels : every label, if some are never tagged. By default, the tags seen.
-    kinds : for any column, "number", "text" (categories too), "photo" or "ignore".
+    labels : every label, by default the tags seen. A listed label is never split. If each cell is a
+        vector of 0 and 1, these name its places.
+    kinds : for any column, "number", "date", "text" (categories too), "photo" or "ignore".
     like : a fitted model, to read just its columns, and as it knows them. If `wlkit fit` made it,
-        its training file's ids, encoding and decimal mark hold where this file leaves them open.
+        its training file's ids and conventions hold where this file leaves them open.
     decimal : "." or ",", if the file leaves it in doubt.
+    dayfirst : whether 01/02/2026 is in February, if the file leaves it in doubt.
     tag_separators : each of these characters separates the tags in a cell.
     sheet : of an Excel file, if several would do.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
@@ -90,14 +94,17 @@ def read_table(
                 raise ValueError("A folder has no columns: its subfolders are the present tags.")
             return Table(*read_folder(source, labels))
         cells = read_cells(source, [*roles, *kinds], sheet, encoding, first.get("encoding"))
+        cells = _pooled(cells, layout, id, kinds)
         if id is None and first.get("id") and fold(first["id"]) in map(fold, cells):
             id = first["id"]
         features = _features(cells, layout, id, kinds, only_those=bool(known))
-        alike = cells.attrs.get("separator") == first.get("separator")
+        usual = first if cells.attrs.get("separator") == first.get("separator") else {}
         folder = source.parent if is_file else Path.cwd()
-        X = typed(features, kinds, decimal, folder, first.get("decimal") if alike else None)
+        X = typed(features, kinds, folder, {"decimal": decimal, "dayfirst": dayfirst}, usual)
         if X.empty and not known:
             raise ValueError("It has no column of features. Add some that describe the items.")
+        layout.check_no_verdict(X.drop(columns=list(kinds), errors="ignore"))
+        label_studio.check_other_controls(cells, X, kinds)
 
         if id is not None:
             X, position = _merged_by_id(X, next(cells[n] for n in cells if fold(n) == fold(id)))
@@ -108,12 +115,8 @@ def read_table(
     except ValueError as error:
         raise ValueError(f"{source if is_file else 'The table'}: {error}") from None
 
-    if encoding is None:
-        doubts.doubt_letters(doubts.words_of(X, weak), cells.attrs.get("guessed_encoding"))
     if id is None and roles:
-        doubts.doubt_repeats(X)
-    if isinstance(present, str) and absent is None and verdict is None:
-        doubts.doubt_verdicts(X.drop(columns=list(kinds), errors="ignore"))
+        _suggest_an_id(X)
     return Table(X, weak)
 
 
@@ -123,6 +126,23 @@ def _columns_of(model: Any) -> Mapping[str, str]:
         raise ValueError(f"like must be a fitted wlkit model; got a {type(model).__name__}.")
     numbers = dict.fromkeys(getattr(model, "feature_names_in_", ()), "number")
     return getattr(model, "kinds_", numbers)
+
+
+def _pooled(cells: pd.DataFrame, layout: Layout, id: Any, kinds: Mapping[str, str]) -> pd.DataFrame:
+    """Columns of tags or of text that share a name become one column of lists, as Jira needs."""
+    of_tags = {fold(name) for name in (layout.present, layout.absent) if isinstance(name, str)}
+    of_one_cell = {fold(name) for name in (*layout.columns, id)} - of_tags
+    told = {fold(name): kind for name, kind in kinds.items()}
+    for name, *others in cells.attrs.pop("repeats"):
+        if fold(name) in of_one_cell:
+            raise ValueError(f"More than one column is named {name!r}. Rename them.")
+        group = cells[[name, *others]].astype(object).to_numpy()
+        stacked = pd.Series(group.ravel(), name=name, dtype=object).map(as_string)
+        kind = "text" if fold(name) in of_tags else told.get(fold(name))
+        if (kind or kind_of(Numbers.of(stacked))) in ("text", "ignore"):
+            cells = cells.drop(columns=others)
+            cells[name] = [[cell for cell in row if as_string(cell)] for row in group]
+    return cells
 
 
 def _features(
@@ -164,6 +184,17 @@ def _merged_by_id(X: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.nda
     return X[~again].set_axis(
         pd.Index(names.tolist(), name="item" if ids.name in X else ids.name)
     ), position
+
+
+def _suggest_an_id(X: pd.DataFrame) -> None:
+    """Whole sentences that repeat are probably one item, with a row for each tag."""
+    sample = X[:2000].select_dtypes("string")
+    sentences = [name for name in sample if sample[name].str.count(" ").fillna(0).median() >= 3]
+    if sentences and X[:2000].duplicated().mean() > 0.2:
+        warn(
+            "Many rows repeat another's features. If they are one item with a row for each tag, "
+            f"give id={sentences[0]!r} (--id) to merge them."
+        )
 
 
 def _merged_by_photo(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:

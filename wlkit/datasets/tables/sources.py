@@ -11,7 +11,7 @@ import pandas as pd
 from wlkit._util import limits
 from wlkit.datasets import reading
 from wlkit.datasets.tables import delimited, json_tables, workbooks
-from wlkit.datasets.tables.headers import check_names, fold, under_header
+from wlkit.datasets.tables.headers import check_names, distinct, fold, repeats, under_header
 
 JSON_LINES = (".jsonl", ".ndjson")
 NOT_TABLES = (".arff", ".mat", ".svm")
@@ -27,13 +27,16 @@ def read_cells(
     """The cells of a frame or a `Path`, which must have the `wanted` columns.
 
     A column holds numbers, or else stripped strings, floats, paths and lists, with "" for a gap.
-    A file's rows are indexed by their numbers. `attrs` has a text file's separator and encoding.
+    A file's rows are indexed by their numbers. `attrs` has a text file's separator and encoding,
+    and as `repeats` the columns that shared a name.
     """
     if not isinstance(source, Path):
         return _tidied(source, wanted)
     suffix, start = reading.suffix_of(source), next(reading.blocks_of(source), b"")[:4]
     if suffix in NOT_TABLES:
         raise ValueError("Use datasets.read for this format, with weak=True if labels are unknown.")
+    if suffix in (".xml", ".html") or start == b"<?xm":
+        raise ValueError("Give a table as CSV, TSV, .xlsx, Parquet, JSON or JSON Lines.")
     if start == b"\xd0\xcf\x11\xe0":
         raise ValueError("It is an old or locked Excel file. Save it as .xlsx or CSV, unlocked.")
     if start == b"PK\3\4":
@@ -48,7 +51,7 @@ def read_cells(
     if start == b"PAR1" or suffix == ".parquet":
         frame = _parquet(source)
     elif suffix in (".json", *JSON_LINES) or start.startswith((b'{"', b'[{"')):
-        frame, notes = _json(source, encoding, usual_encoding)
+        frame, notes = _json(source, wanted, encoding, usual_encoding)
     else:
         cells = delimited.read_cells(source, wanted, encoding, usual_encoding)
         _check_size(*cells.shape)
@@ -56,7 +59,7 @@ def read_cells(
     if frame.index.name is not None:
         frame = frame.reset_index(allow_duplicates=True)
     cells = _tidied(frame.set_axis(range(1, len(frame) + 1)), wanted)
-    cells.attrs = notes
+    cells.attrs |= notes
     return cells
 
 
@@ -71,11 +74,13 @@ def _parquet(path: Path) -> pd.DataFrame:
         raise ValueError(f"It is damaged, or is not Parquet ({error}). Save it again.") from None
 
 
-def _json(path: Path, encoding: str | None, usual: str | None) -> tuple[pd.DataFrame, dict]:
+def _json(
+    path: Path, wanted: Sequence[Any], encoding: str | None, usual: str | None
+) -> tuple[pd.DataFrame, dict]:
     if by_line := reading.suffix_of(path) in JSON_LINES:  # whose quotes never hold a line break
         limits.check_lines(block.replace(b'"', b"'") for block in reading.blocks_of(path))
     text, encoding = reading.decode(reading.read_bytes(path), encoding, usual)
-    return json_tables.parse(text, by_line), {"guessed_encoding": encoding}
+    return json_tables.parse(text, by_line, wanted), {"guessed_encoding": encoding}
 
 
 def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
@@ -89,7 +94,8 @@ def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
     names = set(map(fold, wanted))
     if fold(frame.index.name) in names - set(map(fold, frame)):
         frame = frame.reset_index()
-    check_names(frame.columns.tolist(), ())
+    repeated = repeats(frame.columns)
+    frame = frame.set_axis(distinct(frame.columns), axis=1)
 
     columns: dict[Any, Any] = {}
     for name, column in frame.items():
@@ -99,11 +105,13 @@ def _tidied(frame: Any, wanted: Sequence[Any]) -> pd.DataFrame:
         elif column.dtype.kind == "m":
             columns[name] = column.dt.total_seconds().to_numpy()
         else:
-            cells = np.fromiter(map(_cell, column.astype(object)), object, len(column))
-            columns |= {name: cells} if fold(name) in names else _spread(name, cells)
+            values = np.fromiter(map(_cell, column.astype(object)), object, len(column))
+            columns |= {name: values} if fold(name) in names else _spread(name, values)
     check_names(list(columns), wanted)
     series = {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}
-    return pd.DataFrame(series).set_axis(frame.index)
+    cells = pd.DataFrame(series).set_axis(frame.index)
+    cells.attrs["repeats"] = [group for group in repeated if set(group) <= set(cells)]
+    return cells
 
 
 def _cell(value: Any) -> Any:

@@ -23,30 +23,43 @@ QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""  # a string, as Python writ
 STRINGS = re.compile(rf"(?:c|set)?[\[({{](?:\s*(?:{QUOTED})(?:\s*,)?)*\s*[\])}}]")
 BARE_LIST = re.compile(r"\[[^][]*\]|\{[^{}:]*\}|\([^()]*,[^()]*\)")
 HOLDS_TAGS = re.compile(r"choices|accept|tags?|\w*labels?|taxonomy|name|category|class")
-DOUBTFUL = {"na", "nan", "none", "null"}  # a label, or the lack of one?
+NO_TAG = EMPTY | {"na", "nan", "none", "null"}  # unless it is listed as a label
+MOST_PIECES = 12  # of one label that has separators in it
 
 Tags = Mapping[int, Iterable[tuple[int, str]]]  # for each kind, pairs of a position and a tag
 
 
 def split_tags(cell: Any, separators: str = SEPARATORS, known: Collection[str] = ()) -> list[str]:
-    """`known` are labels, folded, which are not split at the separators of other scripts."""
-    if not isinstance(cell, list | dict):
-        cell = as_string(cell)
-        cell = cell if (parsed := _parsed(cell)) is None else parsed
-    if isinstance(cell, str):
-        text = cell[1:-1] if BARE_LIST.fullmatch(cell) and fold(cell) not in known else cell
-        parts = _split(text, separators)
-        if separators == SEPARATORS:
-            wide = (_split(part, "" if fold(part) in known else OTHER_SCRIPTS) for part in parts)
-            parts = [part for several in wide for part in several]
+    """`known` are labels, folded, which stay whole whatever marks they have in them."""
+    if not is_a_list(cell):
+        text = as_string(cell)
+        text = text[1:-1] if BARE_LIST.fullmatch(text) and fold(text) not in known else text
+        parts = _split(text, separators + OTHER_SCRIPTS * (separators == SEPARATORS), known)
     else:
-        parts = _inside(cell)
-    tags = (" ".join(part.split()) for part in parts)
-    return [unicodedata.normalize("NFC", tag) for tag in tags if fold(tag) not in EMPTY]
+        parts = _inside(cell if isinstance(cell, list | dict) else _parsed(as_string(cell)))
+    tags = (unicodedata.normalize("NFC", " ".join(part.split())) for part in parts)
+    return [tag for tag in tags if fold(tag) in known or fold(tag) not in NO_TAG]
 
 
-def _split(text: str, separators: str) -> list[str]:
-    return re.split(f"[{re.escape(separators)}]", text) if separators else [text]
+def is_a_list(cell: Any) -> bool:
+    """Whether the cell says itself where each tag ends, as a list or an object does."""
+    return isinstance(cell, list | dict) or _parsed(as_string(cell)) is not None
+
+
+def _split(text: str, separators: str, known: Collection[str]) -> list[str]:
+    """At each separator that is neither between brackets nor inside a known label."""
+    if not separators:
+        return [text]
+    bracketed = "" if set(separators) & set("()[]") else r"\([^()]*\)|\[[^][]*\]|（[^（）]*）|"
+    pieces = list(re.finditer(f"(?:{bracketed}[^{re.escape(separators)}])+", text))
+    parts, first = [], 0
+    while first < len(pieces):
+        longer = range(min(first + MOST_PIECES, len(pieces)) - 1, first, -1)
+        start = pieces[first].start()
+        last = next((i for i in longer if fold(text[start : pieces[i].end()]) in known), first)
+        parts.append(text[start : pieces[last].end()])
+        first = last + 1
+    return parts
 
 
 def _parsed(text: str) -> Any:
@@ -101,8 +114,6 @@ def weak_labels(tags: Tags, index: pd.Index, names: Iterable[str] | None) -> pd.
     spelling = {fold(tag): tag for tag in sorted(counts, key=merit.__getitem__)}
     if names is None:
         spelling = dict(sorted(spelling.items()))
-        if doubtful := [spelling[key] for key in sorted(DOUBTFUL & set(spelling))]:
-            warn(f"{first_few(doubtful)} is read as a label. If it means no tag, empty its cells.")
     else:
         listed = {fold(name): name for name in names}
         if strangers := [tag for key, tag in spelling.items() if key not in listed]:

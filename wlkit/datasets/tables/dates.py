@@ -1,0 +1,56 @@
+"""A column of cells as dates, in the local time that they show."""
+
+import re
+
+import pandas as pd
+
+from wlkit.datasets.tables.numbers import GAPS, as_text, describe
+
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+IN_NUMBERS = r"(\d\d?)[-/.] ?(\d\d?)(?:[-/.] ?\d{4}|[-/]\d\d)|(\d\d)\.(\d\d)\.\d\d"
+DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|{IN_NUMBERS}|\d\d?[-/. ]+{MONTH}[-/, ]+\d\d(?:\d\d)?"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+TIME = r"[ T,]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
+DATE = re.compile(
+    rf"(?P<local>(?:{WEEKDAY})?(?:{DAY}|{MONTH} \d\d?,? \d{{4}})(?:{TIME})?)"
+    r"(?: ?(?:Z|[A-Z]{2,3}T|UTC)?(?:[-+]\d\d?:?(?:\d\d)?)?)",
+    re.I,
+)
+
+
+def day_comes_first(texts: pd.Series) -> set[bool]:
+    """What dates such as 31/01/2026 show. Those with points always begin with the day."""
+    shown = set()
+    for text in texts.unique():
+        if DATE.fullmatch(text) and (found := re.match(IN_NUMBERS, text)):
+            first, second = map(int, filter(None, found.groups()))
+            if first > 12 or second > 12 or "." in found[0]:
+                shown.add(second <= 12)
+    return shown
+
+
+def dates_of(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
+    local = {}
+    for text in texts.unique():
+        found, in_numbers = DATE.fullmatch(text), re.match(IN_NUMBERS, text)
+        local[text] = found["local"] if found else None
+        if not (found and in_numbers):
+            continue
+        first, second = map(int, filter(None, in_numbers.groups()))
+        if dayfirst is None and first != second:
+            raise ValueError(
+                f"{describe(texts, int((texts == text).argmax()))}, where the day or the month "
+                "may come first. Say which with dayfirst=True or False (--dayfirst or "
+                "--no-dayfirst)."
+            )
+        if (second if dayfirst else first) > 12:  # which pandas would swap
+            local[text] = None
+    dates = pd.to_datetime(
+        texts.map(local), format="mixed", dayfirst=bool(dayfirst), errors="coerce"
+    )
+    if (slips := dates.isna() & ~texts.str.lower().isin(GAPS)).any():
+        raise ValueError(
+            f"{describe(texts, int(slips.argmax()))}, whose other cells are dates. Correct or "
+            f"empty it, or {as_text(texts.name)}."
+        )
+    return dates
