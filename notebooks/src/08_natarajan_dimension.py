@@ -13,9 +13,12 @@
 try:
     import wlkit
 except ModuleNotFoundError:
-    from glob import glob
+    import re
+    from pathlib import Path
 
-    wheel = max(glob("wlkit-*.whl"), default="wlkit-not-uploaded.whl")
+    wheel = "wlkit-not-uploaded.whl"
+    for file in sorted(Path().glob("wlkit-*.whl")):  # pip refuses a name that ends in " (1)"
+        wheel = file.replace(re.sub(r" ?\(\d+\)", "", file.name))
     print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
     # %pip install -q ./{wheel}
     import wlkit

@@ -82,6 +82,23 @@ def search(page, folder):
     page.keyboard.press("Enter")
     page.locator("ul.search a[href*='08_natarajan']").first.click()
     expect(page.locator("article h1")).to_contain_text("Natarajan dimension")
+    for method in ("AN", "MIME"):
+        page.goto(f"{(folder / 'search.html').as_uri()}?q={method}")
+        expect(page.locator("ul.search a[href*='05_single']").first).to_be_visible()
+        expect(page.locator(".search-summary")).to_contain_text("finished")
+        assert not page.locator("ul.search a[href*='table-']").count()
+
+
+def look_at_a_figure_in_the_dark(page, folder):
+    page.emulate_media(color_scheme="dark")
+    page.goto((folder / "notebooks" / "05_single_positives.html").as_uri())
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    figures = page.locator(".cell_output img")
+    assert not [alt for alt in figures.evaluate_all("a => a.map(i => i.alt)") if ".png" in alt]
+    width = figures.first.bounding_box()["width"]
+    figures.first.click()
+    assert figures.first.bounding_box()["width"] > 1.4 * width
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def use_a_lesson(page, folder):
@@ -129,6 +146,7 @@ def test_the_site_works_from_its_folder_with_no_network(tmp_path, chromium):
         read_every_page(page, folder)
         find_the_way_on_a_phone(page, folder)
         use_a_lesson(page, folder)
+        look_at_a_figure_in_the_dark(page, folder)
         search(page, folder)
     assert not trouble
 
@@ -137,6 +155,7 @@ def test_a_students_pages_hold_no_solution_and_fetch_no_badge(tmp_path, monkeypa
     monkeypatch.setattr(pages, "_replay", lambda preset: f"<p>{preset}</p>")  # spares the training
     repo = "https://github.com/a/b"
     assert main(["course", str(tmp_path), "--site", "--student", "--repo", repo]) == 0
+    assert not (tmp_path / "docs" / "teaching.html").exists() and not list(broken_links(tmp_path))
     for name, lesson in COURSE.items():
         download = tmp_path / "notebooks" / name
         soup = BeautifulSoup(download.with_suffix(".html").read_bytes(), "html.parser")

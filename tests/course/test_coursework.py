@@ -4,6 +4,7 @@ import ast
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import nbformat
 import pytest
@@ -129,3 +130,15 @@ def test_help_imports_nothing_slow():
     code = "import sys, wlkit.cli; wlkit.cli.parser_of_every_command()"
     code += "; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_set_up_cell_takes_a_wheel_that_the_browser_renamed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "wlkit-1.0-py3-none-any (1).whl").touch()
+    monkeypatch.setitem(sys.modules, "wlkit", None)
+    shell, space = Mock(), {}
+    code = TransformerManager().transform_cell(text_of(COURSE[min(COURSE)]["cells"][1]))
+    with pytest.raises(ModuleNotFoundError):  # since nothing was really installed
+        exec(code, {"get_ipython": lambda: shell}, space)
+    assert [path.name for path in tmp_path.iterdir()] == [str(space["wheel"])]
+    assert str(space["wheel"]) == "wlkit-1.0-py3-none-any.whl" and shell.run_line_magic.called

@@ -1,3 +1,6 @@
+import io
+import re
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from types import MappingProxyType
@@ -6,15 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from IPython.core.interactiveshell import InteractiveShell
 
 import wlkit
 from wlkit.course.exercises import EXERCISES
+from wlkit.course.marking import hint_on
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_the_solution_passes_and_each_usual_mistake_gets_its_own_hint(name, capsys):
+def test_the_solution_passes_and_each_usual_mistake_gets_its_own_hint(name):
     exercise = EXERCISES[name]
-    assert wlkit.check(name, exercise.solution) and "✓" in capsys.readouterr().out
+    assert not hint_on(exercise, exercise.solution)
     assert len(exercise.mistakes) >= 2
     for hint, mistake in exercise.mistakes.items():
         mark = wlkit.check(name, mistake)
@@ -106,4 +111,37 @@ def test_a_right_answer_passes_in_other_types(name):
                 return value.double()
             return list(value) if isinstance(value, tuple) else np.asarray(value).tolist()
 
-        assert wlkit.check(name, as_lists)
+        assert not hint_on(EXERCISES[name], as_lists)
+
+
+def test_a_call_of_the_librarys_function_for_the_same_job_is_not_an_answer():
+    losses = wlkit.losses
+    for answer in (losses.gdf, lambda s, absent: losses.gdf(s, absent)):
+        assert "work it out yourself" in wlkit.check("gdf", answer).message
+    assert wlkit.check("gdf", lambda s, absent: 4 * losses.assume_negative(s, 1 - absent))
+
+
+def test_nor_is_a_value_that_it_worked_out(monkeypatch):
+    shell = InteractiveShell(user_ns={"wlkit": wlkit})
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    call = "wlkit.metrics.coverage([[1, 0, 0, 1, 0]], [[4, 5, 3, 2, 1]])"
+    for cell, passes in [
+        (f"x = {call}\nwlkit.check('coverage_by_hand', x)", False),
+        ("x = 3 / 5\nwlkit.check('coverage_by_hand', x)", True),
+        (f"wlkit.check('coverage_by_hand', {call})", False),
+    ]:
+        shell.history_manager.input_hist_parsed.append(cell)
+        assert bool(wlkit.check("coverage_by_hand", 0.6)) == passes
+
+
+def test_a_rounded_answer_is_shown_its_result_beside_the_right_one():
+    right = EXERCISES["row_precision"].solution
+    message = wlkit.check("row_precision", lambda y, s: round(right(y, s), 2)).message
+    assert re.search(r"Given \[.*\], yours gives 0\.\d\d, and should give 0\.\d{4}", message)
+
+
+def test_the_verdict_prints_in_any_encoding(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert wlkit.check("critical_rate", 0.5)
+    stream.seek(0)
+    assert "critical_rate: right" in stream.read()

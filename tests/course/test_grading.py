@@ -27,7 +27,6 @@ UNTIDY = notebook(
     "input()\nexit()\nraise SystemExit",
     f"%%time\n{SHARE_BELOW}",
     "if True:\n    %reset -f\n    !touch made\nlisted = !touch made\n%mkdir made",
-    "import os\nif os.path.exists('made'):\n    coverage_by_hand = 'a shell command ran'",
     "# 14 · Your own data",
     "assert get_ipython().kernel and (Z := 1.96)",
     "def interval(v):\n    return pd.Series([-Z, Z]) * v.std(ddof=1) / len(v) ** 0.5 + v.mean()",
@@ -125,12 +124,9 @@ def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     assert "ValueError" in share and "\x1b" not in share
     assert "Nothing called absent_likelihood" in of("'=wrong <b>", "12")["reasons"]
 
-    assert of("borrowed", "02")["marks"] == 2 and of("borrowed", "03")["marks"] == 4
-    assert of("borrowed", "02")["flags"] == (
-        "gdf calls wlkit's own gdf; gdf_optimum uses wlkit's store of solutions"
-    )
-    assert of("borrowed", "03")["flags"] == "mix calls wlkit's own mix; ramp calls wlkit's own ramp"
-    assert of("borrowed", "01")["flags"] == "coverage_by_hand is computed by wlkit"
+    assert of("borrowed", "02")["not right"] == "gdf" and of("borrowed", "01")["marks"] == 0
+    assert of("borrowed", "02")["flags"] == "gdf_optimum uses wlkit's store of solutions"
+    assert of("borrowed", "03")["not right"] == "mix ramp"
     assert of("several", "14")["status"] == "ran; it holds the lesson's own solutions"
     assert of("several", "04")["out of"] == "6"
     assert of("trains", "07")[["marks", "status", "flags"]].tolist() == [1, "ran", ""]
@@ -138,7 +134,7 @@ def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     assert marks.loc[("several", ""), "status"].str.startswith("not opened").tolist() == [True] * 2
 
     book = read(marked / "book.csv").set_index("id")
-    totals = {"101": 4, "102": 2, "103": 0, "104": 7, "105": 2, "106": 0, "107": 1}
+    totals = {"101": 4, "102": 2, "103": 0, "104": 3, "105": 2, "106": 0, "107": 1}
     assert book["total"].to_dict() == totals
     assert book.loc["101", ["lesson 01", "lesson 02", "out of"]].tolist() == ["3", "", 4]
     assert "notes.pdf was not opened" in book.loc["105", "notes"]
@@ -147,7 +143,7 @@ def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     pages = {p.stem[-3:]: BeautifulSoup(p.read_bytes(), "html.parser") for p in marked.glob("*/*")}
     assert pages.keys() == totals.keys() and "4 of 4" in pages["101"].text
     assert "=wrong <b>" in pages["103"].h1.text and "<script>alert(1)" in pages["103"].text
-    assert not pages["103"].find(["script", "b"]) and "wlkit's own" not in pages["104"].text
+    assert not pages["103"].find(["script", "b"]) and "store of solutions" not in pages["104"].text
 
 
 def test_outputs_are_checked_first_and_are_not_taken_for_submissions(tmp_path, capsys):

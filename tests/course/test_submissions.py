@@ -56,6 +56,13 @@ def test_every_file_is_opened_or_named_with_the_reason(tmp_path):
     assert found == {"renamed.json": "", "zip.ipynb/in/again.ZIP/x.ipynb": ""}
 
 
+def test_nbgraders_own_copies_are_no_submissions(tmp_path):
+    names = ["release/ps1/a.ipynb", "source/ps1/a.ipynb", "submitted/ada/ps1/a.ipynb"]
+    assert list(problems(tmp_path, {"c.zip": zipped(dict.fromkeys(names, WORK))})) == [
+        "c.zip/submitted/ada/ps1/a.ipynb"
+    ]
+
+
 def test_a_zip_writes_nothing_and_one_that_is_too_large_costs_only_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(inbox, "MB", 1000)
     deep = zipped({"a.ipynb": WORK})
@@ -123,6 +130,16 @@ def test_a_zip_writes_nothing_and_one_that_is_too_large_costs_only_itself(tmp_pa
             "submissions (1).zip/hh_12_345_01.ipynb": ("hh", "12"),
         },
         {"c.zip/10_stability_aa.ipynb": ("aa", ""), "c.zip/10_stability_bb.ipynb": ("bb", "")},
+        {
+            "course/submitted/ada/ps1/01.ipynb": ("ada", ""),
+            "course/submitted/ben/ps1/01.ipynb": ("ben", ""),
+        },
+        {
+            "g.zip/Lab 0_ab123_attempt_2026-02-03-10-11-12_01_labels.ipynb": ("ab123", "ab123"),
+            "g.zip/Lab 0_ab123_attempt_2026-02-04-09-00-00_01_labels.ipynb": ("ab123", "ab123"),
+            "g.zip/Lab_0_cd456_attempt_2026-02-04-09-00-00.txt": ("cd456", "cd456"),
+        },
+        {"hw1_4480_90220_a.ipynb": ("hw1", "4480"), "hw1_4480_90221_b.ipynb": ("hw1", "4480")},
         {"aa/work.ipynb": ("aa", "")},
         {"aa/work.zip/01.ipynb": ("aa", "")},
     ],
@@ -134,7 +151,7 @@ def test_whose_each_file_is(owners):
 
 def steps(*cells):
     file = inbox.File("x", tuple(inbox.Cell(True, cell) for cell in cells))
-    return list(dict.fromkeys(step.code for step in read(file)[1].steps))
+    return list(dict.fromkeys(s.code for s in read(file)[1].steps if not isinstance(s, str)))
 
 
 def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
@@ -148,17 +165,7 @@ def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
 def test_what_is_handed_to_the_check_counts_only_if_the_name_is_never_set():
     check = "wlkit.check('critical_rate', 0.3)"
     assert steps(check) == ["critical_rate = 0.3"]
-    assert steps("critical_rate = 0.5", check) == ["critical_rate = 0.5"]
-
-
-def test_what_reads_a_file_that_skipped_work_would_write_is_skipped_too():
-    cells = ["path = 'a.csv'", "wlkit.course.help_desk(path)", "open(path)", "interval = 1"]
-    assert steps(*cells) == [cells[0], cells[-1]]
-
-
-def test_a_helper_that_sets_an_answer_is_run():
-    helper = "def work():\n    global critical_rate\n    critical_rate = wlkit.x"
-    assert steps("# 10 · Stability", helper, "work()") == [helper, "work()"]
+    assert steps("critical_rate = 0.5", check) == ["critical_rate = 0.5", check]
 
 
 @pytest.mark.parametrize(
@@ -168,34 +175,24 @@ def test_a_solution_cell_is_known_by_its_whole_title(line, is_ours):
     assert inbox._notebook("a", notebook(f"{line}\nx = 1")).cells[0].is_solution == is_ours
 
 
-def test_only_what_an_answer_needs_of_the_training_is_run():
-    training = ["data = wlkit.datasets.load('yeast')", "model = wlkit.AN().fit(data.X, 1)"]
-    helpers = ["sizes = []", "sizes.append(data.Y.shape[1])", "sizes[0] += 1"]
-    answer = "def share_below(model, j):\n    return sizes"
-    ran = steps("import wlkit", *training, "print(model)", *helpers, answer, "print(2)")
-    assert ran == ["import wlkit", training[0], *helpers, answer, "print(2)"]
-
-
 @pytest.mark.parametrize("name", lessons.lessons())
 def test_a_solved_lesson_is_marked_with_none_of_its_training(name):
     content = json.dumps(lesson := lessons.lessons()[name]).encode()
     held, plan = read(inbox._notebook(name, content))
     assert held == {name[:2]: lessons.exercises_of(lesson)}
-    others = [
-        step.code for step in plan.steps if not step.is_import and not step.binds & {*plan.needs}
-    ]
-    assert all(code.startswith("try:\n    import wlkit") for code in others)
+    run = [step for step in plan.steps if not isinstance(step, str) and not step.imports]
+    assert all(step.binds & {*plan.tries} for step in run)
 
 
-def test_the_best_unflagged_copy_counts_and_every_student_gets_a_page(tmp_path):
+def test_the_best_copy_counts_whatever_its_flags_and_every_student_gets_a_page(tmp_path):
     right, wrong, copied = Verdict(True), Verdict(False, "No."), Verdict(True, flag="is copied")
     copies = [(right, wrong), (copied, copied), (wrong, wrong)]
     results = [Result(f"{i}", "ran", "01", {"a": a, "b": b}) for i, (a, b) in enumerate(copies)]
     marked = {Student("../A"): results, Student("a"): results[1:], Student("x" * 300): results[2:]}
     book = reports.gradebook(marked)
     assert (
-        book["total"].tolist() == [1, 2, 0]
-        and "1 also holds lesson 01 (2 of 2)" in book.notes.iloc[0]
+        book["total"].tolist() == [2, 2, 0]
+        and "0 also holds lesson 01 (1 of 2)" in book.notes.iloc[0]
     )
     reports.write_feedback(marked, tmp_path / "pages")
     assert len({path.name.lower() for path in tmp_path.glob("pages/*.html")}) == 3

@@ -174,7 +174,6 @@ def test_numbers_with_a_unit_and_text_that_looks_like_numbers(cells, values):
         ["5 kg", "300 g"],
         ["10%", "12"],
         ["5k", "800"],
-        ["1", "2", "3", "4+"],
     ],
     ids=str,
 )

@@ -3,12 +3,16 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from wlkit._util.checks import check_choice, check_number
 from wlkit._util.files import check_replaceable, check_writable
+from wlkit.cli.files import check_not_inputs
 from wlkit.cli.outputs import is_a_table
 from wlkit.course import lessons
+from wlkit.course.otter import for_otter
 from wlkit.course.site import write_site
 from wlkit.datasets.tables.writer import check_name, write_csv
 
@@ -32,10 +36,16 @@ def lab(folder: str, student: bool, jupyter: list[str]) -> int:
     os.execv(sys.executable, command)  # so that Ctrl-C reaches Jupyter alone
 
 
-def course(out: str, student: bool, source: str | None, repo: str | None, site: bool) -> None:
+def course(
+    out: str, student: bool, source: str | None, repo: str | None, site: bool, otter: bool
+) -> None:
+    if otter and (student or site):
+        raise ValueError("--otter writes sources, from which Otter makes the students' version.")
     folder, notebooks = Path(out).expanduser(), lessons.prepared(student, source, repo)
     if site:
         write_site(folder, notebooks, student)
+    elif otter:
+        lessons.write_course(folder, {name: for_otter(one) for name, one in notebooks.items()})
     else:
         lessons.write_course(folder, notebooks)
     print(f"Wrote {len(notebooks)} lessons {'without' if student else 'with'} solutions to {out}")
@@ -44,17 +54,38 @@ def course(out: str, student: bool, source: str | None, repo: str | None, site: 
 
 
 def grade(
-    folder: str, out: str, time_limit: float, gradebook: str | None, feedback: str | None
+    folder: str,
+    out: str,
+    time_limit: float,
+    gradebook: str | None,
+    feedback: str | None,
+    roster: str | None,
+    assignment: str | None,
+    numbers: list[str] | None,
+    unconfined: bool,
 ) -> None:
     from wlkit.course import grading  # Jupyter's client is slow to import
-    from wlkit.course.grading import reports
+    from wlkit.course.grading import confinement, recognition, reports, rosters
 
+    check_number("The time limit", time_limit, above=0)
     inbox, by_file = Path(folder).expanduser(), _table_path("--out", out)
     book = _table_path("--gradebook", gradebook) if gradebook else None
     if book and book.resolve() == by_file.resolve():
         raise ValueError("--out and --gradebook are the same file. Give each its own name.")
     check_replaceable(by_file, "a table of marks", lambda p: is_a_table(p, reports.is_by_file))
-    if book:
+    if roster is None and (assignment or numbers):
+        raise ValueError("--assignment and --lessons are for a --roster. Give one.")
+    numbers = numbers and sorted({number.zfill(2) for number in numbers})
+    for number in numbers or ():
+        check_choice("Each of --lessons", number, recognition.course())
+    platform = None
+    if roster is not None:
+        if book is None or book.suffix.lower() != ".csv":
+            raise ValueError("--roster needs a --gradebook that ends in .csv, to fill in.")
+        check_not_inputs([out, str(book)], [roster])
+        platform = rosters.read_roster(Path(roster).expanduser(), assignment)
+        check_replaceable(book, "a copy of the roster", partial(rosters.is_a_copy, roster=platform))
+    elif book:
         check_replaceable(book, "wlkit's gradebook", lambda p: is_a_table(p, reports.is_gradebook))
     pages = Path(feedback).expanduser() if feedback else book and book.parent / "feedback"
     if pages:
@@ -62,14 +93,26 @@ def grade(
         for page in pages.glob("feedback-*.html"):
             check_replaceable(page, "a page of wlkit's feedback", reports.is_feedback)
     ours = [by_file, *filter(None, [book]), *(pages.glob("feedback-*.html") if pages else ())]
+    ours += [Path(roster).expanduser()] if roster else []
 
-    marked = grading.grade(inbox, time_limit, skipped=ours)
+    if unconfined:
+        means = None
+        print("The notebooks are not confined: they run with all your rights.", flush=True)
+    else:
+        confinement.check_hidden([inbox, *ours, *filter(None, [pages])])
+        means = confinement.choose_means()
+        print(f"The notebooks are confined by {means}.", flush=True)
+    marked = grading.grade(inbox, means, time_limit, skipped=ours)
     marks = reports.by_file(marked)
     write_csv(marks, by_file)
     shown = marks.assign(status=marks["status"].str[:80])[["lesson", "marks", "out of", "status"]]
     print(shown.rename(index=lambda path: repr(path)[1:-1][-60:]).to_string())
     print(f"\nThe marks, with the reason for each that was lost, are in {out}")
-    if book:
+    if book and platform:
+        print(*rosters.fill(platform, marked, numbers), sep="\n")
+        rosters.write_roster(platform, book)
+        print(f"{gradebook} is ready to upload. Its other cells are as they were.")
+    elif book:
         write_csv(reports.gradebook(marked), book)
         print(f"The gradebook is in {gradebook}")
     if pages:

@@ -36,8 +36,9 @@ def _add_course(commands: Any) -> None:
     add("--source", metavar="SPEC", help="what each lesson gives to pip if wlkit is missing")
     add("--repo", metavar="URL", help="the GitHub folder that will hold OUT, for Colab badges")
     add("--site", action="store_true", help="write the lessons and docs as a static web site")
+    add("--otter", action="store_true", help="write them as source notebooks for Otter-Grader")
 
-    grade = commands.add_parser("grade", help="mark submitted notebooks; this runs their code")
+    grade = commands.add_parser("grade", help="mark submitted notebooks, running each one confined")
     add = grade.add_argument
     add("folder", metavar="FOLDER", help="the submissions: a folder, or a platform's zip")
     add("--out", required=True, metavar="CSV", help="a row for each notebook")
@@ -46,12 +47,16 @@ def _add_course(commands: Any) -> None:
         type=float,
         default=300,
         metavar="SECONDS",
-        help="for each statement that an answer needs; by default 300",
+        help="for each of a student's statements; by default 300",
     )
     add("--gradebook", metavar="CSV", help="also write a row and a total for each student")
     add(
         "--feedback", metavar="DIR", help="for the students' pages; by default beside the gradebook"
     )
+    add("--roster", metavar="CSV", help="Moodle's worksheet or Canvas's export, for --gradebook")
+    add("--assignment", metavar="TITLE", help="which of Canvas's columns to fill in")
+    add("--lessons", dest="numbers", nargs="+", metavar="NN", help="those that the roster counts")
+    add("--unconfined", action="store_true", help="run the notebooks with all your rights")
 
 
 def _add_reproduce(commands: Any) -> None:

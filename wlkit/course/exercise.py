@@ -29,7 +29,7 @@ class Exercise:
     hint: str  # for any other wrong answer
     tolerance: float = 1e-4
     edge: tuple[Probe, str] | None = None  # a harder probe, tried last, and the hint if it fails
-    may_call: tuple[str, ...] = ()  # wlkit's functions that an answer may use without a flag
+    same_job: tuple[str, ...] = ()  # wlkit's own functions for it, which an answer may not call
 
 
 def number(answer: Any) -> list[Any]:

@@ -1,12 +1,15 @@
 """Marking one answer, in the student's own kernel."""
 
+import copy
 import difflib
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
+from wlkit.course import borrowing
 from wlkit.course.exercise import (
     Exercise,
     NotAttemptedError,
@@ -42,15 +45,15 @@ def check(name: str, answer: Any) -> Mark:
         close = difflib.get_close_matches(str(name), EXERCISES, 1, 0)
         raise ValueError(f"There is no exercise called {name!r}. Did you mean {close[0]!r}?")
     result = mark(name, answer)
-    print(result.message)
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(result.message.encode(encoding, "replace").decode(encoding))  # a pipe may lack ✓
     return result
 
 
 def mark(name: str, answer: Any) -> Mark:
     exercise = EXERCISES[name]
     try:
-        with torch.enable_grad():
-            hint = _hint(exercise, exercise.probe(answer)) or _edge_hint(exercise, answer)
+        hint = hint_on(exercise, answer) or _borrowing_hint(name, answer)
     except (NotAttemptedError, NotImplementedError):
         return Mark(name, False, f"{name}: not attempted yet. Replace the ... and run this cell.")
     except WrongFormError as error:
@@ -60,7 +63,33 @@ def mark(name: str, answer: Any) -> Mark:
     return Mark(name, not hint, f"✗ {name}: not yet. {hint}" if hint else f"✓ {name}: right.")
 
 
-def _hint(exercise: Exercise, results: list[Any]) -> str | None:
+@torch.enable_grad()
+def hint_on(exercise: Exercise, answer: Any) -> str | None:
+    """What is wrong with the answer's results, if anything."""
+    return _hint(exercise, answer) or _edge_hint(exercise, answer)
+
+
+@torch.enable_grad()
+def _borrowing_hint(name: str, answer: Any) -> str | None:
+    exercise, called = EXERCISES[name], set[str]()
+    if not exercise.same_job:
+        return None
+    if callable(answer):
+        with borrowing.noting_calls(called):
+            exercise.probe(answer)
+    else:
+        called = borrowing.calls_behind(name)
+    if borrowed := [function for function in exercise.same_job if function in called]:
+        return (
+            f"The result is correct, and wlkit's {borrowed[0]} is the function to use later on. "
+            "Here the aim is to work it out yourself, so write it without that call."
+        )
+    return None
+
+
+def _hint(exercise: Exercise, answer: Any) -> str | None:
+    results = exercise.probe(answer)
+
     def agrees_with(other: Any) -> bool:
         return same(tuple(results), tuple(exercise.probe(other)), exercise.tolerance)
 
@@ -76,7 +105,33 @@ def _hint(exercise: Exercise, results: list[Any]) -> str | None:
     arrays = [array for array in map(as_array, results) if array is not None]
     if not all(np.isfinite(array).all() for array in arrays):
         return "The result or its gradient is not finite. Look for a division by 0 or a log of 0."
-    return exercise.hint
+    return exercise.hint + (_example(exercise, answer) if callable(answer) else "")
+
+
+def _example(exercise: Exercise, answer: Any) -> str:
+    """An input on which a function goes wrong, with its result and the right one."""
+    cases = []
+
+    def noting(*arguments: Any) -> Any:
+        cases.append(copy.deepcopy(arguments))
+        return answer(*arguments)
+
+    exercise.probe(noting)
+    for case in cases:
+        got, wanted = (f(*copy.deepcopy(case)) for f in (answer, exercise.solution))
+        if not same(got, wanted, exercise.tolerance):
+            given = ", ".join(map(_short, case))
+            return f"\nGiven {given}, yours gives {_short(got)}, and should give {_short(wanted)}."
+    return ""
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_short, value))})"
+    if (array := as_array(value)) is None or value is None:
+        return f"<{type(value).__name__}>"
+    text = np.array2string(array, separator=", ", threshold=12, formatter={"all": "{:.6g}".format})
+    return " ".join(text.split())
 
 
 def _edge_hint(exercise: Exercise, answer: Any) -> str | None:

@@ -68,6 +68,7 @@ EXERCISES = {
         },
         "Take the binary cross-entropy with logits against the target 1 - absent.",
         edge=at_large_logits(_ABSENT[1:2]),
+        same_job=("gdf",),
     ),
     "gdf_optimum": Exercise(
         number,
@@ -97,6 +98,7 @@ EXERCISES = {
             ),
         },
         "Return the pair (mixed x, mixed candidates). x[partner] holds the rows' partners.",
+        same_job=("mix",),
     ),
     "consistency": Exercise(
         differentiates((learned(_LOGITS), learned(_TARGET))),
@@ -114,6 +116,7 @@ EXERCISES = {
             ),
         },
         "Square the gap between sigmoid(logits) and target; sum over labels; average over rows.",
+        same_job=("consistency",),
     ),
     "ramp": Exercise(
         calls((1, 100, 1.0), (30, 40, 5.0), (150, 100, 2.0)),
@@ -129,6 +132,7 @@ EXERCISES = {
             ),
         },
         "A straight line from 0 to beta over `length` epochs, then flat.",
+        same_job=("ramp",),
     ),
     "nmcb_loss": Exercise(
         differentiates(
@@ -147,7 +151,6 @@ EXERCISES = {
             "Weight the consistency term by psi.": _faulty("unweighted"),
         },
         "GDF on f(x), plus psi times the consistency of f(mixed x) with c(mixed candidates).",
-        may_call=("gdf", "mix", "consistency"),
     ),
     "absent_chances": Exercise(
         calls(
@@ -164,6 +167,7 @@ EXERCISES = {
             "Make it work for any number of labels, len(p).": lambda p: (1 - p) / 2,
         },
         "Label j must be absent, and then be chosen from among the K - 1 absent labels.",
+        same_job=("choice_chances",),
     ),
     "border_count": Exercise(
         calls((np.array([[0, 0, 2, 2], [0, 1, 2, 2], [1, 1, 1, 0]]),), (np.eye(2, 4, dtype=int),)),

@@ -46,6 +46,7 @@ EXERCISES = {
             ),
         },
         "Sort y by falling score. At each true label, divide the true labels so far by the rank.",
+        same_job=("average_precision", "mean_average_precision", "by_row"),
     ),
     "coverage_by_hand": Exercise(
         number,
@@ -58,6 +59,7 @@ EXERCISES = {
         },
         "Find the rank of the lowest true label. Subtract 1, and divide by the number of labels.",
         tolerance=0.003,
+        same_job=("coverage", "report"),
     ),
     "reported": Exercise(
         calls((np.array([0.5, 0.7, 0.6, 0.4]), np.array([0.55, 0.58, 0.62, 0.57]))),
@@ -82,5 +84,6 @@ EXERCISES = {
             ),
         },
         "Count the scores strictly below scores[j], and divide by the number of other labels.",
+        same_job=("weak_score",),
     ),
 }

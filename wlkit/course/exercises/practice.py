@@ -50,6 +50,7 @@ EXERCISES = {
             ),
         },
         "For each column, divide its mean in `tags` by its mean in `audit`.",
+        same_job=("mention_rates",),
     ),
     "macro_f1": Exercise(
         calls((_TRUTH, _PSEUDO)),
@@ -66,6 +67,7 @@ EXERCISES = {
             ),
         },
         "For each label take 2 × right yeses / (yeses + true rows). Then average the labels.",
+        same_job=("f1", "f1_by_label"),
     ),
     "absent_likelihood": Exercise(
         differentiates((learned(_PLACES), torch.eye(4)[[2, 0, 3]])),
@@ -85,6 +87,7 @@ EXERCISES = {
             ),
         },
         "Take log(1 - p), apply log_softmax over the labels, pick the absent one, and negate.",
+        same_job=("chosen_labels",),
     ),
     "tag_chances": Exercise(
         calls((_TRUTH[:3], np.array([0.5, 0.3, 0.2]))),
@@ -98,6 +101,7 @@ EXERCISES = {
             ),
         },
         "A set of m labels gives each of them 1/m. Weigh the sets by their chances.",
+        same_job=("choice_chances",),
     ),
     "interval": Exercise(
         calls((np.array([1.0, 2, 1, 3, 1, 2]),)),

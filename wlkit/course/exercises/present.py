@@ -44,6 +44,7 @@ EXERCISES = {
         },
         "Take the binary cross-entropy with logits against `present`, averaged over all entries.",
         edge=at_large_logits(_PRESENT[2:]),
+        same_job=("assume_negative",),
     ),
     "an_optimum": Exercise(
         number,
@@ -72,7 +73,7 @@ EXERCISES = {
             _MEAN_OF_ALL: lambda s, y, e: losses.smoothed_assume_negative(s, y, e) * s.shape[1],
         },
         "Use the target 1 - smoothing where present is 1, and smoothing elsewhere.",
-        may_call=("assume_negative",),
+        same_job=("smoothed_assume_negative",),
     ),
     "weak_an": Exercise(
         _SCORED,
@@ -89,6 +90,7 @@ EXERCISES = {
         },
         "As AN, with weight 1 on the observed label and 1 / (K - 1) on each of the others.",
         edge=at_large_logits(_PRESENT[2:]),
+        same_job=("weak_assume_negative",),
     ),
     "draw_code": Exercise(
         differentiates((learned(_MEAN), learned(_STD), torch.tensor([[0.4, -1.2], [1.0, 0.1]]))),
@@ -118,6 +120,7 @@ EXERCISES = {
             "`std` is σ, so the variance is std ** 2.": lambda m, s: gaussian_kl(m, s.sqrt()),
         },
         "Return ½(μ² + σ² − 1 − 2 ln σ) for each entry, with no sum or mean.",
+        same_job=("gaussian_kl",),
     ),
     "bottleneck_loss": Exercise(
         differentiates(
@@ -141,7 +144,6 @@ EXERCISES = {
             ),
         },
         "The assume-negative loss, plus beta times the mean of the KL over all its entries.",
-        may_call=("assume_negative", "gaussian_kl"),
     ),
     "promote": Exercise(
         calls(
@@ -161,6 +163,7 @@ EXERCISES = {
             ),
         },
         "A label is on if it was on before, or if its probability is above the threshold.",
+        same_job=("update",),
     ),
     "gain_as_probability": Exercise(
         number,

@@ -71,6 +71,7 @@ EXERCISES = {
             "One point is shattered by any two different constants.": 0,
         },
         "Try to shatter one point, and then two.",
+        same_job=("natarajan_dimension",),
     ),
     "threshold_count": Exercise(
         calls((4, 3), (7, 2)),
@@ -81,6 +82,7 @@ EXERCISES = {
             "That counts every labelling; thresholds give far fewer.": lambda m, c: 2 ** (m * c),
         },
         "Count one label's patterns on m ordered points, then combine the labels.",
+        same_job=("growth_function",),
     ),
     "worst_error": Exercise(
         calls(
@@ -99,6 +101,7 @@ EXERCISES = {
             ),
         },
         "An entry is wrong with chance 1 - chance_on if present, and chance_on if absent.",
+        same_job=("unreliability",),
     ),
     "n_zero": Exercise(
         calls((1.2, 3, 4, 0.05, 0.01), (0.3, 2, 1, 0.25, 0.1)),
@@ -113,6 +116,7 @@ EXERCISES = {
             ),
         },
         "Follow the formula's brackets, with natural logarithms.",
+        same_job=("sample_complexity",),
     ),
     "largest_tau": Exercise(
         number,
@@ -140,6 +144,7 @@ EXERCISES = {
             ),
         },
         "ξ + (2nξ + M) times the root of ln(1/δ) / 2n.",
+        same_job=("stability_bound",),
     ),
     "critical_rate": Exercise(
         number,

@@ -1,6 +1,6 @@
 """Finding the notebooks among what was handed in.
 
-A zip is read in memory and never unpacked to disk, so no name in it can reach any folder.
+A zip is read in memory, and its names are stripped of anything that could lead out of a folder.
 """
 
 import io
@@ -18,12 +18,15 @@ from wlkit.course.lessons import tagged, text_of
 
 MB = 2**20
 MOST_BYTES, MOST_CODE, MOST_DEPTH = 100 * MB, MB, 4
+OF_NBGRADER = ("source/", "release/", "autograded/", "feedback/", "gradebook.db", "nbgrader_config")
 DAMAGED = "it is damaged, or not a notebook"
+DOCUMENTS, ARCHIVES = (".pdf", ".html", ".docx"), (".7z", ".rar", ".tar", ".tgz")
+ZIPS_INSIDE = (".docx", ".xlsx", ".pptx", ".odt", ".npz", ".pt", ".pth")
 ADVICE = {
     ".py": "it is a script; hand in the .ipynb file",
-    **dict.fromkeys((".pdf", ".html", ".docx"), "it is a document; hand in the .ipynb file"),
+    **dict.fromkeys(DOCUMENTS, "it is a document; hand in the .ipynb file"),
     **dict.fromkeys((".png", ".jpg", ".csv", ".md"), "it is not a notebook"),
-    **dict.fromkeys((".7z", ".rar", ".tar", ".gz", ".tgz"), "only zips are read; unpack it"),
+    **dict.fromkeys((*ARCHIVES, ".gz"), "only zips are read; unpack it"),
 }
 
 
@@ -39,6 +42,7 @@ class File(NamedTuple):
     path: str  # with forward slashes, in which a zip counts as a folder
     cells: tuple[Cell, ...] = ()
     problem: str = ""
+    content: bytes | None = None  # of any other file, which a notebook may need
 
 
 @dataclass
@@ -70,22 +74,29 @@ def files_in(inbox: Path, skipped: Collection[Path] = ()) -> list[File]:
     ours, found = {path.resolve() for path in skipped}, list[File]()
     for path in paths:
         whole = (folder / path).resolve()
-        if whole not in ours:
+        if inbox.is_dir() and (folder / path).is_symlink():  # it could lead to anyone's file
+            found.append(File(path.as_posix(), problem="it is a link; put the file in its place"))
+        elif whole not in ours:
             found += _read(path.as_posix(), partial(io.FileIO, whole), Room(2000, 20_000), 0)
-    return sorted(found, key=lambda file: file.path)
+    return sorted(_without_the_lecturers(found), key=lambda file: file.path)
+
+
+def _without_the_lecturers(files: list[File]) -> list[File]:
+    """nbgrader keeps its own copies of an assignment beside `submitted`."""
+    roots = {found[1] for file in files if (found := re.match(r"((?:.*?/)?)submitted/", file.path))}
+    others = tuple(root + name for root in roots for name in OF_NBGRADER)
+    return [file for file in files if not file.path.startswith(others)]
 
 
 def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) -> list[File]:
     """A file is known by its content, since students and platforms rename them."""
-    suffix = Path(path).suffix.lower()
+    suffix, content = Path(path).suffix.lower(), None
     try:
         with opened() as file:
             start = file.read(64)
-            is_zip = start.startswith(b"PK") and suffix not in (".docx", ".xlsx", ".pptx", ".odt")
+            is_zip = start.startswith(b"PK") and suffix not in ZIPS_INSIDE
             if is_zip and depth == 0:
                 return list(_unzip(path, file, room, depth))
-            if not is_zip and b"{" not in start:
-                return [File(path, problem=ADVICE.get(suffix, DAMAGED))]
             content = start + file.read(MOST_BYTES)
         if len(content) > MOST_BYTES:
             return [File(path, problem="over 100 MB; clear its outputs")]
@@ -95,7 +106,8 @@ def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) ->
     except PermissionError:
         return [File(path, problem="you may not read it; change its permissions")]
     except Exception:  # JSON, zip and each kind of compression have errors of their own
-        return [File(path, problem=ADVICE.get(suffix, DAMAGED))]
+        is_work = suffix in (*DOCUMENTS, *ARCHIVES, ".zip") or ".ipynb" in path.rpartition("/")[2]
+        return [File(path, (), ADVICE.get(suffix, DAMAGED), None if is_work else content)]
 
 
 def _unzip(path: str, file: IO[bytes], room: Room, depth: int) -> Iterator[File]:

@@ -1,17 +1,15 @@
-"""Running a plan in a Jupyter kernel. This runs students' code, and is no sandbox."""
+"""Running a plan in a Jupyter kernel of its own."""
 
 import json
 import logging
 import math
-import os
-import signal
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -20,18 +18,26 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat.v4 import new_code_cell, new_notebook
 
 from wlkit.course.exercises import EXERCISES
+from wlkit.course.grading import confinement
 from wlkit.course.grading.plan import Plan
 from wlkit.course.grading.statements import Statement
 from wlkit.course.judging import Verdict
 
 BRIEF, AMPLE = 10, 900  # seconds: for what should take an instant, and for the lesson's own work
 MOST_RESTARTS = 8
-SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "WLKIT_OFFLINE": "1", "PIP_NO_INDEX": "1"}
-PREPARE = "import wlkit.course.judging; wlkit.course.judging.prepare(get_ipython(), {path!r})"
+PREPARE = "import wlkit.course.judging; wlkit.course.judging.prepare(get_ipython())"
 JUDGE = "get_ipython().run_line_magic('judge', {name!r})"
 QUIET = logging.Logger("wlkit.grading", logging.CRITICAL)
 
 Execute = Callable[[str, float], str]
+
+
+class Desk(NamedTuple):
+    """Where a notebook runs."""
+
+    means: str | None  # of confinement
+    files: Mapping[str, bytes]  # that were handed in with it, by path
+    folder: str  # the notebook's own, among those paths
 
 
 class StoppedError(Exception):
@@ -41,68 +47,76 @@ class StoppedError(Exception):
 @dataclass
 class Outcome:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
+    settled: set[str] = field(default_factory=set)  # the answers that passed, or ended a kernel
     errors: dict[Statement, str] = field(default_factory=dict)  # what each one raised
     stopped: dict[Statement, str] = field(default_factory=dict)
 
 
-def run(plan: Plan, time_limit: float) -> Outcome:
+def run(plan: Plan, desk: Desk, time_limit: float) -> Outcome:
     """A statement that ends its kernel, or never ends, is left out, and the rest is run afresh."""
     outcome = Outcome()
     for _ in range(1 + MOST_RESTARTS):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            verdict = Path(folder, "verdict.json")
-            with _kernel(Path(folder)) as execute:
-                if error := execute(PREPARE.format(path=str(verdict)), AMPLE):
-                    raise OSError(f"The marking kernel failed ({error}). Run: wlkit doctor")
-                if _run_steps(plan, execute, time_limit, outcome):
-                    _judge(plan, execute, verdict, time_limit, outcome)
-        if len(outcome.verdicts) == len(plan.needs):
+        with confinement.own_folder() as folder, _kernel(folder, desk) as execute:
+            if error := execute(PREPARE, AMPLE):
+                raise OSError(error)
+            with suppress(StoppedError):
+                _run_steps(plan, execute, time_limit, outcome)
+                return outcome
+        if outcome.settled >= plan.tries.keys():
             return outcome
     gave_up = Verdict(False, f"Not marked: the notebook was stopped {MOST_RESTARTS + 1} times.")
-    outcome.verdicts = dict.fromkeys(plan.needs, gave_up) | outcome.verdicts
+    outcome.verdicts = dict.fromkeys(plan.tries, gave_up) | outcome.verdicts
     return outcome
 
 
-def _run_steps(plan: Plan, execute: Execute, time_limit: float, outcome: Outcome) -> bool:
-    """Return whether the kernel lasted."""
+def _run_steps(plan: Plan, execute: Execute, time_limit: float, outcome: Outcome) -> None:
     for step in plan.steps:
-        is_needed = plan.is_needed(step)
-        if step in outcome.stopped or (len(outcome.stopped) >= 2 and not is_needed):
-            continue
-        seconds = time_limit if is_needed else min(time_limit, BRIEF)
-        if step.is_import:  # a busy machine can take long over one
-            seconds = max(seconds, 6 * BRIEF)
-        try:
-            outcome.errors[step] = execute(step.code, AMPLE if step in plan.given else seconds)
-        except StoppedError as error:
-            outcome.stopped[step] = str(error)
-            return False
-    return True
-
-
-def _judge(plan: Plan, execute: Execute, path: Path, time_limit: float, outcome: Outcome) -> None:
-    for name in plan.needs:
-        if name in outcome.verdicts:
-            continue
-        is_function = callable(EXERCISES[name].solution)  # to check a value, we may train
-        seconds = max(BRIEF, time_limit / 10) if is_function else AMPLE
-        path.unlink(missing_ok=True)
-        try:
-            error = execute(JUDGE.format(name=name), seconds)
-            outcome.verdicts[name] = Verdict(*json.loads(path.read_bytes()))
-        except StoppedError as stop:
-            outcome.verdicts[name] = Verdict(False, f"Your answer {stop} when it was tried.")
+        if outcome.settled >= plan.tries.keys():
             return
-        except (OSError, ValueError, TypeError):
-            outcome.verdicts[name] = Verdict(False, f"The check could not finish. {error}")
+        if isinstance(step, str):
+            if step not in outcome.settled:
+                _judge(step, execute, time_limit, outcome)
+        elif step not in outcome.stopped:
+            # A busy machine can take long over an import.
+            seconds = max(time_limit, 6 * BRIEF) if step.is_import else time_limit
+            try:
+                outcome.errors[step] = execute(step.code, AMPLE if step in plan.given else seconds)
+            except StoppedError as error:
+                outcome.stopped[step] = str(error)
+                raise
+
+
+def _judge(name: str, execute: Execute, time_limit: float, outcome: Outcome) -> None:
+    is_function = callable(EXERCISES[name].solution)  # to check a value, we may train
+    said = ""
+    try:
+        said = execute(
+            JUDGE.format(name=name), max(BRIEF, time_limit / 10) if is_function else AMPLE
+        )
+        passed, reason, flag = json.loads(said.removeprefix("Judged: "))
+        outcome.verdicts[name] = Verdict(passed is True, str(reason), str(flag)[:100])
+    except StoppedError as stop:
+        outcome.verdicts[name] = Verdict(False, f"Your answer {stop} when it was tried.")
+        outcome.settled.add(name)
+        raise
+    except (ValueError, TypeError):
+        outcome.verdicts[name] = Verdict(False, f"The check could not finish. {said}")
+    if outcome.verdicts[name].passed:
+        outcome.settled.add(name)
 
 
 @contextmanager
-def _kernel(folder: Path) -> Iterator[Execute]:
+def _kernel(folder: Path, desk: Desk) -> Iterator[Execute]:
     """This Python's kernel, whichever others are installed. Its children are killed with it."""
+    start_in = _lay_out(folder / "work", desk)
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=QUIET)
-    if sys.platform != "win32":  # no port, for which kernels that start together could race
+    manager.connection_file = str(folder / "kernel.json")
+    if sys.platform != "win32":  # no port, which a confined kernel could not open
         manager.transport, manager.ip = "ipc", str(folder / "k")
+    # -P keeps a student's random.py from standing in for Python's own while the kernel starts.
+    command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    assert manager.kernel_spec
+    manager.kernel_spec.argv = confinement.confined(command, desk.means, folder, start_in)
     notebook = new_notebook(cells=[new_code_cell()])
     client = NotebookClient(
         notebook, manager, log=QUIET, allow_errors=True, store_widget_state=False
@@ -113,7 +127,7 @@ def _kernel(folder: Path) -> Iterator[Execute]:
         """Return what it raised, if anything."""
         client.timeout_func = lambda _: math.ceil(seconds)
         try:
-            cell = client.execute_cell(new_code_cell(code), 0, store_history=False)
+            cell = client.execute_cell(new_code_cell(code), 0)
         except CellTimeoutError:
             raise StoppedError("ran out of time") from None
         except DeadKernelError:
@@ -121,18 +135,31 @@ def _kernel(folder: Path) -> Iterator[Execute]:
         errors = (f"{o.ename}: {o.evalue}" for o in cell.outputs if o.output_type == "error")
         return next(errors, "")
 
-    (folder / "work").mkdir()
     with client.setup_kernel(
-        cwd=folder / "work",
-        env=os.environ | SETTINGS | {"IPYTHONDIR": str(folder)},
+        cwd=start_in,
+        env=confinement.environment(folder),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cleanup_kc=True,
+        independent=desk.means == confinement.BUBBLEWRAP,  # which hides the parent's process
     ):
         group = getattr(manager.provisioner, "pgid", None)
         try:
             yield execute
         finally:
-            if group and sys.platform != "win32":  # Jupyter spares those of a kernel that crashed
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(group, signal.SIGKILL)
+            confinement.kill_group(group)  # Jupyter spares the children of a kernel that crashed
+
+
+def _lay_out(work: Path, desk: Desk) -> Path:
+    """Write the student's files, and return the notebook's folder."""
+    work.mkdir()
+    for name, content in desk.files.items():
+        with suppress(OSError, ValueError):  # a name that this system does not allow
+            if (path := (work / name).resolve()).is_relative_to(work):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+    with suppress(OSError, ValueError):
+        if (path := (work / desk.folder).resolve()).is_relative_to(work):
+            path.mkdir(parents=True, exist_ok=True)
+            return path
+    return work

@@ -47,12 +47,12 @@ def gradebook(marked: Marked) -> pd.DataFrame:
     lessons = sorted({r.lesson for results in marked.values() for r in results if r.lesson})
     rows = []
     for student, results in marked.items():
-        best = _counted(results)
+        best = counted(results)
         row: dict[str, Any] = {"student": student.name, "id": student.id}
         row |= {f"lesson {n}": best[n].marks if n in best else "" for n in lessons}
         row["total"], row["out of"] = _total(best)
         row["flags"] = "; ".join(_flags(results, best))
-        rows.append(row | {"notes": "; ".join(_notes(results, best))})
+        rows.append(row | {"notes": "; ".join(notes_on(results, best))})
     return pd.DataFrame(rows, dtype=object).set_index("student")
 
 
@@ -65,9 +65,9 @@ def write_feedback(marked: Marked, folder: Path) -> None:
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
-        best = _counted(results)
+        best = counted(results)
         text = page.render(
-            student=student, best=best, total=_total(best), notes=_notes(results, best)
+            student=student, best=best, total=_total(best), notes=notes_on(results, best)
         )
         with replacing(folder / f"{name}.html") as scratch:
             scratch.write_text(text, encoding="utf-8", errors="replace")
@@ -86,9 +86,9 @@ def is_feedback(path: Path) -> bool:
     return path.read_text(encoding="utf-8").startswith(PAGE.read_text("utf-8").partition("{{")[0])
 
 
-def _counted(results: list[Result]) -> dict[str, Result]:
-    """For each lesson, the best of a student's copies. One with no flag goes before any with."""
-    ranked = sorted(results, key=lambda r: (r.lesson, r.marks > 0 and not r.flags, r.marks))
+def counted(results: list[Result]) -> dict[str, Result]:
+    """For each lesson, the best copy that was on time, or else the best late one."""
+    ranked = sorted(results, key=lambda r: (r.lesson, not r.is_late, r.marks, not r.flags))
     return {result.lesson: result for result in ranked if result.lesson}
 
 
@@ -104,13 +104,16 @@ def _flags(results: list[Result], best: dict[str, Result]) -> list[str]:
     ]
 
 
-def _notes(results: list[Result], best: dict[str, Result]) -> list[str]:
+def notes_on(results: list[Result], best: dict[str, Result]) -> list[str]:
     notes = []
     for result in results:
         name = result.file.rpartition("/")[2]
         if not result.lesson:
             notes.append(f"{name} was {result.status}")
         elif result is not best[result.lesson]:
+            what = "is a late copy of" if result.is_late else "also holds"
             marks = f"{result.marks} of {len(result.verdicts)}"
-            notes.append(f"{name} also holds lesson {result.lesson} ({marks}), and does not count")
+            notes.append(f"{name} {what} lesson {result.lesson} ({marks}), and does not count")
+        elif result.is_late:
+            notes.append(f"lesson {result.lesson} is late, and there is no earlier copy")
     return notes

@@ -3,19 +3,19 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from wlkit.course.exercises import EXERCISES
 from wlkit.course.grading import kernel
 from wlkit.course.grading.inbox import File
-from wlkit.course.grading.plan import Plan, names_of_wlkit, plan_of
+from wlkit.course.grading.plan import Plan, plan_of
 from wlkit.course.grading.recognition import course, exercises_in
 from wlkit.course.grading.statements import Statement, statements_of
+from wlkit.course.grading.students import is_late
 from wlkit.course.judging import FETCHED, Verdict
 
 STORE = re.compile(
     r"\.EXERCISES\b|\bEXERCISES[\[.]|\bcourse\.(exercises?|marking|lessons|judging)\b|\b_lessons\b"
 )
 CHECKED = re.compile(r"(?:wlkit\.)?check\('(\w+)', (.+)\)", re.S)
-MOST_LETTERS = 400  # of a message that a student's code may have written
+MOST_LETTERS = 800  # of a message that a student's code may have written
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Result:
     lesson: str = ""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     faults: tuple[str, ...] = ()  # of any statement that was run, whether or not it cost a mark
+    is_late: bool = False
 
     @property
     def marks(self) -> int:
@@ -56,50 +57,52 @@ def _as_answer(statement: Statement, defined: set[str]) -> Statement:
     return replace(statements_of([f"{match[1]} = {match[2]}"])[0], cell=statement.cell)
 
 
-def results_of(file: File, held: dict[str, list[str]], plan: Plan, seconds: float) -> list[Result]:
+def results_of(
+    file: File, held: dict[str, list[str]], plan: Plan, desk: kernel.Desk, seconds: float
+) -> list[Result]:
     if file.problem:
         return [Result(file.path, f"not opened: {file.problem}")]
     if not held:
         return [Result(file.path, "not run: it has no lesson's title or exercises")]
-    outcome = kernel.run(plan, seconds)
-    faults = _faults(plan.steps, outcome)
+    try:
+        outcome = kernel.run(plan, desk, seconds)
+    except Exception as error:  # of any kind, since the others must still get their marks
+        reason = _printable(f"{type(error).__name__}: {error}")
+        return [Result(file.path, f"not run: its kernel failed ({reason}); run wlkit doctor")]
+    faults, late = _faults(list(outcome.errors | outcome.stopped), outcome), is_late(file.path)
     code = [cell for cell in file.cells if cell.is_code]
     solutions = {number for number, cell in enumerate(code, 1) if cell.is_solution}
     results = []
     for lesson, names in held.items():
         verdicts = {name: _explained(name, plan, outcome, solutions) for name in names}
-        status = ["ran", *faults[:3]]
+        status = ["late, and ran" if late else "ran", *faults[:3]]
         if solutions:
             status.append("it holds the lesson's own solutions")
         elif any(verdict.flag for verdict in verdicts.values()):
             status.append("flagged")
-        results.append(Result(file.path, "; ".join(status), lesson, verdicts, tuple(faults)))
+        results.append(Result(file.path, "; ".join(status), lesson, verdicts, tuple(faults), late))
     return results
 
 
 def _explained(name: str, plan: Plan, outcome: kernel.Outcome, solutions: set[int]) -> Verdict:
     """The kernel's verdict, with what the notebook's text adds to it."""
     passed, reason, flag = outcome.verdicts[name]
-    needs = plan.needs[name]
+    tries = [statement for statement in plan.tries[name] if statement not in plan.given]
     if not passed:
-        tries = sorted({s.cell for s in needs if name in s.binds and s not in plan.given})
-        if len(tries) > 1:
+        if len(cells := sorted({statement.cell for statement in tries})) > 1:
             reason += (
-                f" It is set in {len(tries)} cells, and the last counts: code cell {tries[-1]}."
+                f" It is set in {len(cells)} cells, and the last counts: code cell {cells[-1]}."
             )
-        causes = [f"First, {fault.rstrip('.')}." for fault in _faults(needs, outcome)[:1]]
+        causes = [f"First, {fault.rstrip('.')}." for fault in _faults(tries[-1:], outcome)]
         if causes and reason.startswith(("Nothing called", "Not attempted")):
             reason = "So there was no answer to try."
         reason = " ".join([*causes, _printable(reason)])
-    if isinstance(EXERCISES[name].solution, float | int):  # a number, to be worked out by hand
-        own = [s for s in needs if s not in plan.given and "datasets" not in s.code]
-        library = names_of_wlkit(plan.steps)
-        if any(statement.reads & library for statement in own):
-            flag = flag or "is computed by wlkit"
-    if any(STORE.search(statement.code) for statement in needs):
-        flag = FETCHED
-    if any(name in statement.binds and statement.cell in solutions for statement in needs):
-        flag = "is in the lesson's own solution cell"
+    own = [step for step in plan.steps if isinstance(step, Statement) and step not in plan.given]
+    for last in tries[-1:]:
+        if any(STORE.search(s.code) for s in own if s is last or s.binds & last.reads):
+            flag = FETCHED
+        if last.cell in solutions:
+            flag = "is in the lesson's own solution cell"
     return Verdict(passed, reason, flag)
 
 

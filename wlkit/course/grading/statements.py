@@ -11,8 +11,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 TIMED = re.compile(r"^(?:%%(?:time|capture)\b.*|%time +)", re.M)
 STARTS_A_BLOCK = re.compile(r"\n(?=[^\s)\]}#])(?!(?:else|elif|except|finally)\b)")
-SETS_ANY_NAME = {"exec", "globals", "locals", "vars"}
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+DEFINITIONS = (*SCOPES, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.ImportFrom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,9 @@ class Statement:
     binds: frozenset[str] = frozenset()
     changes: frozenset[str] = frozenset()  # perhaps in place, as x.append(1) or x[0] = 1 does
     imports: frozenset[str] = frozenset()  # those of `binds` that come from an import
+    defines: frozenset[str] = frozenset()  # those that it surely sets, unlike a loop or an `if`
+    reads_later: frozenset[str] = frozenset()  # those of `reads` that are inside a function
     is_import: bool = False
-
-    @property
-    def may_set_any_name(self) -> bool:
-        return bool(self.reads & SETS_ANY_NAME)
 
 
 def statements_of(cells: list[str]) -> list[Statement]:
@@ -45,8 +43,8 @@ def _of_cell(cell: int, text: str) -> Iterator[Statement]:
             try:
                 yield from _parsed(cell, block)
             except (SyntaxError, ValueError, RecursionError, MemoryError):
-                names = re.findall(r"^\s*(?:def +)?(\w+) *[(=]", block)
-                yield Statement(cell, block, binds=frozenset(names))  # running it gives the error
+                names = frozenset(re.findall(r"^\s*(?:def +)?(\w+) *[(=]", block))
+                yield Statement(cell, block, binds=names, defines=names)  # it will give the error
 
 
 def _parsed(cell: int, text: str) -> list[Statement]:
@@ -60,11 +58,15 @@ def _described(cell: int, node: ast.stmt) -> Statement:
     imports = frozenset(s.get_name() for s in table.get_symbols() if s.is_imported())
     binds = imports.union(s.get_name() for s in table.get_symbols() if s.is_assigned())
     reads = frozenset(_global_reads(table))
+    if "get_ipython" in reads:  # a magic or a shell command has its names inside a string
+        reads |= set(re.findall(r"[$({,] ?(\w+)", code))
     if isinstance(node, ast.AugAssign):
         reads |= binds
     changes = frozenset(() if isinstance(node, SCOPES) else _changed_in_place(node))
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
-    return Statement(cell, code, reads, binds, changes, imports, is_import)
+    defines = binds if isinstance(node, DEFINITIONS) else frozenset()
+    later = frozenset(name for inner in table.get_children() for name in _global_reads(inner))
+    return Statement(cell, code, reads, binds, changes, imports, defines, later, is_import)
 
 
 def _global_reads(table: symtable.SymbolTable) -> Iterator[str]:

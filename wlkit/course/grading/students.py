@@ -1,4 +1,4 @@
-"""Whose each file is, from its path: Moodle's naming, Canvas's, or a folder for each student."""
+"""Whose each file is, from its path: a platform's naming, or a folder for each student."""
 
 import re
 from collections import defaultdict
@@ -9,11 +9,12 @@ from typing import NamedTuple
 from wlkit.course.lessons import lessons
 
 # Moodle's number differs between assignments, and its default group has none.
-MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_")
+MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(file_?)?")
 CANVAS = re.compile(
-    r"(?P<name>[^_]+?|\D+?)(?:[_-]late)?_(?P<id>[1-9]\d*)_([1-9]\d*_|text\.|link\.)", re.I
+    r"(?P<name>[^_]+?|\D+?)(?P<late>[_-]late)?_(?P<id>[1-9]\d*)_([1-9]\d*_|text\.|link\.)", re.I
 )
-ANONYMOUS = re.compile(r"(?:LATE_)?(?P<name>anon)_(?P<id>[^_]+)_\d+_")  # Canvas's blind marking
+ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^_]+)_\d+_")  # Canvas, when blind
+BLACKBOARD = re.compile(r".+?_(?P<id>(?P<name>[^_]+))_attempt_\d{4}(-\d\d){5}_?")
 ENDING = re.compile(r"\.(ipynb|zip)\b.*|\.[a-z]{2,4}$", re.I)
 # Words that describe the work, and not who did it.
 ABOUT_THE_WORK = re.compile(
@@ -39,6 +40,21 @@ def students_of(held: Mapping[str, Collection[str]]) -> dict[str, Student]:
         inside = parts[len(wrapper) :] if parts[: len(wrapper)] == wrapper else parts
         owners[path] = _on_a_platform(parts, exports) or _plain(inside, numbers)
     return owners
+
+
+def is_late(path: str) -> bool:
+    matches = (ANONYMOUS.match(part) or CANVAS.match(part) for part in path.split("/"))
+    return any(match and match["late"] for match in matches)
+
+
+def as_handed_in(path: str) -> str:
+    """The path without what a platform put before the names that the student gave."""
+    parts = path.split("/")
+    for depth, part in enumerate(parts):
+        for platform in (MOODLE, BLACKBOARD, ANONYMOUS, CANVAS):
+            if match := platform.match(part):
+                return "/".join(filter(None, [part[match.end() :], *parts[depth + 1 :]]))
+    return path
 
 
 def _wrapper(held: Mapping[str, Collection[str]]) -> list[str]:
@@ -69,14 +85,21 @@ def _canvas_exports(paths: Collection[str]) -> set[tuple[str, ...]]:
 
 
 def _on_canvas(name: str) -> Student | None:
-    match = CANVAS.match(name)
-    return Student(match["name"], match["id"]) if match and _signature(match["name"], ()) else None
+    """A group may be called hw1. Then its id must not look like a lesson's number or a year."""
+    if not (match := CANVAS.match(name)):
+        return None
+    is_an_id = len(match["id"]) > 2 and not re.fullmatch(r"20\d\d", match["id"])
+    return (
+        Student(match["name"], match["id"]) if is_an_id or _signature(match["name"], ()) else None
+    )
 
 
 def _on_a_platform(parts: list[str], exports: set[tuple[str, ...]]) -> Student | None:
     for depth, part in enumerate(parts):
-        if match := MOODLE.match(part) or ANONYMOUS.match(part):
+        if match := MOODLE.match(part) or BLACKBOARD.match(part) or ANONYMOUS.match(part):
             return Student(match["name"], match["id"] or "")
+        if part == "submitted" and len(parts) > depth + 3:  # nbgrader's STUDENT/ASSIGNMENT/FILE
+            return Student(parts[depth + 1])
         if tuple(parts[:depth]) in exports and (student := _on_canvas(part)):
             return student
     return None

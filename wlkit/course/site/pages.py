@@ -17,6 +17,7 @@ DOCS = shipped("_docs", "docs")
 TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")
 PLAYGROUND = re.compile(r'boundary_playground\((?:"(\w+)")?\)')
 COLAB = re.compile(r"https://colab\.research\.google\.com/github/[^)]+")
+FOR_LECTURERS = ("teaching", "marking", "architecture")
 STILL = "*A still of the notebook's widget. Download the notebook to use its controls.*"
 REPLAY = "*A recorded run. Press Play, or drag the epoch. Its other controls need the notebook.*"
 
@@ -24,6 +25,8 @@ REPLAY = "*A recorded run. Press Play, or drag the epoch. Its other controls nee
 def write_sources(folder: Path, downloads: dict[str, Notebook], student: bool) -> None:
     shutil.copytree(DOCS, folder / "docs", ignore=shutil.ignore_patterns("*.py", "__pycache__"))
     shutil.copyfile(Path(__file__).with_name("home.md"), folder / "index.md")
+    if student:
+        _remove_lecturers_pages(folder)
     for page in DOCS.glob("*.md"):
         for table in TABLE.findall(page.read_text(encoding="utf-8")):
             _write_table(DATA / table, folder / "data" / table)
@@ -34,12 +37,24 @@ def write_sources(folder: Path, downloads: dict[str, Notebook], student: bool) -
     lessons.write_course(folder / "notebooks", pages)
 
 
+def _remove_lecturers_pages(folder: Path) -> None:
+    """They say how to write out every solution. A link to one is left as its words."""
+    for name in FOR_LECTURERS:
+        (folder / "docs" / f"{name}.md").unlink()
+    names = "|".join(FOR_LECTURERS)
+    for page in folder.rglob("*.md"):
+        text = re.sub(rf"\[([^][]*)\]\((?:{names})\.md[^)]*\)", r"\1", page.read_text("utf-8"))
+        page.write_text(re.sub(rf"(?m)^docs/({names})\n", "", text), "utf-8")
+
+
 def _write_table(table: Path, page: Path) -> None:
-    """A recorded table has no title, and no place in the navigation."""
+    """A recorded table has no title, and no place in the navigation or the search."""
     title = f"{table.parent.name}: {table.stem.replace('-', ' ')}"
     text = table.read_text(encoding="utf-8")
     page.parent.mkdir(parents=True, exist_ok=True)
-    page.write_text(f"---\norphan: true\n---\n# {title}\n\n{text}", encoding="utf-8")
+    page.write_text(
+        f"---\norphan: true\nnosearch: true\n---\n# {title}\n\n{text}", encoding="utf-8"
+    )
 
 
 def _links(name: str, download: Notebook) -> str:
@@ -53,8 +68,20 @@ def _page(lesson: Notebook, links: str, student: bool) -> Notebook:
     if student:
         lessons.remove_solutions(lesson)
     lessons.put_under_the_title(lesson, links)
+    _describe_figures(lesson)
     lesson["cells"] = [shown for cell in lesson["cells"] for shown in _shown(cell)]
     return lesson
+
+
+def _describe_figures(lesson: Notebook) -> None:
+    """A figure's alt text names its section. The lesson's next paragraph says what it shows."""
+    section = ""
+    for cell in lesson["cells"]:
+        if cell["cell_type"] == "markdown":
+            section = (re.findall(r"^#+ (.+)", text_of(cell), re.M) or [section])[-1]
+        elif any("image/png" in output.get("data", {}) for output in cell["outputs"]):
+            alt = f"A figure in the section “{section}”, which the text beside it describes"
+            cell["metadata"]["mystnb"] = {"image": {"alt": alt}}
 
 
 def _shown(cell: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,0 +1,45 @@
+"""A lesson, with a private question added as docs/marking.md says, through Otter-Grader itself."""
+
+import json
+import subprocess
+import sys
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_raw_cell
+
+from wlkit.cli import main
+
+LESSON = "10_stability.ipynb"
+PRIVATE = [
+    new_raw_cell("# BEGIN QUESTION\nname: growth\npoints: 2"),
+    new_raw_cell("# BEGIN SOLUTION"),
+    new_code_cell("growth = 9**0.5  # SOLUTION"),
+    new_raw_cell("# END SOLUTION"),
+    new_raw_cell("# BEGIN TESTS"),
+    new_code_cell("# HIDDEN\nassert abs(growth - 3) < 0.01"),
+    new_raw_cell("# END TESTS"),
+    new_raw_cell("# END QUESTION"),
+]
+
+
+def otter(*arguments):
+    subprocess.run([sys.executable, "-m", "otter", *map(str, arguments)], check=True)
+
+
+def test_a_solved_lesson_gets_full_marks_and_an_untouched_one_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["course", "sources", "--otter"]) == 0
+    lesson = nbformat.read(f"sources/{LESSON}", 4)
+    lesson.cells += PRIVATE
+    nbformat.write(lesson, f"sources/{LESSON}")
+    otter("assign", f"sources/{LESSON}", "dist")
+
+    handout = (tmp_path / "dist" / "student" / LESSON).read_text(encoding="utf-8")
+    secrets = ("9**0.5", "growth - 3", "critical_rate = 1 / 2", "<details")
+    assert "growth = ..." in handout and not any(secret in handout for secret in secrets)
+    (autograder,) = tmp_path.glob("dist/autograder/*.zip")
+    for version, total in [("autograder", 4), ("student", 0)]:
+        otter("run", "--no-logo", "-a", autograder, tmp_path / "dist" / version / LESSON)
+        tests = json.loads((tmp_path / "results.json").read_bytes())["tests"]
+        assert sum(test.get("max_score", 0) for test in tests) == 4
+        assert sum(test.get("score", 0) for test in tests) == total
