@@ -1,10 +1,43 @@
 # From this folder:  conda env create -f environment.yml && conda activate wlkit
+# It has what the lessons need. pyproject.toml has the oldest version that works of each.
 name: wlkit
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - anywidget
+  - beautifulsoup4
+  - certifi
+  - cloudpickle
+  - contourpy
+  - filelock
+  - ipykernel
+  - ipywidgets
+  - jinja2
+  - joblib
+  - jupyterlab>=4
+  - lazy-loader
+  - matplotlib-base
+  - nbclient
+  - numpy
+  - openpyxl
+  - packaging
+  - pandas>=2.2
+  - pillow
+  - platformdirs
+  - pooch
+  - psutil
+  - pyarrow
+  - pytorch>=2.6
+  - safetensors
+  - scikit-learn>=1.6
+  - scipy
+  - seaborn-base
+  - tabulate
+  - timm
+  - torchvision
+  - tqdm
   - pip
   - pip:
-      - -e .[lab,images,pretrained,site,dev]
+      - -e .  # wlkit itself, which needs nothing more

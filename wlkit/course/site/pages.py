@@ -17,7 +17,7 @@ DOCS = shipped("_docs", "docs")
 TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")
 PLAYGROUND = re.compile(r'boundary_playground\((?:"(\w+)")?\)')
 COLAB = re.compile(r"https://colab\.research\.google\.com/github/[^)]+")
-FOR_LECTURERS = ("teaching", "marking", "architecture")
+FOR_LECTURERS = ("teaching", "marking", "contributing")
 STILL = "*A still of the notebook's widget. Download the notebook to use its controls.*"
 REPLAY = "*A recorded run. Press Play, or drag the epoch. Its other controls need the notebook.*"
 
