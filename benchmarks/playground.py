@@ -52,7 +52,7 @@ const move = (name, value) => {
     input.dispatchEvent(new Event("input"));
 };
 const text = (selector) => root.querySelector(selector).textContent;
-const maps = [...root.querySelectorAll(".maps canvas")];
+const maps = [...root.querySelectorAll(".maps .square canvas")];
 const start = performance.now();"""
 MOVE = """for (const map of maps) map.dataset.epoch = "old";
 move("seed", value);

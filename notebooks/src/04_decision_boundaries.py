@@ -9,7 +9,7 @@
 # | You need | nothing, to play. Lessons 02 and 03 explain the methods |
 # | Time | 75 minutes |
 #
-# Choose **Run ▸ Run All Cells** to bring the sliders to life. They answer once every cell has finished, in about a minute.
+# Choose **Run ▸ Run All Cells** to bring the sliders to life. They answer once every cell has finished, in about a minute. Point at any control to read what it does.
 
 # %% tags=["setup"]
 try:
@@ -26,7 +26,7 @@ except ModuleNotFoundError:
     import wlkit
 
 # %%
-playground = wlkit.widgets.boundary_playground()  # if no sliders appear, add view="picture"
+playground = wlkit.widgets.boundary_playground()
 playground
 
 # %% [markdown]
@@ -39,7 +39,7 @@ wlkit.course.diagram("playground")
 
 # %% [markdown]
 # - **The truth.** Each point was placed on one of three circles and then shaken by noise. The dotted **Bayes boundary** is the best that any classifier could draw, and that classifier is called the **Bayes rule**. The rings overlap, so even it is right only about 77% of the time.
-# - **Seen: one absent label.** This is all that the learners get. Each point has the colour and shape of one circle that it is *not* on. There is hardly any orange in the centre, and that absence is the only signal.
+# - **Seen as absent.** This is all that the learners get. Each point has the colour and shape of one circle that it is *not* on. There is hardly any orange in the centre, and that absence is the only signal.
 # - **The methods.** Each map shows a method's answer at every place in the square. The border between two answers is its **decision boundary**. GDF treats every label not ruled out as present. NMCB adds mixup to GDF. CCMN corrects the loss for the noise.
 # - **The curves.** Accuracy is the share of test points with the right answer. A boundary much longer than the Bayes one is wiggling round single points. With only 200 test points, a method can beat the Bayes rule by luck.
 #
@@ -49,8 +49,8 @@ wlkit.course.diagram("playground")
 # | replay it | Press **Play**, or drag the slider beside it. |
 # | look at one point | Hover over it, or click a map and use the arrow keys. You get its true labels, what was seen, and each method's probabilities. |
 # | look under the answers | Set **show** to a label's probability, or to where two methods disagree. |
-# | add points | Choose a label under **paint**, and draw on any map. |
-# | keep it | The line of Python at the bottom gives the same picture to anyone who runs it. **save** gives a file. |
+# | add points | Choose a label under **paint**, and draw on any map. **Undo paint** brings back points that you lost. |
+# | keep it | The line of Python at the bottom gives the same picture to anyone who runs it. The buttons beside it save a file. |
 #
 # The start is the NMCB paper's own toy experiment (its Appendix B.2): 400 training points, four layers, and SGD with learning rate 0.1 and weight decay 0.001. It
 # gives no width, so we chose 100. Nothing is held out here, since keeping the best epoch would hide what we came to see.
@@ -180,7 +180,7 @@ repairing = {"weight_decay": 0.003}
 # ## 3. Mixup's repair
 #
 # Can mixup do what you just did? NMCB's term was light, and its target followed the prediction.
-# So change both. Turn the **correlation layer** off, which makes the mixed candidates themselves the target, and
+# So change both. Turn the **correlation** layer off, which makes the mixed candidates themselves the target, and
 # raise **β** to 5.
 
 # %%
@@ -254,9 +254,9 @@ promotion
 
 # %% [markdown]
 # AN leaves a hole in the centre, where it answers no label at all (pale grey; all three labels are dark grey), and splits each overlap between two labels. MIME does the same until the warm-up ends. Then
-# its promotions spread through the overlaps, and most are true (the small hollow circles).
+# its promotions spread through the overlaps, and most are true (the faint rings).
 #
-# But the hole is the fault of the **decision rule** as much as of AN: low probabilities can still put the true labels first. In the menu “say yes for”, choose
+# But the hole is the fault of the **decision rule** as much as of AN: low probabilities can still put the true labels first. In the menu **rule**, choose
 # *default*. That keeps the labels in the upper half of each point's range of probabilities: of 0.5, 0.4 and 0.1, those above 0.3.
 #
 # **Predict, then run.** How much of MIME's lead is left under that rule? Here are 50 seeds.

@@ -8,6 +8,7 @@ import shutil
 import build
 import pytest
 from lab import drag_to_the_end, open_lab, run_all, run_cell, write_notebook
+from playground import Playground
 from playwright.sync_api import expect
 
 import wlkit
@@ -17,9 +18,7 @@ quick, data = wlkit.MIME(epochs=3, code_size=4), wlkit.datasets.digits(400)
 study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0])"""
 EXPLORERS = [name for name in wlkit.widgets.__all__ if name.endswith("explorer")]
 CALLS = [f"wlkit.widgets.{name}({'study' if 'promotion' in name else ''})" for name in EXPLORERS]
-CALLS += [
-    f"wlkit.widgets.boundary_playground(epochs=20, view={v!r})" for v in ("picture", "canvas")
-]
+CALLS += ["wlkit.widgets.boundary_playground(epochs=20)"]
 WIDGETS, STILLS = ".jp-OutputArea-output > .jupyter-widgets", "[class^=wlkit-still]"
 
 
@@ -33,7 +32,7 @@ def save(page, path):
     return [output["data"] for output in outputs if "image/png" in output.get("data", {})]
 
 
-def test_lesson_04_comes_to_life(chromium, tmp_path, request):
+def test_lesson_04_comes_to_life(chromium, tmp_path):
     name = shutil.copy(build.HERE / "04_decision_boundaries.ipynb", tmp_path / "04.ipynb").name
     with open_lab(tmp_path, name, chromium) as page:
         run_all(page)
@@ -44,9 +43,9 @@ def test_lesson_04_comes_to_life(chromium, tmp_path, request):
         expect(playground.locator("code")).to_have_text(
             "import wlkit; wlkit.widgets.boundary_playground()"
         )
-        expect(playground.locator(".maps canvas").last).to_have_attribute("data-epoch", "200")
-        if path := request.config.getoption("--screenshot"):
-            playground.screenshot(path=path)
+        expect(playground.locator(".maps .square canvas").last).to_have_attribute(
+            "data-epoch", "200"
+        )
         playground.get_by_label("noise").press("End")
         expect(playground.locator("code")).to_contain_text("noise=0.5")
         expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
@@ -60,10 +59,6 @@ def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, 
         expect(page.locator(".wlkit-playground .status")).to_contain_text("Done")
         expect(page.locator(f"{STILLS}:visible")).to_have_count(0)
         first = save(page, path)
-
-        sign = page.locator(".wlkit-play i").first  # it must need no icon font, as on Colab
-        style = "sign => ['content', 'fontFamily'].map(k => getComputedStyle(sign, '::before')[k])"
-        assert sign.evaluate(style) == ['"►"', "sans-serif"]
 
         *panels, canvas = page.locator(WIDGETS).all()
         for panel, still in zip(panels, page.locator(STILLS).all(), strict=False):
@@ -80,7 +75,7 @@ def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, 
         assert all(a["image/png"] != b["image/png"] for a, b in zip(first, last, strict=True))
 
         page.set_viewport_size({"width": 800, "height": 9000})
-        page.wait_for_function("document.querySelector('.stage').clientWidth < 400")
+        page.wait_for_function("document.querySelector('.layout').clientWidth < 500")
         for image in page.locator(f"{WIDGETS} img").all():
             assert image.evaluate("image => image.clientWidth / image.naturalWidth") >= 0.79
 
@@ -89,15 +84,41 @@ def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, 
     )
     for name in (path.name, "untrusted.ipynb"):  # each on a new server, so the old kernel is gone
         with open_lab(tmp_path, name, chromium, height=9000) as page:
-            images = page.locator(".jp-OutputArea img:visible")
+            images = page.locator(".jp-OutputArea img")
             expect(images).to_have_count(len(CALLS))
             for image, saved in zip(images.all(), last, strict=True):
                 shown = image.get_attribute("src").partition(",")[2]
                 assert base64.b64decode(shown) == base64.b64decode(saved["image/png"])
             page.wait_for_timeout(3000)  # the widget manager takes a moment to give up
+            is_trusted = name == path.name
+            expect(images.filter(visible=True)).to_have_count(len(CALLS) - is_trusted)
             words = "".join(page.locator(".jp-OutputArea").all_inner_texts())
             assert "seed=19" in words and "λ: 1" in words
-            assert not re.search("Error|Loading widget|not found|display: none", words)
+            assert not re.search(r"Error|Loading widget|not found|display: none|: ,|: \n", words)
+            if is_trusted:
+                (playground := Playground(page))["noise"].press("End")
+                playground.settled("noise=0.5, epochs=20, seed=19", 20)
+
+
+def test_a_move_after_a_reload_is_saved_and_the_sliders_outlive_the_kernel(chromium, tmp_path):
+    path = tmp_path / write_notebook(tmp_path / "a.ipynb", f"import wlkit; {CALLS[-1]}")
+    with open_lab(tmp_path, path.name, chromium) as page:
+        run_all(page)
+        (playground := Playground(page)).settled("epochs=20")
+        save(page, path)
+        page.reload()
+        live = page.locator(".wlkit-playground.wlkit-live")
+        expect(live.locator(".status")).to_contain_text("Done")
+        live.get_by_label("seed", exact=True).press("End")
+        expect(page.locator(STILLS)).to_contain_text("seed=19")
+        assert "seed=19" in "".join(save(page, path)[-1]["text/plain"])
+
+        page.get_by_role("menuitem", name="Kernel", exact=True).click()
+        page.locator('.lm-Menu [data-command="kernelmenu:shutdown"]').click()
+        page.get_by_text("No Kernel").first.wait_for()
+        playground["noise"].press("End")
+        playground.settled("noise=0.5, epochs=20, seed=19", 20)
+        expect(playground.status).to_contain_text("The browser is training")
 
 
 def test_a_study_shows_its_progress(capsys, monkeypatch):
@@ -106,7 +127,7 @@ def test_a_study_shows_its_progress(capsys, monkeypatch):
     def at_once(trials, **options):
         return tqdm(trials, **options | {"delay": 0, "disable": False})
 
-    monkeypatch.setattr("wlkit.experiments.promotions.tqdm", at_once)
+    monkeypatch.setattr("wlkit._util.progress.tqdm", at_once)
     exec(SETUP, {})
     assert "0/3" in capsys.readouterr().err
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from lab import open_lab, run_all, run_cell, write_notebook
+from playground import LAPTOP, PHONE, Playground
 from playwright.sync_api import expect
 
 CELL = """import numpy as np, pandas as pd, torch, wlkit
@@ -17,35 +18,11 @@ Y = pd.DataFrame({"<b>x</b>": X["kg"] > 500, "a $_$ b": X["kg"] <= 520})
 methods = {"<b>x</b>": "an", "a $_$ b": "gdf", "broken": Broken()}
 playground = wlkit.widgets.boundary_playground(data=(X, Y), methods=methods, epochs=20)
 playground"""
-LAPTOP = {"width": 1366, "height": 768}
-DONE = re.compile("^Done")
 
 
-class Playground:
-    def __init__(self, page):
-        self.page, self.root = page, page.locator(".wlkit-playground")
-        self.status, self.line = self.root.locator(".status"), self.root.locator("code")
-        self.maps = self.root.locator(".maps canvas")
-
-    def __getitem__(self, name):
-        return self.root.get_by_label(name, exact=True)
-
-    def press(self, words):
-        self.root.get_by_role("button", name=words, exact=True).click()
-
-    def settled(self, in_line, epoch=None):
-        expect(self.line).to_contain_text(in_line)
-        expect(self.status).to_have_text(DONE)
-        if epoch:
-            expect(self.maps.last).to_have_attribute("data-epoch", str(epoch))
-
-    def drawing(self, number=0):
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        return self.maps.nth(number).evaluate("canvas => canvas.toDataURL()")
-
-    def is_in_view(self, part):
-        box, view = part.bounding_box(), self.page.locator(".jp-Notebook").bounding_box()
-        return view["y"] - 1 <= box["y"] and box["y"] + box["height"] <= view["y"] + view["height"]
+def is_in_view(part):
+    box, view = part.bounding_box(), part.page.locator(".jp-Notebook").bounding_box()
+    return view["y"] - 1 <= box["y"] and box["y"] + box["height"] <= view["y"] + view["height"]
 
 
 @pytest.fixture(scope="module")
@@ -82,13 +59,13 @@ def playground(lab):
 def test_mime_has_its_controls_and_its_promotions_are_marked(playground):
     for name in ("threshold", "β", "warm-up", "code size, k"):
         expect(playground[f"MIME {name}"]).to_be_visible()
-    expect(playground.root).to_contain_text(re.compile(r"promoted: \d+ true, \d+ false"))
+    expect(playground.root).to_contain_text(re.compile(r"promoted: \d+ true ○, \d+ false"))
     before = playground.drawing(1)
     playground["MIME threshold"].press("End")
     playground.settled("mime__promotion_threshold=None", 100)
-    expect(playground.root).to_contain_text("promoted: 0 true, 0 false")
-    playground["say yes for"].select_option("default")
-    expect(playground.root).to_contain_text("yes: upper half of the range")
+    expect(playground.root).to_contain_text("promoted: 0 true ○, 0 false")
+    playground["rule"].select_option("default")
+    expect(playground.root).to_contain_text("predicts: upper half of the range")
     assert playground.drawing(1) != before
 
 
@@ -133,17 +110,20 @@ def test_four_methods_of_both_kinds_fit_a_laptop_with_the_status_in_view(playgro
     headings = playground.root.locator(".plane b").all_inner_texts()
     assert len(set(headings)) == len(headings) == 7
     for part in playground.root.locator(".square, .controls, .legend, .status").all():
-        assert playground.is_in_view(part) and part.bounding_box()["width"] > 150
-    for words in ("no label", "top + left + right", "the Bayes rule", "promoted, and false"):
+        assert is_in_view(part)
+    assert playground.maps.first.bounding_box()["width"] > 150
+    for words in ("no label", "top + left + right", "the Bayes rule"):
         expect(playground["legend"]).to_contain_text(words)
     playground["method 4"].select_option("AN")
-    expect(playground.status).to_contain_text("Pick two to four different methods")
-    assert playground.is_in_view(playground.status)
+    playground["rule"].select_option("default")
+    playground.settled("('likelihood', 'mime', 'nmcb', 'an')")  # the two have changed places
+    titles = playground.root.locator(".maps b").all_inner_texts()
+    assert playground.root.locator(".half option:checked").all_inner_texts() == titles
 
 
 def test_in_a_narrow_window_the_panels_stack_and_the_text_keeps_its_size(playground):
     playground.page.set_viewport_size({"width": 800, "height": 768})
-    playground.page.wait_for_function("document.querySelector('.stage').clientWidth < 400")
+    playground.page.wait_for_function("document.querySelector('.layout').clientWidth < 500")
     root = playground.root.bounding_box()
     for part in playground.root.locator(".square, input:visible, button:visible, select").all():
         box = part.bounding_box()
@@ -219,13 +199,49 @@ def test_painting_by_mouse_finger_and_keyboard(playground):
     playground.settled(", 6))")
     assert playground.line.inner_text().count(", 6)") == 3
 
-    playground["paint"].select_option("C")
-    for key in ("ArrowUp", "ArrowUp", "Enter"):
-        playground.maps.first.press(key)
+    playground.paint("C", "ArrowUp", "ArrowUp")
     playground.settled("(0, 0.2, 4))")
     expect(playground["legend"]).not_to_contain_text("Bayes")
     playground.press("Clear paint")
     expect(playground.line).not_to_contain_text("painted")
+
+
+def test_painted_points_outlive_a_preset_or_can_be_brought_back(playground):
+    playground.paint("top")
+    playground.settled("painted")
+    playground.press("Runaway")
+    playground.settled("('runaway', painted=")
+    line = playground.line.inner_text()
+    playground["shape"].select_option("circles")
+    expect(playground.line).not_to_contain_text("painted")
+    playground.press("Undo paint")
+    expect(playground.line).to_have_text(line)
+    playground.press("Clear paint")
+
+
+def test_the_line_is_copied_by_its_button_and_by_the_keyboard(playground):
+    page = playground.page
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    for copy in (lambda: playground.press("Copy"), lambda: playground.line.press("Control+c")):
+        page.evaluate("navigator.clipboard.writeText('')")
+        copy()
+        assert page.evaluate("navigator.clipboard.readText()") == playground.line.inner_text()
+
+
+def test_a_page_saved_while_seeds_are_training_does_not_wait_for_them(playground, tmp_path):
+    playground["epochs"].press("End")
+    playground.press("Repeat over 5 seeds")
+    expect(playground.status).to_have_text("Training seed 2 of 5.")
+    with playground.page.expect_download() as download:
+        playground.press("save as HTML")
+    playground.press("Stop")
+    download.value.save_as(path := tmp_path / "a.html")
+    with playground.page.context.browser.new_context(offline=True) as context:
+        (saved := Playground(context.new_page())).page.goto(path.as_uri())
+        expect(saved.status).to_contain_text("Stopped after")
+        saved.press("Play")
+        expect(saved.root.get_by_role("button", name="Pause")).to_be_visible()
+        expect(saved.root.get_by_role("button", name="Play", exact=True)).to_be_visible()
 
 
 def test_every_control_has_a_name_and_tab_reaches_it(playground):
@@ -253,7 +269,7 @@ def test_it_follows_the_theme(playground):
         assert playground.drawing() != before
 
 
-def test_names_stay_text_and_a_saved_page_replays_offline(playground, tmp_path):
+def test_names_stay_text_and_a_saved_page_replays_and_trains_offline(playground, tmp_path):
     playground["shape"].select_option("your data")
     for number, name in enumerate(["<b>x</b>", "a $_$ b", "broken"], start=1):
         playground[f"method {number}"].select_option(name)
@@ -264,17 +280,18 @@ def test_names_stay_text_and_a_saved_page_replays_offline(playground, tmp_path):
         download.value.save_as(path := tmp_path / download.value.suggested_filename)
         assert path.read_bytes().startswith(start)
 
-    context = playground.page.context.browser.new_context(
-        offline=True, viewport={"width": 360, "height": 700}
-    )
+    context = playground.page.context.browser.new_context(offline=True, viewport=PHONE)
     (page := context.new_page()).goto(path.as_uri())
     for each in (playground, replayed := Playground(page)):
         expect(each.root.locator(".maps b")).to_have_text(["<b>x</b>", "a $_$ b", "broken"])
-        expect(each.root.locator(".message").last).to_have_text("KeyError: '<i>oops</i>'")
+        expect(each.root.locator(".maps .message").last).to_have_text("KeyError: '<i>oops</i>'")
         each.maps.first.focus()
         expect(each.root.get_by_role("tooltip")).to_contain_text(re.compile(r"<u>mm</u> [45]\d\d"))
         expect(each.root.locator("b b, i, u, mjx-container")).to_have_count(0)
     last = replayed.drawing()
     replayed["epoch"].fill("0")
     assert replayed.drawing() != last and page.evaluate("document.body.scrollWidth") <= 360
+    replayed["seed"].press("End")
+    replayed.settled("data=(X, Y)", 100)
+    expect(replayed.status).to_contain_text("leaves out <b>x</b>, a $_$ b, broken")
     context.close()

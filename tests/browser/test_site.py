@@ -11,11 +11,12 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from bs4 import BeautifulSoup
 from lab import QUIET
+from playground import Playground
 from playwright.sync_api import expect, sync_playwright
 
 from wlkit.cli import main
 from wlkit.course import lessons, site
-from wlkit.course.site import pages, publishing
+from wlkit.course.site import publishing
 
 COURSE = lessons.lessons()
 PHONE = {"width": 375, "height": 700}
@@ -115,15 +116,13 @@ def use_a_lesson(page, folder):
     choice.locator("summary").click()
     expect(choice.locator("strong")).to_be_visible()
 
-    replay = page.locator(".wlkit-playground")
-    assert replay.evaluate("tag => tag.scrollWidth <= tag.clientWidth")
-    last_map = replay.locator(".maps canvas").last
-    end, picture = last_map.get_attribute("data-epoch"), last_map.evaluate("c => c.toDataURL()")
-    replay.get_by_label("epoch", exact=True).press("Home")
-    expect(last_map).not_to_have_attribute("data-epoch", end)
-    assert last_map.evaluate("c => c.toDataURL()") != picture
-    replay.get_by_role("button", name="Play", exact=True).click()
-    expect(last_map).to_have_attribute("data-epoch", end, timeout=60_000)
+    page.get_by_text("This playground trains in your browser").scroll_into_view_if_needed()
+    (playground := Playground(page)).settled("promotion", 100)
+    assert playground.root.evaluate("tag => tag.scrollWidth <= tag.clientWidth")
+    picture = playground.drawing()
+    playground["seed"].press("End")
+    playground.settled("seed=19", 100)
+    assert playground.drawing() != picture
 
     with page.expect_download() as download:
         page.get_by_text("Download this notebook").click()
@@ -151,8 +150,7 @@ def test_the_site_works_from_its_folder_with_no_network(tmp_path, chromium):
     assert not trouble
 
 
-def test_a_students_pages_hold_no_solution_and_fetch_no_badge(tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "_replay", lambda preset: f"<p>{preset}</p>")  # spares the training
+def test_a_students_pages_hold_no_solution_and_fetch_no_badge(tmp_path):
     repo = "https://github.com/a/b"
     assert main(["course", str(tmp_path), "--site", "--student", "--repo", repo]) == 0
     assert not (tmp_path / "docs" / "teaching.html").exists() and not list(broken_links(tmp_path))

@@ -14,7 +14,14 @@ from lab import drag_to_the_end, open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
-TESTS = ["lessons", "widgets", "playground", "exercises", "estimators", "storage", "own_data"]
+TESTS = [
+    "tests/lessons/test_lessons.py",
+    "tests/widgets",
+    "tests/course/test_exercises.py",
+    "tests/training/test_estimators.py",
+    "tests/training/test_storage.py",
+    "tests/review/test_own_data.py",
+]
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +53,15 @@ def test_installing_adds_wlkit_and_changes_nothing(colab):
 
 def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
     """The classic notebook draws ipywidgets 7's own controls, as Colab does."""
-    views = (f"wlkit.widgets.boundary_playground(view={view!r})" for view in ("canvas", "picture"))
-    name = write_notebook(tmp_path / "a.ipynb", "import wlkit", *views)
+    calls = ["wlkit.widgets.boundary_playground()", "wlkit.widgets.mixup_explorer()"]
+    name = write_notebook(tmp_path / "a.ipynb", "import wlkit", *calls)
     command = [colab[0] / "jupyter-nbclassic"]
     with open_page(command, tmp_path, f"notebooks/{name}", chromium, 2400) as page:
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.wait_for_function("window.Jupyter?.notebook?.kernel?.info_reply?.status == 'ok'")
         page.evaluate("Jupyter.notebook.execute_all_cells()")
-        canvas, picture = (
+        canvas, explorer = (
             page.locator(".output_subarea > .jupyter-widgets").nth(i) for i in (0, 1)
         )
         expect(canvas.locator(".status")).to_contain_text("Done")
@@ -63,15 +70,11 @@ def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
         expect(page.locator("[class^=wlkit-still]").first).to_contain_text("noise=0.5")
         canvas.get_by_text("Promotion", exact=True).click()
         expect(canvas).to_contain_text("promoted:")
-        expect(canvas.locator(".maps canvas").last).to_have_attribute("data-epoch", "100")
+        expect(canvas.locator(".maps .square canvas").last).to_have_attribute("data-epoch", "100")
 
-        slider = picture.locator(".widget-slider", has_text="noise")
+        slider = explorer.locator(".widget-slider", has_text="λ")
         drag_to_the_end(page, slider.locator(".ui-slider-handle"), slider.locator(".ui-slider"))
-        expect(picture.locator("code")).to_contain_text("noise=0.5")
-        picture.get_by_text("A failure").click()
-        expect(picture.locator("code")).to_contain_text("'failure'")
-        picture.locator(".widget-slider", has_text="epoch").last.locator(".ui-slider").click()
-        expect(picture.locator("code")).to_contain_text("epoch=")
+        expect(page.locator("[class^=wlkit-still]").last).to_contain_text("λ: 1")
         page.screenshot(path=tmp_path / "playground.png")
         expect(
             page.locator(".output_stderr, .output_error, [class^=wlkit-still]:visible")
@@ -80,7 +83,7 @@ def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
 
 
 def test_every_lesson_runs_and_its_claims_hold(colab):
-    python, files = colab[0] / "python", [f"tests/test_{name}.py" for name in TESTS]
+    python = colab[0] / "python"
     run(python, "-m", "pip", "install", "--constraint", PINS, "hypothesis", "pytest-xdist")
     options = ["-q", "-n", "2", "-k", "not on_the_benchmarks"]
-    print(run(python, "-P", "-m", "pytest", *options, *files, cwd=ROOT))  # -P: not the checkout
+    print(run(python, "-P", "-m", "pytest", *options, *TESTS, cwd=ROOT))  # -P: not the checkout

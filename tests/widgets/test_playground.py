@@ -1,4 +1,4 @@
-"""The playground's engine, and the kernel's half of both views. test_canvas.py has the rest."""
+"""The playground's engine, and the kernel's half of its view. test_canvas.py has the rest."""
 
 import base64
 import io
@@ -35,7 +35,7 @@ ODD = ["<b>x</b>", "a $_$ b", "_</script>"]
 
 
 class Browser:
-    """Stands in for canvas.js: it sends commands, returns tickets and keeps what arrives."""
+    """Stands in for kernel.js: it sends commands, returns tickets and keeps what arrives."""
 
     def __init__(self, playground):
         self.playground, self.tickets, self.frames = playground, [], {}
@@ -170,7 +170,7 @@ def test_any_method_can_be_picked_and_its_rule_is_named(method, shape):
     assert len(run.series(method)) == len(run.epochs) and not trace.error
     own, named = (trace.map(trace.frames[-1], rule) for rule in ("default", trace.own_rule))
     assert own.shape == (regions.FINE, regions.FINE) and np.array_equal(own, named)
-    for _, group in controls.groups(settings, [other, method, "", ""]):
+    for _, group in controls.groups(settings):
         for control in (c for c in group if c.key.startswith(f"{method}__")):
             assert len(control.values) > 1
             for value in control.values:
@@ -281,7 +281,7 @@ def test_every_control_changes_the_result_and_the_line_repeats_it():
         "nmcb__correlation": False, "points": 50, "test_points": 500, "noise": 0.1, "seed": 3,
         "width": 32, "lr": 0.03, "optimizer": "sgd", "weight_decay": 0.01, "epochs": 50,
         "shape": "circles", "rule": "p > 0.5", "method 1": "gdf", "method 3": "an",
-        "method 4": "wan", "method 2": "",
+        "method 4": "wan", "method 2": "em",
     }  # fmt: skip
     assert set(changes) == set(browser.controls)
     for key, value in changes.items():
@@ -321,17 +321,13 @@ def test_promotion_leads_and_runaway_collapses():
 
 
 def test_trouble_is_shown_and_the_controls_live_on(browser):
-    browser.move("method 1", "gdf")
+    browser.move("method 3", "")
+    browser.move("method 1", "")
     assert "different methods" in browser.status and browser.reply["progress"]["trouble"]
     browser.do("stop")
     assert browser.controls["method 1"]["value"] == "ccmn" and browser.status.startswith("Done")
     browser.move("method 1", "gdf")
-    browser.move("method 2", "an")
-    assert browser.status.startswith("Done") and browser.playground.run.settings.methods == (
-        "gdf",
-        "an",
-        "nmcb",
-    )
+    assert browser.playground.run.settings.methods == ("gdf", "ccmn")
     wild = Browser(boundary_playground(lr=1e4, repeats=2, **QUICK))
     assert "CCMN" in wild.status and "diverged" in wild.reply["progress"]["methods"][0]["remark"]
     assert pixels(wild.playground).size
@@ -454,7 +450,7 @@ def test_painting_on_a_blank_sheet():
     assert playground.table().query("method == 'an'")["accuracy"].iloc[-1] == 1
     assert browser.scene["measure"] == "accuracy on the painted points"
     browser.move("shape", "discs", slices=0)
-    assert browser.scene["painted"] == 0 and browser.scene["bayes"]
+    assert browser.scene["painted"] == [] and browser.scene["bayes"]
     browser.do("paint", [[0, 0, 1]], slices=0)
     assert browser.scene["bayes"] == []
 
@@ -470,31 +466,39 @@ def test_exports_keep_names_as_text(weather, tmp_path):
     texts = [e.text for e in ET.parse(tmp_path / "new" / "a.svg").iterfind(".//{*}text")]
     assert all(texts.count(name) >= 3 for name in ODD)
     page = (tmp_path / "new" / "a.HTML").read_text(encoding="utf-8")
-    assert page.count("</script>") == 2 and "<b>x" not in page and "http" not in page
+    assert page.count("</script>") == 1 and "<b>x" not in page and "http" not in page
     with pytest.raises(ValueError, match=r"\.png, \.svg, \.pdf or \.html"):
         playground.save(tmp_path / "a.gif")
 
 
-def test_the_picture_view(trained):
-    playground = boundary_playground(view="picture", **QUICK)
-    first = pixels(playground)
-    playground.scrubber.value = 4
-    assert playground.play.value == 3 and "epoch=4, view='picture'" in playground.code
-    playground.play.value = 4
-    assert playground.scrubber.value == 5 and not np.array_equal(pixels(playground), first)
+def test_the_picture_view_is_the_same_picture_with_no_controls(playground):
+    picture = boundary_playground(view="picture", **QUICK)
+    assert np.array_equal(pixels(picture), pixels(playground)) and not picture.children
+    assert picture.code.endswith("view='picture')")
+
+
+def test_a_line_shared_after_stop_trains_no_further(browser, tiny_slices, trained):
+    browser.move("epochs", 1000, slices=30)
+    browser.do("stop")
+    epoch = browser.playground.run.epoch
     trained.clear()
-    playground.live.value = False
-    playground.controls["noise"].value = 0.1
-    assert not trained and "Paused" in playground.status.value
-    playground.repeat.click()
-    assert playground.table().equals(boundary_study("paper", noise=0.1, **QUICK))
-    playground.live.value = True
-    playground.controls["method 1"].value = "gdf"
-    assert "different methods" in playground.status.value
-    playground.presets["promotion"].click()
-    playground.controls["mime__promotion_threshold"].value = "off"
-    assert "mime__promotion_threshold=None" in playground.code
-    assert len(playground.tiles.children) == 7
+    again = opened_by(browser.playground.code, {})
+    assert again.run.epoch == epoch and len(trained) == 3 * epoch
+    assert again.table().equals(browser.playground.table())
+
+
+def test_a_methods_own_rate_is_shown_and_two_of_a_kind_have_two_titles():
+    browser = Browser(boundary_playground(methods=["an", "gdf"], an__lr=0.001, **QUICK))
+    assert browser.controls["an__lr"]["value"] == 0.001
+    assert browser.reply["progress"]["methods"][0]["remark"] == "sgd at 0.001."
+    browser = Browser(boundary_playground(methods=["an", wlkit.AN(lr=0.003)], **QUICK))
+    assert len({method["title"] for method in browser.scene["methods"]}) == 2
+
+
+def test_the_promotion_preset_leaves_methods_for_absent_labels_their_own_rule():
+    browser = Browser(boundary_playground("promotion", methods=["an", "gdf"], **QUICK))
+    an, gdf = browser.reply["progress"]["methods"]
+    assert (an["rule"], gdf["rule"]) == ("p > 0.5", "top fifth of the range")
 
 
 THREE = np.eye(3)[np.arange(30) % 3]

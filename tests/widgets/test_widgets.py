@@ -34,6 +34,15 @@ def test_both_ends_of_every_control_draw_different_pictures(name):
         assert len(pictures) == 2, key
 
 
+def test_no_axis_loses_its_name_at_the_smallest_beta():
+    explorer = widgets.code_explorer()
+    explorer.controls["beta"].index = 0
+    for label in range(10):
+        explorer.controls["label"].index = label
+        (figure := explorer.figure()).draw_without_rendering()
+        assert figure.axes[0].yaxis.label.get_window_extent().x0 >= 0
+
+
 def test_the_gradients_are_those_worked_by_hand():
     slopes = single_positive_gradients(5, 0.2).set_index("method")
     p = 1 / (1 + np.exp(-slopes.loc["AN", "logit"].to_numpy()))

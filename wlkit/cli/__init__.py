@@ -41,6 +41,7 @@ def _function_of(command: str) -> Callable[..., int | None]:
     functions: dict[str, Callable[..., int | None]] = {
         "lab": classroom.lab,
         "course": classroom.course,
+        "playground": classroom.playground,
         "grade": classroom.grade,
         "audit": own_data.audit,
         "fit": own_data.fit,

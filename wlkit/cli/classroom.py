@@ -1,20 +1,23 @@
-"""`wlkit lab`, `wlkit course` and `wlkit grade`."""
+"""`wlkit lab`, `wlkit course`, `wlkit playground` and `wlkit grade`."""
 
 import os
 import subprocess
 import sys
+import webbrowser
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from wlkit._util.checks import check_choice, check_number
-from wlkit._util.files import check_replaceable, check_writable
+from wlkit._util.files import check_replaceable, check_writable, replacing
 from wlkit.cli.files import check_not_inputs
 from wlkit.cli.outputs import is_a_table
 from wlkit.course import lessons
 from wlkit.course.otter import for_otter
 from wlkit.course.site import write_site
 from wlkit.datasets.tables.writer import check_name, write_csv
+from wlkit.experiments.boundaries.settings import PRESETS
+from wlkit.widgets.playground import exports
 
 
 def lab(folder: str, student: bool, jupyter: list[str]) -> int:
@@ -51,6 +54,19 @@ def course(
     print(f"Wrote {len(notebooks)} lessons {'without' if student else 'with'} solutions to {out}")
     if site:
         print(f"Open {folder / 'index.html'}")
+
+
+def playground(out: str | None) -> None:
+    # A browser that was installed as a snap may read neither /tmp nor a hidden folder.
+    path = Path(out or "wlkit-playground.html").expanduser()
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise ValueError(f"{path} must name a file that ends in .html.")
+    check_replaceable(path, "the playground", lambda p: exports.is_a_new_page(p.read_text("utf-8")))
+    with replacing(path) as scratch:
+        scratch.write_text(exports.page(PRESETS["paper"]), encoding="utf-8")
+    print(f"The playground is in {path}. It needs no network, and you may publish it anywhere.")
+    if out is None:
+        webbrowser.open(path.resolve().as_uri())
 
 
 def grade(

@@ -38,6 +38,11 @@ def _add_course(commands: Any) -> None:
     add("--site", action="store_true", help="write the lessons and docs as a static web site")
     add("--otter", action="store_true", help="write them as source notebooks for Otter-Grader")
 
+    playground = commands.add_parser("playground", help="write the playground as one web page")
+    playground.add_argument(
+        "out", nargs="?", metavar="OUT.html", help="the file; without one, it opens in your browser"
+    )
+
     grade = commands.add_parser("grade", help="mark submitted notebooks, running each one confined")
     add = grade.add_argument
     add("folder", metavar="FOLDER", help="the submissions: a folder, or a platform's zip")

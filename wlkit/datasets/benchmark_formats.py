@@ -17,8 +17,7 @@ from wlkit.datasets.libsvm import FORMATS, read_libsvm
 from wlkit.datasets.matlab import read_matlab
 from wlkit.datasets.photo_exports import read_export
 from wlkit.datasets.tables.reader import Table
-
-TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+from wlkit.datasets.tables.sources import SUFFIXES
 
 
 def read(
@@ -52,7 +51,7 @@ def read(
             raise ValueError("variables is two names in a MATLAB file, such as ('X', 'Y').")
         if path.is_dir() or kind == ".json":
             return read_export(path, encoding)
-        if kind in TABLES:
+        if kind in SUFFIXES:
             raise ValueError("Use datasets.read_table for a table with tags in it.")
         if kind == ".xml":
             raise ValueError(f"It is a single XML file. {FORMATS}")

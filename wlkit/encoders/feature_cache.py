@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from wlkit._util.checks import warn
 from wlkit._util.files import cache_folder, replacing
+from wlkit._util.progress import progress_bar
 from wlkit.training.loop import memory_advice
 
 FORMAT_VERSION = 1
@@ -48,7 +48,7 @@ class Extraction:
         todo = list(self.missing)
         hide = {} if progress else {"disable": True}
         with (
-            tqdm(desc="features", total=len(todo), unit=unit, delay=2, leave=False, **hide) as bar,
+            progress_bar(desc="features", total=len(todo), unit=unit, delay=2, **hide) as bar,
             memory_advice("Lower batch_size; what is done so far is in the cache."),
         ):
             for start in range(0, len(todo), SHARD):

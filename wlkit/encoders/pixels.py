@@ -9,9 +9,9 @@ import psutil
 import torch
 from PIL import Image
 from torch import Tensor
-from tqdm import tqdm
 
 from wlkit._util.checks import height_and_width
+from wlkit._util.progress import progress_bar
 from wlkit.encoders.augmentations import strong
 from wlkit.encoders.devices import memory_format
 from wlkit.encoders.photos import THREADS, Photos
@@ -60,7 +60,7 @@ class Pixels(Features):
         served, title = self.serve(groups, device, how), f"epoch {model.epoch_} of {model.epochs}"
         if not model.progress:
             return served
-        return iter(tqdm(served, desc=title, total=len(groups), leave=False, unit="step", delay=2))
+        return iter(progress_bar(served, desc=title, total=len(groups), unit="step", delay=2))
 
     def serve(
         self, groups: list[np.ndarray], device: torch.device, how: Augmentation | None = None

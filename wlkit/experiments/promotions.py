@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from wlkit import labels, metrics, theory
+from wlkit._util.progress import progress_bar
 from wlkit.datasets import Dataset
 from wlkit.experiments.methods import seeded
 from wlkit.methods.mime import MIME
@@ -30,7 +30,7 @@ def promotion_study(
     epoch that the model kept.
     """
     tables, trials = [], list(itertools.product(seeds, thresholds))
-    for seed, threshold in tqdm(trials, unit="model", leave=False, delay=1):
+    for seed, threshold in progress_bar(trials, unit="model", delay=1):
         train, test = data.split(test_size, random_state=seed)
         weak = labels.single_positive(train.Y, random_state=seed)
         mime = seeded(model, seed).set_params(promotion_threshold=threshold)

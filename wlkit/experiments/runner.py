@@ -12,10 +12,10 @@ from typing import Any
 
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from tqdm import tqdm
 
 from wlkit._util.checks import warn
 from wlkit._util.files import naming, replacing
+from wlkit._util.progress import progress_bar
 from wlkit.datasets import Dataset
 from wlkit.experiments.cards import Cards
 
@@ -86,7 +86,7 @@ def complete(
     if todo and store and store.exists() and not (text := store.read_bytes()).endswith(b"\n"):
         with replacing(store) as scratch:  # end the line that a kill cut short
             scratch.write_bytes(text + b"\n")
-    with tqdm(total=len(wanted), initial=len(done), unit="run", delay=2, leave=False) as bar:
+    with progress_bar(total=len(wanted), initial=len(done), unit="run", delay=2) as bar:
         for record in _records(todo, machines) if todo else ():
             key = record["key"]
             if "error" in record:

@@ -93,6 +93,7 @@ def codes(current: Any, label: str, every: Sequence[Any]) -> style.Figure:
     plane.axline(foot, foot + np.array([-w[1], w[0]]), color=style.INK, lw=1, label="p = 0.5")
     reach = max(4, 1.1 * np.abs(mean).max())  # the prior's circle gives the scale
     plane.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="z₁", ylabel="z₂")
+    plane.locator_params(nbins=5, integer=True)  # longer numbers would push the axis's name out
     plane.set_title(f"the code for label {label} at β = {current.beta:g}", fontsize=10)
 
     betas, green = [c.beta for c in every], style.LOOKS["MIME"].colour

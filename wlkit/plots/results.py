@@ -25,7 +25,7 @@ def comparison(
     height = 1.35 + 0.36 * len(names)
     size = (7.5 if len(measures) == 1 else 10.5, height)
     figure, axes = style.canvas(len(measures), size=size, sharey=True)
-    looks = [style.look_of(name, row) for row, name in enumerate(names)]
+    looks = style.looks_of(names)
     shown = results[results["method"].isin(names)].reset_index(drop=True)
     shown["method"] = shown["method"].map(style.literal)
     shared = {"y": "method", "hue": "method", "palette": [look.colour for look in looks]}
@@ -60,11 +60,10 @@ def curves(
     """
     figure, axes = style.canvas(len(measures))
     for ax, measure in zip(axes, measures, strict=True):
-        for position, (name, rows) in enumerate(results.groupby("method", sort=False)):
-            look, title = (
-                style.look_of(str(name), position),
-                style.literal(style.title_of(str(name))),
-            )
+        by_method = list(results.groupby("method", sort=False))
+        looks = style.looks_of([str(name) for name, _ in by_method])
+        for look, (name, rows) in zip(looks, by_method, strict=True):
+            title = style.literal(style.title_of(str(name)))
             marker = look.marker if rows[x].nunique() <= 10 else ""
             cues = {"color": look.colour, "ls": look.line, "marker": marker, "ms": 5}
             cues["label"] = style.REFERENCES.get(name, f" {title}" if title[:1] == "_" else title)

@@ -1,7 +1,9 @@
 """The look that every figure shares. Nothing here touches pyplot or Matplotlib's settings."""
 
 import io
+import itertools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import matplotlib.figure
@@ -53,6 +55,7 @@ LOOKS = {
     "Supervised": Look(INK, (0, (6, 2)), "*"),
     "Bayes": Look(INK, ":", "|"),
 }
+SPARE = ("WAN", "MAE", "CCMN", "ROLE", "EM", "LIFT", "EM-APL", "FPML")  # for a user's methods
 TITLES = {name.lower(): name for name in LOOKS} | {
     "auto": "AutoLearner",
     "frequency": "LabelFrequency",
@@ -151,12 +154,26 @@ def title_of(method: str) -> str:
     return TITLES.get(method, method)
 
 
+def looks_of(names: Sequence[str]) -> list[Look]:
+    """A method with no look of its own, and no relative's, gets one that none of the others has."""
+    known = {name: look_of(name, i) for i, name in enumerate(names) if _family(name)}
+    taken = {look.colour for look in known.values()}
+    spare = [LOOKS[name] for name in SPARE if LOOKS[name].colour not in taken] or [LOOKS["WAN"]]
+    free = itertools.cycle(spare)
+    return [known.get(name) or next(free) for name in names]
+
+
+def _family(name: str) -> Look | None:
+    title = title_of(name)
+    return LOOKS.get(title) or LOOKS.get(title.replace(",", " ").split(" ")[0])
+
+
 def look_of(name: str, position: int = 0) -> Look:
     """A method's own look. A variant such as "NMCB, β = 5" keeps the hue, with other cues."""
     name = title_of(name)
     if name in LOOKS:
         return LOOKS[name]
-    family = LOOKS.get(name.replace(",", " ").split(" ")[0])
+    family = _family(name)
     lines = [line for line in ("-", "-.", ":", "--") if not family or line != family.line]
     colour = (BLUE, ORANGE, GREEN, PINK, SKY, RED)[position % 6]
     if family:

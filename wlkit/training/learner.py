@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from tqdm import tqdm
 
 from wlkit import networks
 from wlkit._util.checks import check_choice, check_number, height_and_width, warn
+from wlkit._util.progress import progress_bar
 from wlkit.networks.backbones import FREEZES
 from wlkit.training import loop, parts
 from wlkit.training.batches import Batch, Features, Terms, hold_out
@@ -105,7 +105,7 @@ class Learner(Estimator):
         epochs = self.fit_epochs(X, weak)
         history = self._state.history
         hide = {} if self.progress else {"disable": True}  # otherwise TQDM_DISABLE decides
-        bar = tqdm(desc=type(self).__name__, total=self.epochs, leave=False, delay=2, **hide)
+        bar = progress_bar(desc=type(self).__name__, total=self.epochs, delay=2, **hide)
         try:
             for _ in epochs:
                 shown = {k: v for k, v in history[-1].items() if k in ("loss", "weak_score")}

@@ -25,8 +25,7 @@ class Explorer(Panel):
         return self._draw(**{name: control.value for name, control in self.controls.items()})
 
     def caption(self) -> str:
-        each = self.controls.values()
-        return "; ".join(f"{c.description}: {getattr(c, 'label', c.value)}" for c in each)
+        return "; ".join(f"{c.description}: {_in_words(c)}" for c in self.controls.values())
 
     def _on_change(self, _: Any) -> None:
         self.say("Working…")
@@ -37,3 +36,8 @@ class Explorer(Panel):
         else:
             self.keep()
             self.say("")
+
+
+def _in_words(control: Any) -> Any:
+    """ipywidgets leaves a slider's `label` empty while it is at its first stop."""
+    return control.options[control.index][0] if hasattr(control, "options") else control.value

@@ -8,7 +8,7 @@ from wlkit.experiments.gradients import single_positive_gradients
 from wlkit.plots import mechanisms as plots
 from wlkit.plots.style import Figure
 from wlkit.widgets.explorer import Explorer
-from wlkit.widgets.panel import menu, slider, working
+from wlkit.widgets.panel import slider, working
 
 BETAS = (0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
@@ -53,9 +53,9 @@ def code_explorer(seed: int = 0) -> Explorer:
             say(f"Training model {number} of {len(BETAS)}.")
             trained[beta] = code_study(data, beta, seed)
     return Explorer(
-        lambda beta, label: plots.codes(trained[beta], label, list(trained.values())),
+        lambda beta, label: plots.codes(trained[beta], str(label), list(trained.values())),
         beta=slider("β", BETAS, 0.01),
-        label=menu("label", data.Y.columns, "0"),
+        label=slider("label", range(10), 0),
     )
 
 

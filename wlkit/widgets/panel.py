@@ -28,9 +28,9 @@ body:has(.wlkit-live.wlkit-{id}, .wlkit-{id} .wlkit-live) .wlkit-still-{id} {{ d
   display: none
 }}
 </style>
-<div class="wlkit-still-{id} tex2jax_ignore mathjax_ignore">
+<div class="wlkit-still-{id} wlkit-output tex2jax_ignore mathjax_ignore">
 <img src="data:image/png;base64,{png}" alt="The widget's last picture" style="max-width: 100%">
-<p><code>{caption}</code><br>A still picture. {advice}</p>
+<p><code>{caption}</code><br>A still picture. {advice}</p>{script}
 </div>"""
 
 
@@ -46,12 +46,17 @@ class Panel(w.VBox):
         self.status = w.HTML(layout={"min_height": "28px"})
         self._drawn: Image.Image | None = None
         self._stills: list[Any] = []
+        self.last_still: dict[str, str] = {}
 
     def figure(self) -> Any:
         raise NotImplementedError
 
     def caption(self) -> str:
         raise NotImplementedError
+
+    def without_a_kernel(self) -> str:
+        """HTML that may take the static picture's place."""
+        return ""
 
     def mark_as_live(self) -> None:
         """Core widgets work wherever they are shown. The canvas does this once it has loaded."""
@@ -90,9 +95,9 @@ class Panel(w.VBox):
     def keep(self, pixels: Image.Image | None = None) -> None:
         """Bring the stills up to date, so that a saved notebook has the last picture."""
         if self._stills:
-            bundle = self._still(_png(pixels) if pixels else self._whole())
+            self.last_still = self._still(_png(pixels) if pixels else self._whole())
             for still in self._stills:
-                still.update(bundle, raw=True)
+                still.update(self.last_still, raw=True)
 
     def _ipython_display_(self, **_: Any) -> None:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
@@ -107,7 +112,9 @@ class Panel(w.VBox):
         png, caption = base64.b64encode(picture).decode(), self.caption()
         words = {"caption": html.escape(caption), "advice": html.escape(self.advice)}
         return {
-            "text/html": STILL.format(id=self.model_id, png=png, **words),
+            "text/html": STILL.format(
+                id=self.model_id, png=png, script=self.without_a_kernel(), **words
+            ),
             "image/png": png,
             "text/plain": f"{caption}\nA still picture. {self.advice}",
         }
@@ -141,11 +148,9 @@ def slider(
     )
 
 
-def menu(name: str, options: Iterable[Any], value: Any, width: int = 240) -> w.Dropdown:
-    layout = {"width": f"{width}px", "max_width": "98%"}
-    return w.Dropdown(
-        description=name, options=list(options), value=value, style=LABEL, layout=layout
-    )
+def choice(name: str, options: Iterable[Any], value: Any) -> w.RadioButtons:
+    """Not a menu, since Jupyter takes the arrow keys from those."""
+    return w.RadioButtons(description=name, options=list(options), value=value, style=LABEL)
 
 
 def _pixels(figure: Any) -> Image.Image:

@@ -13,7 +13,7 @@ from wlkit.plots import bounds
 from wlkit.plots.shattering import shattering
 from wlkit.plots.style import Figure
 from wlkit.widgets.explorer import Explorer
-from wlkit.widgets.panel import menu, slider
+from wlkit.widgets.panel import choice, slider
 
 POINTS = 5
 STEEP_PLACES = (0.001, 0.003, 0.495, 0.499, 0.997, 0.9995)  # of the bounds, against ξ or τ
@@ -44,7 +44,7 @@ def shattering_explorer() -> Explorer:
         )
         for i in range(1, POINTS + 1)
     }
-    return Explorer(draw, kind=menu("class", options, ("thresholds", 2), width=330), **boxes)
+    return Explorer(draw, kind=choice("class", options, ("thresholds", 2)), **boxes)
 
 
 def sample_complexity_explorer() -> Explorer:

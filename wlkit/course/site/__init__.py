@@ -11,6 +11,8 @@ from wlkit._util.files import check_writable
 from wlkit.course import lessons
 from wlkit.course.site.pages import write_sources
 from wlkit.course.site.publishing import publish
+from wlkit.experiments.boundaries.settings import PRESETS
+from wlkit.widgets.playground import exports
 
 __all__ = ["write_site"]
 
@@ -33,6 +35,7 @@ def write_site(folder: Path, downloads: dict[str, lessons.Notebook], student: bo
         write_sources(sources, downloads, student)
         _run_sphinx(sources, built)
         _write_downloads(built / "notebooks", downloads)
+        (built / "playground.html").write_text(exports.page(PRESETS["paper"]), encoding="utf-8")
         publish(built, folder)
 
 

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from wlkit.course import lessons
 from wlkit.course.lessons import Notebook, tagged, text_of
 from wlkit.experiments.boundaries.settings import PRESETS
 from wlkit.widgets.playground import exports
-from wlkit.widgets.playground.session import Session
 
 DOCS = shipped("_docs", "docs")
 TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")
@@ -19,7 +17,7 @@ PLAYGROUND = re.compile(r'boundary_playground\((?:"(\w+)")?\)')
 COLAB = re.compile(r"https://colab\.research\.google\.com/github/[^)]+")
 FOR_LECTURERS = ("teaching", "marking", "contributing")
 STILL = "*A still of the notebook's widget. Download the notebook to use its controls.*"
-REPLAY = "*A recorded run. Press Play, or drag the epoch. Its other controls need the notebook.*"
+LIVE = "*This playground trains in your browser, so its random points differ from the notebook's.*"
 
 
 def write_sources(folder: Path, downloads: dict[str, Notebook], student: bool) -> None:
@@ -101,9 +99,9 @@ def _shown(cell: dict[str, Any]) -> list[dict[str, Any]]:
         words = "".join(cell["outputs"][0]["data"]["text/plain"])
         cell["metadata"] = {"tags": ["remove-input"], "mystnb": {"image": {"alt": words}}}
     elif preset := PLAYGROUND.search(source):
-        data = {"text/html": _replay(preset[1] or "paper")}
+        data = {"text/html": exports.embedded("lesson", PRESETS[preset[1] or "paper"])}
         cell["outputs"] = [{"output_type": "display_data", "data": data, "metadata": {}}]
-        return [cell, _remark(REPLAY, cell)]
+        return [cell, _remark(LIVE, cell)]
     elif "wlkit.widgets." in source:
         return [cell, _remark(STILL, cell)]
     return [cell]
@@ -111,10 +109,3 @@ def _shown(cell: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _remark(text: str, cell: dict[str, Any]) -> dict[str, Any]:
     return {"cell_type": "markdown", "id": f"{cell['id']}-remark", "metadata": {}, "source": text}
-
-
-@cache
-def _replay(preset: str) -> str:
-    session = Session(PRESETS[preset])
-    session.work()
-    return exports.embedded(session, f"replay-{preset}")

@@ -100,7 +100,9 @@ class Layout:
             return tag_columns.split_column(column, "", known)
         split = tag_columns.split_column(column, self.separators, known)
         labels = sorted({tag for tags in split for tag in tags})
-        if labels and not known and not self.verdict and set(map(fold, labels)) <= TICKS:
+        words = set(map(fold, labels))
+        are_ticks = words <= TICKS and words != {"x", "y"}
+        if labels and are_ticks and not known and not self.verdict:
             raise ValueError(
                 f"The labels would be {first_few(labels)}, so column {column.name!r} may be one "
                 "label's yes and no. If so, name every label's column in a list, such as "

@@ -1,5 +1,6 @@
 """Any table as one frame of cells, whatever held it."""
 
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from wlkit.datasets.tables import delimited, json_tables, workbooks
 from wlkit.datasets.tables.headers import check_names, distinct, fold, repeats, under_header
 
 JSON_LINES = (".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_LINES)  # add a new format here too
 NOT_TABLES = (".arff", ".mat", ".svm")
 
 
@@ -67,7 +69,7 @@ def _parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet  # slow to import
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with pyarrow.parquet.ParquetFile(io.BytesIO(reading.read_bytes(path))) as file:
             _check_size(file.metadata.num_rows, file.metadata.num_columns)
             return file.read().to_pandas(integer_object_nulls=True)  # floats would round a long id
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError) as error:

@@ -78,6 +78,7 @@ class Trace:
             raise
 
     def answers(self, logits: np.ndarray, rule: str) -> np.ndarray:
+        rule = rules.rule_for(self.model, rule)
         return self.model.decide(logits) if rule == rules.DEFAULT else rules.RULES[rule](logits)
 
     def marks(self, frame: Frame, rule: str) -> Marks:
@@ -160,13 +161,23 @@ class BoundaryRun:
             return min(len(trace.frames) for trace in stepping)
         return max(len(trace.frames) for trace in traces)
 
-    def train(self, seconds: float = math.inf) -> "BoundaryRun":
-        """Go on for about this long, keeping the methods in step."""
+    @property
+    def epoch(self) -> int:
+        """That of the slowest method."""
+        going = (
+            t.epoch for t in self.traces.values() if isinstance(t.model, Learner) and not t.finished
+        )
+        return min(going, default=self.settings.epochs if self.finished else 0)
+
+    def train(self, seconds: float = math.inf, stop_at: float = math.inf) -> "BoundaryRun":
+        """Go on for about this long, or to that epoch, keeping the methods in step."""
         deadline = time.perf_counter() + seconds
         with one_thread():
             while todo := [trace for trace in self.traces.values() if not trace.finished]:
                 stepping = [trace for trace in todo if isinstance(trace.model, Learner)]
                 lowest = min((trace.epoch for trace in stepping), default=0)
+                if stop_at <= lowest < self.settings.epochs:
+                    break
                 for trace in (trace for trace in todo if trace.epoch <= lowest):
                     trace.advance()
                     if time.perf_counter() >= deadline and trace in (stepping or todo[-1:]):

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from wlkit.labels import PRESENT
 from wlkit.training import Estimator, decisions
 
 Rule = Callable[[np.ndarray], np.ndarray]
@@ -18,6 +19,15 @@ RULES: dict[str, Rule] = {
     "top fifth of the range": decisions.top_fifth,
 }
 DEFAULT = "default"
+FOR_PRESENT = "p > 0.5 for present labels"  # GDF and its like give nearly every label more
+CHOICES = [DEFAULT, FOR_PRESENT, *RULES]
+
+
+def rule_for(model: Estimator, choice: str) -> str:
+    """A key of `RULES`, or `DEFAULT`."""
+    if choice == FOR_PRESENT:
+        return "p > 0.5" if tuple(model.learns_from) == (PRESENT,) else DEFAULT
+    return choice
 
 
 def name_of_own_rule(model: Estimator) -> str:

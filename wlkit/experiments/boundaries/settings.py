@@ -61,7 +61,7 @@ class Settings:
             got = ", ".join(map(self.title, self.methods))
             raise ValueError(f"Pick two to four different methods; got {got}.")
         check_choice("shape", self.shape, self.shapes)
-        check_choice("rule", self.rule, [rules.DEFAULT, *rules.RULES])
+        check_choice("rule", self.rule, rules.CHOICES)
         check_number("points", self.points, at_least=10, at_most=MOST_POINTS, whole=True)
         check_number("test_points", self.test_points, at_least=10, at_most=MOST_POINTS, whole=True)
         check_number("noise", self.noise, at_least=0, at_most=2)
@@ -101,7 +101,15 @@ class Settings:
         return {k: v for k, v in vars(self).items() if k not in ("of_methods", "given", "data")}
 
     def title(self, method: str) -> str:
-        return method if method in self.given else title_of(method)
+        if method not in self.given:
+            return title_of(method)
+        built_in = (title_of(other) for other in self.methods if other not in self.given)
+        return f"your {method}" if method in built_in else method
+
+    def typed(self, method: str) -> set[str]:
+        """The settings that the user gave this method alone."""
+        own = {name for each, name in self.of_methods if each == method}
+        return own.union(_unfitted(self.given, method).chosen_settings())
 
     @property
     def shapes(self) -> list[str]:
@@ -167,15 +175,23 @@ class Settings:
         wanted |= {"device": "cpu", "checkpoint": None}
         return model.set_params(**{k: wanted[k] for k in model.get_params(False) if k in wanted})
 
+    @property
+    def has_one_label(self) -> bool:
+        """Whether each point has one. A few painted points do not change that for the circles."""
+        return bool(np.mean(self._counts() == 1) >= (0.95 if self.shape == "circles" else 1))
+
     def _cardinality(self, is_required: bool) -> float | None:
         """Every method is told if each point has one label. Otherwise only those that must be."""
-        if self.shape in SHAPES and not self.painted:
-            counts = np.array([1 if self.shape == "circles" else DISCS_CARDINALITY])
-        else:
-            counts = self.problem.train.Y.to_numpy().sum(axis=1)
-        if (counts == 1).all():
+        if self.has_one_label:
             return 1
-        return float(counts.mean()) if is_required else None
+        return float(self._counts().mean()) if is_required else None
+
+    def _counts(self) -> np.ndarray:
+        if self.shape in SHAPES and not self.painted:
+            return np.array([1 if self.shape == "circles" else DISCS_CARDINALITY])
+        return (
+            self.problem.train.Y.to_numpy().sum(axis=1) if len(self.problem.train) else np.ones(1)
+        )
 
 
 def plain_number(value: Any) -> Any:
@@ -240,7 +256,7 @@ _PROMOTION = _OVERFIT.changed(
     noise=0.1,
     width=32,
     epochs=100,
-    rule="p > 0.5",
+    rule=rules.FOR_PRESENT,
     mime__promotion_threshold=0.6,
     mime__warmup_epochs=30,
     mime__code_size=8,

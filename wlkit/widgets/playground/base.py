@@ -1,10 +1,12 @@
-"""What both views of the playground offer to Python."""
+"""The playground as a static picture, and what the live one also offers to Python."""
 
+import base64
 import os
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
+from IPython.display import display
 
 from wlkit._util.files import replacing
 from wlkit.experiments.boundaries.engine import BoundaryRun
@@ -16,7 +18,8 @@ from wlkit.widgets.playground.session import Session
 
 
 class Playground(Panel):
-    view: ClassVar[str]
+    view: ClassVar[str] = "picture"
+    advice = "Leave out view='picture' to get the sliders."
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -35,7 +38,7 @@ class Playground(Panel):
         return self.session.table()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture as .png, .svg or .pdf, or as one .html file that replays offline."""
+        """Write the picture as .png, .svg or .pdf, or as one .html page that works offline."""
         path = Path(path).expanduser()
         kind = path.suffix.lower().removeprefix(".")
         if kind not in exports.FORMATS or path.is_dir():
@@ -52,3 +55,9 @@ class Playground(Panel):
 
     def caption(self) -> str:
         return self.code
+
+    def _ipython_display_(self, **_: Any) -> None:
+        text = f"{self.caption()}\nA still picture. {self.advice}"
+        display(
+            {"image/png": base64.b64encode(self._whole()).decode(), "text/plain": text}, raw=True
+        )

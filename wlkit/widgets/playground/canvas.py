@@ -1,4 +1,4 @@
-"""The live view's half in the kernel. canvas.js is the other half.
+"""The live view's half in the kernel. view/kernel.js is the other half.
 
 The kernel speaks only in reply to a view, which is what Colab allows. Each reply trains for one
 short slice, and if there is more to do it carries a ticket, which a view returns to get the next.
@@ -18,7 +18,8 @@ from typing import Any
 import anywidget
 
 from wlkit.experiments.boundaries.isolation import one_thread
-from wlkit.widgets.playground import exports, scene
+from wlkit.widgets.panel import Panel
+from wlkit.widgets.playground import exports, recipe, scene, scripts
 from wlkit.widgets.playground.base import Playground
 from wlkit.widgets.playground.session import Session
 
@@ -26,13 +27,13 @@ SLICE_SECONDS, FIRST_SLICE_SECONDS = 0.05, 0.02  # the first picture should not 
 
 
 class Canvas(anywidget.AnyWidget):
-    _esm = exports.SCRIPT
-    _css = exports.STYLE
+    _esm = scripts.widget()
+    _css = scripts.style()
 
 
 class CanvasPlayground(Playground):
     view = "canvas"
-    advice = "Run its cell to get the sliders. If they do not appear, add view='picture'."
+    advice = "Run its cell to get the sliders."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,6 +49,13 @@ class CanvasPlayground(Playground):
         self._loop: asyncio.AbstractEventLoop | None = None
         with suppress(RuntimeError):  # a script has no event loop
             self._loop = asyncio.get_running_loop()
+
+    def without_a_kernel(self) -> str:
+        recorded = exports.recording(self.session, one_epoch=True)
+        return exports.embedded("notebook", self.session.settings, recorded)
+
+    def _ipython_display_(self, **_: Any) -> None:
+        Panel._ipython_display_(self)
 
     def _on_message(self, _: Any, message: dict[str, Any], __: Any) -> None:
         if self._loop and threading.current_thread() is not threading.main_thread():
@@ -78,12 +86,14 @@ class CanvasPlayground(Playground):
         self._keeping = None
         for command in commands:
             try:
+                if command["action"] not in ("keep", "look"):
+                    session.trouble = ""
                 reply |= self._do(**command)
             except Exception as error:  # in a handler, it would go unseen
-                session.trouble = str(error)
+                session.complain(str(error))
         if self._start_sent != session.starts:
             self._start_sent, self._frames_sent = session.starts, set()
-            reply["scene"] = scene.scene(session)
+            reply |= {"scene": scene.scene(session), "start": recipe.start(session.settings)}
         self._reply(reply, tickets=1 if self._keeping else 2)
 
     def _do(self, action: str, key: Any = None, value: Any = None) -> dict[str, Any]:
@@ -91,6 +101,7 @@ class CanvasPlayground(Playground):
         match action:
             case "hello":
                 self._start_sent = 0
+                return {"recipe": recipe.recipe(session.settings)}
             case "move":
                 session.move(key, value)
             case "preset":
@@ -98,7 +109,6 @@ class CanvasPlayground(Playground):
             case "paint":
                 session.move("painted", [*session.settings.painted, *value])
             case "stop" | "go on":
-                session.dismiss_trouble()
                 session.stopped = action == "stop"
             case "repeat":
                 session.repeat()
@@ -113,9 +123,15 @@ class CanvasPlayground(Playground):
         return {}
 
     def _work(self) -> None:
+        reply: dict[str, Any] = {}
         if self._keeping:
             if next(self._keeping, "finished"):
                 self._keeping, self._kept = None, self._pictured()
+                if self.last_still:
+                    reply["still"] = {
+                        "name": f"wlkit-still-{self.model_id}",
+                        "data": self.last_still,
+                    }
         elif not self._unsent():
             self.session.work(SLICE_SECONDS if self.session.run.reached else FIRST_SLICE_SECONDS)
         deadline, frames = time.perf_counter() + SLICE_SECONDS, []
@@ -124,7 +140,7 @@ class CanvasPlayground(Playground):
             self._frames_sent.add(pair)
             if time.perf_counter() > deadline:
                 break
-        self._reply({"frames": frames}, tickets=1)
+        self._reply(reply | {"frames": frames}, tickets=1)
 
     def _reply(self, reply: dict[str, Any], tickets: int) -> None:
         there_is_more = self.session.running or self._unsent() or self._keeping

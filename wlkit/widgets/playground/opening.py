@@ -6,11 +6,10 @@ from wlkit._util.checks import check_choice, check_number
 from wlkit.experiments.boundaries.settings import PRESETS
 from wlkit.widgets.panel import working
 from wlkit.widgets.playground.base import Playground
-from wlkit.widgets.playground.bitmap import PicturePlayground
 from wlkit.widgets.playground.canvas import CanvasPlayground
 from wlkit.widgets.playground.session import ANSWERS, Session
 
-VIEWS = {"canvas": CanvasPlayground, "picture": PicturePlayground}
+VIEWS = {"canvas": CanvasPlayground, "picture": Playground}
 
 
 def boundary_playground(
@@ -22,6 +21,7 @@ def boundary_playground(
     show: str = ANSWERS,
     epoch: int | None = None,
     repeats: int = 1,
+    stop_at: int | None = None,
     **settings: Any,
 ) -> Playground:
     """Train two to four methods side by side on points in a plane, with sliders.
@@ -32,10 +32,11 @@ def boundary_playground(
     methods : keys of `wlkit.METHODS` or estimators, as a list or as a dict by name. An estimator
         keeps the settings that you gave it, and takes the others from the sliders.
     data : a `Dataset`, or `(X, Y)`, with two features and true labels.
-    view : "canvas", or "picture" for places where the canvas cannot load.
+    view : "canvas", or "picture" for a static image with no controls.
     show : "the answers", "probability of LABEL", or "where A and B disagree".
     epoch : the epoch to show, or the nearest that was mapped. By default the last.
     repeats : the number of seeds behind the curves.
+    stop_at : the epoch at which to pause, as the button Stop does.
     settings : changes to the preset: `shape` ("circles", "discs" or "blank"), `points`,
         `test_points`, `noise`, `seed`, `painted`, `optimizer`, `lr`, `weight_decay`, `width`,
         `epochs`, the decision `rule`, and any method's own, written as `nmcb__beta=5` or
@@ -50,6 +51,8 @@ def boundary_playground(
     check_number("repeats", repeats, at_least=1, at_most=20, whole=True)
     if epoch is not None:
         check_number("epoch", epoch, at_least=1)
+    if stop_at is not None:
+        check_number("stop_at", stop_at, at_least=1, whole=True)
     session = Session(PRESETS[preset].changed(methods=methods, data=data, **settings))
     check_choice("show", show, session.shows)
     session.show, session.epoch, session.seeds = show, epoch, repeats
@@ -57,7 +60,7 @@ def boundary_playground(
         try:
             while session.running:
                 say(session.status())
-                session.work(0.5)
+                session.work(0.5, stop_at)
         except KeyboardInterrupt:
             session.stopped = True
     return VIEWS[view](session)

@@ -1,4 +1,4 @@
-"""A session as JSON, for canvas.js. Arrays travel as base64, which Colab passes on too."""
+"""A session as JSON, for the view. Arrays travel as base64, which Colab passes on too."""
 
 import base64
 from typing import Any
@@ -7,42 +7,36 @@ import numpy as np
 from scipy.special import expit
 
 from wlkit.experiments.boundaries import regions
+from wlkit.experiments.boundaries.problem import Problem
 from wlkit.plots import label_sets, style
 from wlkit.widgets.playground import controls, sharing
 from wlkit.widgets.playground.session import Session
 
+BETWEEN_DOTS = 0.05
 DASHES = {"-": [], "--": [4, 2], "-.": [5, 2, 1, 2], ":": [1, 2]}
 
 
 def scene(session: Session) -> dict[str, Any]:
     """All that stays the same during a run."""
     settings, problem = session.settings, session.run.problem
-    methods = [
-        {"title": settings.title(method), "colour": look.colour, "dash": _dash(look)}
-        for method, look in zip(settings.methods, session.looks, strict=True)
-    ]
+    titles = map(settings.title, settings.methods)
+    preset, changes = sharing.nearest_preset(settings)
     return {
+        **labelling(problem),
         "presets": controls.PRESET_BUTTONS,
+        "preset": preset,
+        "isChanged": bool(changes.keys() - {"seed"}),
         "groups": [
             {"title": title, "controls": [control._asdict() for control in group]}
-            for title, group in controls.groups(settings, session.menus)
+            for title, group in controls.groups(settings)
         ],
-        "labels": problem.labels,
-        "keys": [key._asdict() for key in problem.keys],
-        "features": problem.features,
-        "middle": problem.middle.tolist(),
-        "unit": problem.unit.tolist(),
-        "reach": regions.REACH,
-        "tint": label_sets.TINT,
+        "shape": settings.shape,
         "points": _packed(problem.train.X, "<f4"),
         "truth": _packed(problem.true_sets, "<u4"),
         "seen": {kind: _packed(problem.seen_sets(kind), "<u4") for kind in settings.kinds},
-        "painted": len(settings.painted),
-        "bayes": [line.round(3).tolist() for line in problem.bayes.borders]
-        if problem.bayes
-        else [],
-        "measure": problem.measure,
-        "methods": methods,
+        "painted": settings.painted,
+        "bayes": _dots(problem.bayes.borders) if problem.bayes else [],
+        "methods": list(map(legend_entry, titles, session.looks)),
         "epochs": session.run.epochs,
         "shows": [{"words": words, **show._asdict()} for words, show in session.shows.items()],
         "show": session.show,
@@ -50,9 +44,30 @@ def scene(session: Session) -> dict[str, Any]:
     }
 
 
+def labelling(problem: Problem) -> dict[str, Any]:
+    """The names and colours of the labels, and the names and units of the axes."""
+    return {
+        "labels": problem.labels,
+        "keys": [key._asdict() for key in problem.keys],
+        "features": problem.features,
+        "middle": problem.middle.tolist(),
+        "unit": problem.unit.tolist(),
+        "reach": regions.REACH,
+        "tint": label_sets.TINT,
+        "measure": problem.measure,
+    }
+
+
+def legend_entry(title: str, look: style.Look) -> dict[str, Any]:
+    dash = DASHES[look.line] if isinstance(look.line, str) else list(look.line[1])
+    return {"title": title, "colour": look.colour, "dash": dash}
+
+
 def progress(session: Session) -> dict[str, Any]:
     """All that changes during a run, besides its frames."""
+    this_seed = session.runs[-1].epoch / session.settings.epochs
     return {
+        "done": (len(session.runs) - 1 + this_seed) / session.seeds,
         "running": session.running,
         "unfinished": session.finished_seeds < session.seeds,
         "status": session.status(),
@@ -65,6 +80,7 @@ def progress(session: Session) -> dict[str, Any]:
             {
                 "rule": session.rule(method),
                 "remark": session.remark(method),
+                "failed": bool(session.run.traces[method].error),
                 "bands": session.bands(method).round(4).tolist(),
             }
             for method in session.settings.methods
@@ -103,5 +119,11 @@ def _packed(array: np.ndarray, kind: str) -> str:
     return base64.b64encode(np.asarray(array).astype(kind).tobytes()).decode()
 
 
-def _dash(look: style.Look) -> list[int]:
-    return DASHES[look.line] if isinstance(look.line, str) else list(look.line[1])
+def _dots(lines: list[np.ndarray]) -> list[list[float]]:
+    """Places along the lines, at equal distances."""
+    dots = []
+    for line in lines:
+        along = np.append(0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum())
+        places = np.arange(0, along[-1], BETWEEN_DOTS)
+        dots += np.transpose([np.interp(places, along, axis) for axis in line.T]).round(3).tolist()
+    return dots

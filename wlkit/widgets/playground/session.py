@@ -1,4 +1,4 @@
-"""What one playground is doing and showing. Both views drive it, and it knows neither."""
+"""What one playground is doing and showing. It knows no view."""
 
 import math
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 
 from wlkit.experiments.boundaries import regions
 from wlkit.experiments.boundaries.engine import BoundaryRun, Frame, NoLabelsError, Trace, curves
-from wlkit.experiments.boundaries.rules import DEFAULT
+from wlkit.experiments.boundaries.rules import DEFAULT, rule_for
 from wlkit.experiments.boundaries.settings import PRESETS, Settings
 from wlkit.experiments.cells import plus_minus
 from wlkit.plots import style
@@ -18,6 +18,7 @@ from wlkit.training import DivergenceError, Learner
 SEEDS = 5  # for the repeat button
 REMEMBERED_LOGITS = 20_000_000  # of earlier runs, at 4 bytes each
 ANSWERS = "the answers"
+SEVERAL_LABELS = "Many points now have no label or several, so each method uses its own rule."
 
 
 class Show(NamedTuple):
@@ -30,7 +31,6 @@ class Show(NamedTuple):
 class Session:
     def __init__(self, settings: Settings) -> None:
         self._memory: dict[Any, Trace] = {}
-        self.menus: list[str] = []  # what the four menus say, which may not be a valid choice yet
         self.show, self.starts = ANSWERS, 0
         self.start(settings)
 
@@ -40,8 +40,6 @@ class Session:
         self.settings, self.seeds, self.stopped, self.trouble = settings, 1, False, ""
         self.epoch: float | None = None  # the one to show; None is the latest
         self.starts += 1
-        if tuple(filter(None, self.menus)) != settings.methods:
-            self._reset_menus()
         if self.show not in self.shows:
             self.show = ANSWERS
         self._forget_the_oldest()
@@ -49,8 +47,12 @@ class Session:
     def move(self, key: str, value: Any) -> None:
         """Act on one of `controls.groups`."""
         if key.startswith("method ") and "__" not in key:
-            self.menus[int(key[-1]) - 1] = value
-            self.start(self.settings.changed(methods=list(filter(None, self.menus))))
+            slot, menus = int(key[-1]) - 1, [*self.settings.methods, "", ""]
+            if value and value in menus:  # the two change places
+                menus[menus.index(value)] = menus[slot]
+            menus[slot] = value
+            methods = list(filter(None, menus))
+            self.start(self.settings.changed(methods=methods, epochs=self.settings.epochs))
         elif key == "shape":
             self.start(self.settings.changed(shape=value, painted=()))
         elif key == "rule":  # which needs no training, so the runs stay
@@ -62,27 +64,25 @@ class Session:
 
     def preset(self, name: str) -> None:
         """The lesson's picture. The user's own methods and data stay in the menus."""
-        self.show = ANSWERS
-        self.start(replace(PRESETS[name], given=self._given_beside(name), data=self.settings.data))
+        self.show, preset, now = ANSWERS, PRESETS[name], self.settings
+        painted = now.painted if now.shape == preset.shape else ()
+        self.start(replace(preset, given=self._given_beside(name), data=now.data, painted=painted))
 
-    def repeat(self, seeds: int = SEEDS) -> None:
-        self.dismiss_trouble()
-        self.seeds, self.stopped = seeds, False
+    def repeat(self) -> None:
+        self.seeds, self.stopped = max(self.seeds, SEEDS), False
 
-    def dismiss_trouble(self) -> None:
-        """Put the controls back to the settings that are in use."""
-        if self.trouble:
-            self._reset_menus()
-            self.trouble = ""
-            self.starts += 1
+    def complain(self, trouble: str) -> None:
+        """Say why a move was refused. The controls go back to the settings that are in use."""
+        self.trouble, self.starts = trouble, self.starts + 1
 
-    def work(self, seconds: float = math.inf) -> None:
-        """Train for about this long."""
+    def work(self, seconds: float = math.inf, stop_at: int | None = None) -> None:
+        """Train for about this long, and stop for good at that epoch."""
         while self.running:
             if self.runs[-1].finished:
                 following = replace(self.settings, seed=self.settings.seed + len(self.runs))
                 self.runs.append(BoundaryRun(following, self._memory))
-            self.runs[-1].train(seconds)
+            run = self.runs[-1].train(seconds, stop_at or math.inf)
+            self.stopped = stop_at is not None and run.epoch >= stop_at and not run.finished
             if seconds < math.inf:
                 return
 
@@ -122,20 +122,17 @@ class Session:
     @property
     def looks(self) -> list[style.Look]:
         """Each method's colour and line. A user's own gets one that no other here has."""
-        given, methods = self.settings.given, self.settings.methods
-        built_in = {method: style.look_of(method) for method in methods if method not in given}
-        taken = {look.colour for look in built_in.values()}
-        spare = (style.LOOKS[name] for name in ("WAN", "MAE", "CCMN", "ROLE", "EM", "LIFT"))
-        free = (look for look in spare if look.colour not in taken)
-        return [built_in.get(method) or next(free) for method in methods]
+        given = self.settings.given
+        return style.looks_of([f"_{m}" if m in given else m for m in self.settings.methods])
 
     def frame(self, method: str) -> Frame | None:
         frames = self.run.traces[method].frames
         return frames[self.index] if self.index < len(frames) else None
 
     def rule(self, method: str) -> str:
-        is_default = self.settings.rule == DEFAULT
-        return self.run.traces[method].own_rule if is_default else self.settings.rule
+        trace = self.run.traces[method]
+        rule = rule_for(trace.model, self.settings.rule)
+        return trace.own_rule if rule == DEFAULT else rule
 
     def remark(self, method: str) -> str:
         """What went wrong with this method, or what a reader must know of it."""
@@ -147,7 +144,10 @@ class Session:
         if trace.error:
             return f"{type(trace.error).__name__}: {trace.error}"
         model, remarks = trace.model, [trace.warning]
-        if isinstance(self.settings.given.get(method), Learner) and isinstance(model, Learner):
+        is_own = isinstance(self.settings.given.get(method), Learner)
+        if isinstance(model, Learner) and (
+            is_own or {"lr", "optimizer"} & self.settings.typed(method)
+        ):
             remarks.append(f"{model.optimizer} at {model.lr:g}.")  # the user's, or the sliders'
             if model.epochs < self.settings.epochs:
                 remarks.append(f"It stops after its own {model.epochs} epochs.")
@@ -173,14 +173,15 @@ class Session:
         return curves(self.counted_runs)
 
     def status(self) -> str:
-        if self.trouble:
-            return self.trouble
+        has_changed = self.settings.shape == "circles" and not self.settings.has_one_label
+        return self.trouble or self._progress() + (f" {SEVERAL_LABELS}" if has_changed else "")
+
+    def _progress(self) -> str:
         if not len(self.run.problem.train):
             return "Choose a label under “paint”, and draw on any map."
         if not self.run.finished:
-            epoch = self.run.epochs[self.run.reached - 1] if self.run.reached else 0
             doing = "Stopped" if self.stopped else "Training:"
-            return f"{doing} at epoch {epoch} of {self.settings.epochs}."
+            return f"{doing} at epoch {self.run.epoch} of {self.settings.epochs}."
         if self.running:
             return f"Training seed {self.finished_seeds + 1} of {self.seeds}."
         traces = [pair for run in self.counted_runs for pair in run.traces.items()]
@@ -191,9 +192,6 @@ class Session:
         start = "Done:" if self.finished_seeds == self.seeds else "Stopped after"
         count = f"{self.finished_seeds} of {self.seeds} seeds"
         return f"{start} {count}.{ending} The captions give the last epoch's mean ± deviation."
-
-    def _reset_menus(self) -> None:
-        self.menus = [*self.settings.methods, "", ""][:4]
 
     def _over_the_seeds(self, method: str) -> str:
         every = (run.series(method) for run in self.counted_runs)

@@ -12,12 +12,10 @@ MOST_ROWS = 300  # of a user's own data, for it to be written out in the line
 
 
 def line(session: Session, view: str = "canvas") -> str:
-    """It needs no import. A user's own class, module or larger data must be defined first."""
+    """A user's own class, module or larger data must be defined first."""
     settings, run = session.settings, session.run
-    own = _values_in_use(settings)
-    changes = {name: _differences(settings, own, preset) for name, preset in PRESETS.items()}
-    preset = min(changes, key=lambda name: len(changes[name]))
-    arguments = {name: repr(value) for name, value in changes[preset].items()}
+    preset, changes = nearest_preset(settings)
+    arguments = {name: repr(value) for name, value in changes.items()}
     if settings.given.keys() & set(settings.methods):
         written = {m: _method(settings.given.get(m, m)) for m in settings.methods}
         arguments["methods"] = "{" + ", ".join(f"{m!r}: {w}" for m, w in written.items()) + "}"
@@ -30,6 +28,8 @@ def line(session: Session, view: str = "canvas") -> str:
     is_the_latest = session.epoch is None and session.running
     if run.reached and session.index < len(run.epochs) - 1 and not is_the_latest:
         arguments["epoch"] = repr(run.epochs[session.index])
+    if session.stopped and not run.finished:
+        arguments["stop_at"] = repr(max(1, run.epoch))
     if session.finished_seeds > 1:
         arguments["repeats"] = repr(session.finished_seeds)
     if session.show != ANSWERS:
@@ -40,6 +40,13 @@ def line(session: Session, view: str = "canvas") -> str:
     words = [] if preset == "paper" else [repr(preset)]
     words += [f"{k}={v}" if k.isidentifier() else f"**{{{k!r}: {v}}}" for k, v in arguments.items()]
     return f"import wlkit; wlkit.widgets.boundary_playground({', '.join(words)})"
+
+
+def nearest_preset(settings: Settings) -> tuple[str, dict[str, Any]]:
+    """Its name, and the arguments that differ from it."""
+    own = _values_in_use(settings)
+    changes = {name: _differences(settings, own, preset) for name, preset in PRESETS.items()}
+    return min(changes.items(), key=lambda pair: len(pair[1]))
 
 
 def _values_in_use(settings: Settings) -> dict[str, dict[str, Any]]:
