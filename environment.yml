@@ -32,6 +32,7 @@ dependencies:
   - pytorch>=2.6
   - safetensors
   - scikit-learn>=1.6
+  - scikit-posthocs>=0.11
   - scipy
   - seaborn-base
   - tabulate

@@ -331,13 +331,6 @@ def test_smaller_images_get_fixed_batch_normalisation_unless_the_user_says_other
 # Objects
 
 
-def test_a_pytorch_dataset_is_refused(easy):
-    items = torch.utils.data.TensorDataset(torch.tensor(easy.X))
-    for X in (items, torch.utils.data.DataLoader(items)):
-        with pytest.raises(ValueError, match="PyTorch Dataset"):
-            wlkit.AN().fit(X, weak_for("an", easy.Y))
-
-
 def test_a_copy_is_another_model(easy):
     model = small("an").fit(easy.X, weak_for("an", easy.Y))
     scores, twin = model.decision_function(easy.X), copy.copy(model)

@@ -372,6 +372,38 @@ table
 print((folder / "table-2.tex").read_text(encoding="utf-8").split("\\endlastfoot")[1])
 
 # %% [markdown]
+# ### On several data sets
+#
+# A thesis needs more than one data set. `compare` takes a list of them, and a scikit-learn search as a method. The search chooses `cap` from the weak labels alone.
+#
+# **Predict, then run.** A cap of 2 is above an untrained network's loss. Which cap will the search choose?
+
+# %%
+from sklearn.model_selection import GridSearchCV
+
+quick = {"batch_size": 64, "lr": 0.01}
+rivals = {
+    "capped": GridSearchCV(Capped(**quick), {"cap": [0.5, 2.0]}, cv=2),
+    "AN": wlkit.AN(**quick),
+    "GR": wlkit.GR(**quick),
+    "floor": wlkit.LabelFrequency(),
+}
+sets = [datasets.digits(600), datasets.discs(600), datasets.circles(600)]
+thesis = experiments.compare(rivals, sets, "present", seeds=range(3), out=folder, jobs=1)
+print(thesis["param_cap"].value_counts())
+experiments.results_table(thesis, metrics="average_precision", out=folder / "thesis.tex")
+
+# %% [markdown]
+# The search nearly always takes the higher cap, which repairs the collapse. But it gives no clear lead over AN. The stars mark each row's best figure, which is bold in the LaTeX file.
+#
+# Papers sum such a table up in a **critical-difference diagram**. Each method is placed at its mean rank. A bar joins methods whose ranks are too close to tell apart.
+
+# %%
+plots.critical_difference(thesis)
+
+# %% [markdown]
+# Three data sets cannot separate the learned methods. This is why papers use ten or more. The manual's page [From a new loss to a results table](../docs/comparing.md) has the whole program, with a sensitivity plot.
+#
 # ## Where it fails
 #
 # - A large loss also marks a hard example that is truly absent, such as a wolf under "dog". The rule cannot tell the two apart.

@@ -354,3 +354,8 @@ def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables,
     assert (scene.idxmax(axis=1) == "ComRank").all() and np.ptp(tables.loc["yeast"]) < 0.03
     own = results.groupby("method")["average_precision"].mean()
     assert own["capped"] < own["an"] - 0.1 and names["table"]["weak"][1].endswith("◦")
+    thesis = names["thesis"]
+    assert (thesis["param_cap"].dropna() == 2).mean() > 0.75
+    assert abs(means(thesis)["capped"] - means(thesis)["AN"]) < 0.02
+    test = wlkit.experiments.friedman(thesis)
+    assert np.ptp(test.ranks.drop("floor")) < test.critical_difference

@@ -45,9 +45,10 @@ def packages(programs):
     return set(run(programs / "pip", "list", "--format=freeze").splitlines())
 
 
-def test_installing_adds_wlkit_and_changes_nothing(colab):
+def test_installing_adds_wlkit_and_replaces_nothing(colab):
     _, before, after = colab
-    assert [line.partition("==")[0] for line in before ^ after] == ["wlkit"]
+    assert before < after
+    assert {line.partition("==")[0] for line in after - before} <= {"wlkit", "scikit-posthocs"}
     assert "ipywidgets==7.7.1" in after
 
 

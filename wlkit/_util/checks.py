@@ -72,6 +72,11 @@ def first_few(items: Sequence[Any], most: int = 5) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def plain_number(value: Any) -> Any:
+    """NumPy's numbers as Python's, which JSON and a shared line can hold."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def column_names(table: Any) -> list[Any] | None:
     if isinstance(table, pd.DataFrame):
         return table.columns.tolist()

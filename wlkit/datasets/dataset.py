@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch.utils import data as torch_data
 
 from wlkit._util.checks import check_number, column_names
 from wlkit._util.matching import check_alike
@@ -19,7 +20,7 @@ class Dataset:
     Attributes
     ----------
     X : the features, as a float32 array, a sparse matrix for the sets of words, a DataFrame of
-        text, or an `ImageSet`.
+        text, an `ImageSet`, or a PyTorch `Dataset` of inputs.
     Y : the true labels, as a DataFrame of 0 and 1 whose columns are the labels' names. An
         array becomes one.
     name : what `datasets.load` calls it.
@@ -38,14 +39,16 @@ class Dataset:
     descriptions: dict[Any, str] | None = None
 
     def __post_init__(self) -> None:
-        if not hasattr(self.X, "shape"):
+        if isinstance(self.X, torch_data.DataLoader):
+            raise ValueError("X is a DataLoader. Pass its data set: loader.dataset.")
+        if not hasattr(self.X, "shape") and not isinstance(self.X, torch_data.Dataset):
             object.__setattr__(self, "X", np.asarray(self.X))
         if not isinstance(self.Y, pd.DataFrame):
             names = column_names(self.Y) or column_names(self.weak)
             Y = pd.DataFrame(as_truth(self.Y).astype(np.int8), columns=names)
             object.__setattr__(self, "Y", Y)
-        if self.X.shape[0] != len(self.Y):
-            raise ValueError(f"X has {self.X.shape[0]:,} rows but Y has {len(self.Y):,}.")
+        if (count := self._shape[0]) != len(self.Y):
+            raise ValueError(f"X has {count:,} rows but Y has {len(self.Y):,}.")
         if self.weak is not None:
             if not isinstance(self.weak, pd.DataFrame):
                 raise ValueError("weak must be a DataFrame like Y, as labels.from_tags gives.")
@@ -55,13 +58,19 @@ class Dataset:
         return len(self.Y)
 
     def __repr__(self) -> str:
-        rows = f"rows, {self.X.shape[1]:,} features" if len(self.X.shape) > 1 else "photos"
+        rows = f"rows, {self._shape[1]:,} features" if len(self._shape) == 2 else "examples"
+        if hasattr(self.X, "input_kind"):
+            rows = "photos"
         if list(getattr(self.X, "columns", ())) == ["text"]:
             rows = "texts"
         return (
             f"{self.name}: {len(self):,} {rows}, "
             f"{self.Y.shape[1]:,} labels, {self.cardinality:.2f} labels a row"
         )
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return self.X.shape if hasattr(self.X, "shape") else (len(self.X),)
 
     @property
     def cardinality(self) -> float:
@@ -73,7 +82,7 @@ class Dataset:
         rows = np.arange(len(self))[rows]
         return replace(
             self,
-            X=self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows],
+            X=_rows_of(self.X, rows),
             Y=self.Y.iloc[rows].reset_index(drop=True),
             groups=None if self.groups is None else self.groups[rows],
             in_test=None if self.in_test is None else self.in_test[rows],
@@ -118,6 +127,12 @@ class Dataset:
         weak = None if self.weak is None else self.weak.iloc[:, kept]
         words = self.descriptions and {k: v for k, v in self.descriptions.items() if k in Y}
         return replace(self, Y=Y, weak=weak, descriptions=words).take(Y.to_numpy().any(axis=1))
+
+
+def _rows_of(X: Any, rows: np.ndarray) -> Any:
+    if isinstance(X, torch_data.Dataset):
+        return torch_data.Subset(X, rows.tolist())
+    return X.iloc[rows].reset_index(drop=True) if hasattr(X, "iloc") else X[rows]
 
 
 def numbered(Y: np.ndarray) -> pd.DataFrame:

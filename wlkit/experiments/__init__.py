@@ -6,14 +6,17 @@ from wlkit.experiments.needs import need_study
 from wlkit.experiments.papers.reproducing import reproduce
 from wlkit.experiments.promotions import promotion_study
 from wlkit.experiments.records import published, recorded
-from wlkit.experiments.result_tables import results_table, summary
+from wlkit.experiments.result_tables import p_values, results_table, summary
 from wlkit.experiments.stability import stability_study
+from wlkit.metrics.significance import friedman
 
 __all__ = [
     "boundary_study",
     "compare",
     "follow",
+    "friedman",
     "need_study",
+    "p_values",
     "promotion_study",
     "published",
     "recorded",

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+
+from wlkit.metrics.significance import higher_is_better, paired_p_value
 
 BETTER, WORSE = "•", "◦"
 TEST_NAMES = {"t": "a paired t-test", "wilcoxon": "Wilcoxon's signed-rank test"}
@@ -21,30 +22,28 @@ def plus_minus(mean: float, deviation: float, places: int = 3) -> str:
 def cell(values: pd.Series, rival: Any, test: str | None, metric: str, unit: str) -> str:
     words, count = [summed_up(values)], values.count()
     if test and rival is not None:
-        words.append(mark(rival, values, test, higher_is_better=metric.endswith("precision")))
+        words.append(mark(rival, values, test, higher_is_better(metric)))
     if count < len(values):
         words.append(f"({count} of {len(values)} {unit})")
     return " ".join(filter(None, words))
 
 
 def with_role(name: Any, key: str | None) -> str:
-    return f"{name} ({ROLES[key]})" if key in ROLES else str(name)
+    return f"{name} ({ROLES[key]})" if key in ROLES and name != ROLES[key] else str(name)
+
+
+def bold(figure: str) -> str:
+    return f"**{figure}**"
 
 
 def summed_up(values: pd.Series) -> str:
     return plus_minus(values.mean(), values.std())
 
 
-def mark(own: pd.Series, other: pd.Series, test: str, higher_is_better: bool) -> str:
+def mark(own: pd.Series, other: pd.Series, test: str, is_high: bool) -> str:
     """Whether `own` is significantly better or worse than `other`, split by split, at 0.05."""
-    gain = (own - other).dropna().to_numpy() * (1 if higher_is_better else -1)
-    if len(gain) < 2 or not gain.any():
-        return ""
-    if test == "wilcoxon":
-        chance = stats.wilcoxon(gain).pvalue
-    else:
-        chance = stats.ttest_1samp(gain, 0).pvalue if np.ptp(gain) > 1e-12 else 0
-    if chance >= 0.05:
+    gain = (own - other).dropna().to_numpy() * (1 if is_high else -1)
+    if not paired_p_value(gain, test) < 0.05:
         return ""
     return BETTER if gain.mean() > 0 else WORSE
 

@@ -11,7 +11,7 @@ from torch.optim import Optimizer
 from wlkit import losses, networks
 from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
-from wlkit.networks.dense import output_shape
+from wlkit.networks.dense import check_takes_decimals, output_shape
 from wlkit.training import Batch, Terms
 from wlkit.training.loop import epoch_after
 
@@ -47,6 +47,7 @@ class LAGC(SinglePositiveLearner):
     wants_features = True
 
     def make_parts(self, row: Tensor, n_labels: int) -> None:
+        check_takes_decimals(self.network_, row, "LAGC alters examples", instead="MIME")
         shape = output_shape(self.network_, row)  # (width,), or with attention (labels, width)
         self.spread_: nn.Module = nn.Identity()  # from shared features to each label's own
         width = shape[-1]
@@ -60,7 +61,9 @@ class LAGC(SinglePositiveLearner):
         self.tags_ = torch.full((self.queue_size,), -1)  # each pair's label; -1 is an empty slot
 
     def loss(self, batch: Batch) -> Terms:
-        strong_x = batch.views[1] if len(batch.views) > 1 else F.dropout(batch.x, TABLE_DROPOUT)
+        strong_x = (
+            batch.views[1] if len(batch.views) > 1 else F.dropout(batch.x.float(), TABLE_DROPOUT)
+        )
         features = [self.spread_(self.network_(x)) for x in (batch.x, strong_x)]
         logits, strong_logits = map(self.classifier_, features)
 

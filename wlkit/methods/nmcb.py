@@ -9,6 +9,7 @@ from wlkit._util.checks import check_choice, check_number
 from wlkit.losses.complementary import DIVERGENCES
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks import LabelCorrelation
+from wlkit.networks.dense import check_takes_decimals
 from wlkit.training import Batch, Terms
 
 BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -52,6 +53,7 @@ class NMCB(ComplementaryLearner):
     consistency_reduction: str = "sum"
 
     def make_parts(self, row: Tensor, n_labels: int) -> None:
+        check_takes_decimals(self.network_, row, "NMCB blends examples", instead="GDF")
         self.correlation_: nn.Module = nn.Identity()
         if self.correlation:
             self.correlation_ = LabelCorrelation(n_labels, self.correlation_depth)

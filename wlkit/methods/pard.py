@@ -9,6 +9,7 @@ from torch import Tensor
 from wlkit import losses, networks
 from wlkit._util.checks import check_number
 from wlkit.methods.families import ComplementaryLearner
+from wlkit.networks.dense import check_takes_decimals
 from wlkit.training import Batch, Terms
 
 
@@ -41,6 +42,7 @@ class PARD(ComplementaryLearner):
     weight_decay: float = 0.0001
 
     def make_parts(self, row: Tensor, n_labels: int) -> None:
+        check_takes_decimals(self.network_, row, "PARD reads features as amounts", instead="GDF")
         n_features = _flat(row).shape[1]
         self.inference_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
         self.decoder_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)
@@ -62,4 +64,4 @@ class PARD(ComplementaryLearner):
 
 
 def _flat(x: Tensor) -> Tensor:
-    return F.interpolate(x, (8, 8), mode="area").flatten(1) if x.ndim == 4 else x
+    return (F.interpolate(x.float(), (8, 8), mode="area") if x.ndim == 4 else x).flatten(1)

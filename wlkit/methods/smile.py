@@ -43,6 +43,10 @@ class SMILE(SinglePositiveLearner):
 
     def make_parts(self, row: Tensor, n_labels: int) -> None:
         if self._uses_graph():
+            if row.ndim != 2 or not row.is_floating_point():
+                raise ValueError(
+                    "SMILE's graph needs a table of features. Use version='confidence'."
+                )
             n_features = row.shape[1]
             self.enhancer_ = GraphEnhancer(n_features, n_labels)
             self.summary_ = networks.mlp(n_features + n_labels, [n_labels], n_labels)

@@ -27,5 +27,17 @@ def output_shape(network: nn.Module, row: Tensor) -> torch.Size:
     try:
         return network.eval()(row).shape[1:]
     except RuntimeError as error:
-        problem = f"The network cannot take float32 rows of shape {tuple(row.shape[1:])} ({error})."
+        kind = str(row.dtype).removeprefix("torch.")
+        problem = f"The network cannot take {kind} rows of shape {tuple(row.shape[1:])} ({error})."
         raise ValueError(f"{problem} Check its first layer.") from error
+
+
+def check_takes_decimals(network: nn.Module, row: Tensor, why: str, instead: str) -> None:
+    """For a method that makes new examples, which token ids do not allow."""
+    if not row.is_floating_point():
+        try:
+            output_shape(network, row.float())
+        except ValueError:
+            raise ValueError(
+                f"{why}, which cannot be done to token ids. Use {instead}, or give embeddings as X."
+            ) from None

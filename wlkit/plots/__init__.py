@@ -4,6 +4,7 @@ from wlkit.plots.boundaries import decision_boundary
 from wlkit.plots.galleries import attention, gallery, strips
 from wlkit.plots.labelled_data import bars, label_statistics, label_tables, matrices
 from wlkit.plots.proofs import concentration, two_samples, union_bound
+from wlkit.plots.ranks import critical_difference
 from wlkit.plots.results import comparison, curves
 from wlkit.plots.shattering import labellings
 
@@ -12,6 +13,7 @@ __all__ = [
     "bars",
     "comparison",
     "concentration",
+    "critical_difference",
     "curves",
     "decision_boundary",
     "gallery",

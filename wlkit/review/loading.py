@@ -9,6 +9,7 @@ from torch import nn
 import wlkit
 from wlkit.training import saving, tensor_files
 from wlkit.training.batches import TableInput
+from wlkit.training.tensor_input import TensorInput
 
 
 def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
@@ -38,8 +39,8 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
 
 
 def _kind_of_input(name: str) -> TableInput:
-    if name == "table":
-        return TableInput()
+    if name in ("table", "tensors"):
+        return TableInput() if name == "table" else TensorInput()
     from wlkit.encoders.fine_tuning import PixelInput
     from wlkit.encoders.frozen import FrozenInput
 

@@ -52,8 +52,8 @@ class Features:
     def __init__(self, X: Any) -> None:
         if isinstance(X, Dataset | DataLoader):
             raise ValueError(
-                "X is a PyTorch Dataset or DataLoader, whose items may change in each epoch. Give "
-                "an array of its rows, or for images a datasets.ImageSet, which is augmented."
+                "X is a PyTorch Dataset, but this method takes a table. Give an array of its rows, "
+                "or fit a gradient method with network= a module of your own."
             )
         self.names, self.values = column_names(X), as_features(X)
         self.shape: tuple[int, int] = self.values.shape
@@ -100,9 +100,7 @@ class TableInput:
         return Features(X)
 
     def is_scaled(self, model: Any, X: Features) -> bool:
-        """Whole numbers for the user's own network may be token ids, and are left as they are."""
-        is_own = isinstance(getattr(model, "network", None), nn.Module)
-        return not (is_own and X.values.dtype.kind in "iu")
+        return True
 
     def blank(self, model: Any) -> Features:
         """Zeros, in the shape of the examples that `model` was fitted on."""

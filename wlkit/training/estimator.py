@@ -26,6 +26,7 @@ from wlkit.training.batches import Features, TableInput
 from wlkit.training.scaling import Scaler
 from wlkit.training.state import State
 from wlkit.training.subclassing import MethodBase
+from wlkit.training.tensor_input import TensorInput
 from wlkit.training.wrong_labels import check_absent_counts, wrong_kind
 
 
@@ -46,7 +47,7 @@ class Estimator(MethodBase):
     label_names_ : the columns of the weak labels, or their numbers.
     history_ : a DataFrame with a row for each epoch.
     scaler_ : the columns' scales, or None. Its `transform(X)` gives the rows that the method sees.
-    input_ : what it was fitted on: a "table", the frozen features of "photos", or "pixels".
+    input_ : what it was fitted on: a "table", "tensors", frozen features of "photos", or "pixels".
     """
 
     decision_threshold: float | None = None
@@ -146,6 +147,8 @@ class Estimator(MethodBase):
         """Check the input and forget the last fit. If the block fails, the last fit comes back."""
         known, kind = as_weak(weak), TableInput()
         if kind.accepts(X):
+            if TensorInput.suits(X, getattr(self, "network", None)):
+                kind = TensorInput()
             features = kind.read(X, self)
             self._check_input(X, len(features), weak, known)
         else:  # such input says how it is to be read, which is slow, so the checks come first

@@ -48,6 +48,7 @@ class Learner(Estimator):
     Parameters
     ----------
     network : "linear", "mlp", a backbone, or your own module, which is copied and returns logits.
+        For your own, `X` may also be sequences, token ids or a PyTorch `Dataset`, all unscaled.
     hidden : the widths of the "mlp" network's hidden layers.
     optimizer : "sgd" (with momentum 0.9), "adam", "adamw" or "adamax".
     epochs, lr, batch_size, weight_decay : as usual.

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from wlkit._util.checks import check_choice, check_number
+from wlkit._util.checks import check_choice, check_number, plain_number
 from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
 from wlkit.experiments.boundaries import regions, rules
 from wlkit.experiments.boundaries.problem import (
@@ -192,11 +192,6 @@ class Settings:
         return (
             self.problem.train.Y.to_numpy().sum(axis=1) if len(self.problem.train) else np.ones(1)
         )
-
-
-def plain_number(value: Any) -> Any:
-    """NumPy's numbers as Python's, which JSON and a shared line can hold."""
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _unfitted(given: Mapping[str, str | Estimator], method: str) -> Estimator:

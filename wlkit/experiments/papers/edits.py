@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
+from torch.utils.data import Dataset
 
 INSTALLED = (sysconfig.get_path("stdlib"), "site-packages", "dist-packages")
 
 
 def described(value: Any, outer: tuple[int, ...] = ()) -> str:
     """Text that changes with a model's settings, the user's code, and the values that it names."""
-    if isinstance(value, int | float | str | bytes | np.generic | None):
+    if isinstance(value, int | float | str | bytes | range | np.generic | None):
         return repr(value)
     parts = [] if id(value) in outer else _parts(value)
     return f"({' '.join(described(part, (*outer, id(value))) for part in parts)})"
@@ -36,10 +37,16 @@ def _parts(value: Any) -> list[Any]:
         return [repr(value.tolist())]
     if isinstance(value, nn.Module):
         return [type(value), repr(value), value.state_dict()]
+    if isinstance(value, Dataset):
+        return [type(value), vars(value)]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_names, value.co_consts]
     if isinstance(value, ModuleType):
         return [inspect.getsource(value) if is_users(value) else value.__name__]
+    if hasattr(value, "get_n_splits") and not inspect.isclass(value):  # a search's folds
+        return [type(value), vars(value)]
+    if hasattr(value, "rvs") and hasattr(value, "dist"):  # a distribution that it draws from
+        return [value.dist.name, value.args, value.kwds]
     if not inspect.isclass(value) and hasattr(value, "get_params"):
         return [type(value), value.get_params(deep=False)]
     value = inspect.unwrap(value)

@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 import joblib
 import pandas as pd
+import torch
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -94,7 +95,7 @@ def sort_datasets(given: Any) -> tuple[list[str], dict[str, OwnData]]:
             )
         as_truth(data.Y)  # weak labels are refused here, and not in every run
         names.append(_checked_name(data.name if name is None else name))
-        own[names[-1]] = OwnData(names[-1], _contents(data), replace(data, name=names[-1]))
+        own[names[-1]] = OwnData(names[-1], contents(data), replace(data, name=names[-1]))
     if twins := [name for name, count in Counter(names).items() if count > 1 and name in own]:
         raise ValueError(
             f"More than one data set is called {first_few(twins)}. Give them as a dict by name."
@@ -121,6 +122,11 @@ def as_typed(given: Any) -> list[str] | None:
     return None
 
 
+def for_workers(name: str, model: Any) -> OwnMethod:
+    """Any model, a search too, in the form in which another process can have it."""
+    return OwnMethod(name, "", model, packed=_packed(model, None))
+
+
 def _own_method(name: str, model: Any) -> OwnMethod:
     before = None
     if isinstance(model, Pipeline):
@@ -145,7 +151,7 @@ class _Pickler(cloudpickle.Pickler):
 
 def _packed(model: Any, before: Any) -> bytes:
     """A class from a notebook or from the user's module is packed whole, and not by name."""
-    module = sys.modules.get(type(model).__module__)
+    module = sys.modules.get(type(method_in(model)).__module__)
     by_value = [module] if module and is_users(module) else []
     try:
         for module in by_value:
@@ -159,9 +165,12 @@ def _packed(model: Any, before: Any) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _contents(data: Dataset) -> str:
+def contents(data: Dataset) -> str:
     """A hash that does not depend on where the rows or the images are kept."""
     X: Any = data.X.digests() if isinstance(data.X, Photos) else data.X
+    X = X.numpy(force=True) if isinstance(X, torch.Tensor) else X
+    if isinstance(X, torch.utils.data.Dataset):  # its items may differ at each reading
+        X = described(X)
     X = X.to_dict("list") if isinstance(X, pd.DataFrame) else X
     X = (X.shape, *sparse.find(X)) if sparse.issparse(X) else X
     return joblib.hash(
