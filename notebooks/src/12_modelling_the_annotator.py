@@ -118,7 +118,7 @@ def absent_likelihood(logits, absent):
 # ## The loss, or the features?
 #
 # A new method usually arrives with new preprocessing, and gets the credit for both. So we cross two losses with two sets of features, on news stories with one absent topic each.
-# The raw features are weights of words. The new ones are their first 100 **principal components**, the directions in which the stories differ most, with the larger ones stretched. They are computed without any label, from all the rows, and everything else is shared.
+# The raw features are weights of words. The new ones are their first 100 **principal components**, the directions in which the stories differ most, with the larger ones stretched. They are computed without any label, from all the rows. Everything else is shared, and `scale=False` keeps the methods from rescaling either set.
 #
 # **Predict, then run.** Which change gains more?
 
@@ -129,7 +129,7 @@ components = PCA(100, random_state=0).fit_transform(normalize(np.sqrt(counts)))
 features = {"raw": news.X, "components": normalize(components * components.std(axis=0))}
 
 recipe = {"optimizer": "adam", "epochs": 20, "lr_drops": (), "weight_decay": 0.0003}
-recipe |= {"validation_fraction": 0, "cardinality": news.cardinality}
+recipe |= {"validation_fraction": 0, "cardinality": news.cardinality, "scale": False}
 crossed = pd.concat(
     experiments.compare(
         {f"{loss.__name__}, {name}": loss(**recipe)}, replace(news, X=X), "absent", range(3)

@@ -261,7 +261,7 @@ present = weak_choice("voc-mime-frozen")["mean_average_precision"].agg(["mean", 
 present.round(3)
 
 # %% [markdown]
-# The measure is mAP. `frequency` is the floor (all its photos tie, and a tie counts against it) and `supervised` the ceiling.
+# The measure is mAP. `frequency` is the floor (all its photos tie, so its mAP is the labels' mean frequency) and `supervised` the ceiling.
 # Every method is within 0.02 of the ceiling, and plain AN is level with MIME. A VOC photo has only 1.4 labels on average, so one tag hides little, and the features do the rest.
 #
 # Now one absent label a photo, measured as the NMCB paper does, by ranking the labels within each photo.
@@ -285,7 +285,7 @@ absent.round(3)
 # About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the photo. (It counts present tags. Absent ones give a noisier order, and the row below it.) The published row is within 0.015 of the floor on all four measures. The paper fine-tunes a ResNet-18
 # and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far above the floor. This is why every table needs a floor.
 #
-# Here the last epoch beats the one chosen by weak labels. Five hundred held-out absent labels are too few to choose by, and both means hide a wide spread over the three seeds.
+# For NMCB, the epoch that the weak labels choose is a little better than the last one. It is chosen by only five hundred held-out absent labels, so it is still far from the best possible choice.
 #
 # ## The full runs
 #
@@ -304,22 +304,17 @@ small.round(3)
 # Does fine-tuning then beat the same backbone, frozen, on the same small photos? The fine-tuned rows are one seed each.
 
 # %%
-recipe = {
-    "frozen": weak_choice("voc-recipe-frozen")["mean_average_precision"].mean(),
-    "fine-tuned": pd.concat(
-        [
-            weak_choice(f"voc-recipe-{key}")["mean_average_precision"].mean()
-            for key in ("an", "mime")
-        ]
-    ),
+names = {"an": "voc-recipe-an-norms", "mime": "voc-recipe-mime", "loose": "voc-recipe-an"}
+tuned = {
+    key: weak_choice(name)["mean_average_precision"].mean().item() for key, name in names.items()
 }
-recipe = pd.DataFrame(recipe)
-fixed_norms = weak_choice("voc-recipe-an-norms")["mean_average_precision"].mean()
-recipe.loc["an, fixed normalisation", "fine-tuned"] = fixed_norms["an"]
+recipe = weak_choice("voc-recipe-frozen")["mean_average_precision"].mean().to_frame("frozen")
+recipe["fine-tuned"] = pd.Series(tuned)
+recipe.loc["an, training the normalisation", "fine-tuned"] = tuned["loose"]
 recipe.round(3)
 
 # %% [markdown]
-# MIME's recipe does, after only four of its ten epochs. AN's falls just short, because it also trains **batch normalisation**. Those layers rescale each feature by its mean and spread in the batch, which are noisy in AN's batches of eight. With them fixed, as MIME has them, AN gains too, and passes MIME.
+# Both recipes do, after only four of their ten epochs. The last row shows a trap. At full size AN's recipe also trains **batch normalisation**, whose layers rescale each feature by its mean and spread in the batch. On eight small photos those are so noisy that fine-tuning loses to the frozen backbone. So below 448 pixels wlkit keeps those layers fixed.
 # The two recipes differ in network and optimiser, so this does not compare the losses.
 #
 # ### What a full run costs

@@ -105,7 +105,7 @@ from_tags = from_tags.pivot_table(
 from_tags.round(3)
 
 # %% [markdown]
-# Real tags cost each method 0.03 to 0.04. The methods are within 0.01 of each other, so the way of tagging matters more than the choice among them.
+# Real tags cost each method about 0.04. The methods are within 0.02 of each other, so the way of tagging matters more than the choice among them.
 #
 # ## Why no method can recover the mention rates
 #
@@ -255,7 +255,7 @@ bought = pd.DataFrame(rows, columns=["method", "audited_rows", *measures])
 plots.curves(bought, *measures, x="audited_rows", references=with_biased, log_x=True)
 
 # %% [markdown]
-# Even 25 rows repair most of the ranking, though alone they rank worse than the tags. By 400 rows the audit alone has caught up, since 16 features are quickly learned. The model from tags alone was told no cardinality, so it answers with one label.
+# Even 25 rows repair most of the ranking, though alone they rank worse than the tags. By 400 rows the audit alone has caught up, since 16 features are quickly learned.
 #
 # Now arXiv, with 384 features and 14 labels. The column `clean` says what truth a method was given. The *calibration error* is the mean gap between a probability and how often the label is then true, among probabilities above 0.1.
 
@@ -266,9 +266,9 @@ real = real.groupby(["method", "clean"])[shown].mean()
 real.sort_values("average_precision").round(3)
 
 # %% [markdown]
-# A hundred rows close four fifths of the gap to full labels in average precision, and the share of `cs.AI` that is found rises from nearly none to almost half. Here 400 rows alone only draw level, in average precision, with 25 rows and the tags.
+# A hundred rows close four fifths of the gap to full labels in average precision, and the share of `cs.AI` that is found rises from an eighth to almost half. Here 400 rows alone only draw level, in average precision, with 25 rows and the tags.
 #
-# Macro F1 depends greatly on the rule for saying yes. With no cardinality, `AutoLearner` gives only its top label. Plain logistic regression, cut so as to give the true number of labels, has a better macro F1 than our calibration on 100 rows,
+# Macro F1 depends greatly on the decision rule, and calibration hardly changes it here. Plain logistic regression, cut so as to give the true number of labels, has a better macro F1 than our calibration on 100 rows,
 # though it ranks worse and its probabilities are further off.
 #
 # ## On the real papers

@@ -244,8 +244,8 @@ def lesson_13(present, absent, recovered, invented, maps, busy, small, recipe, h
     both, ranking = means(found, "riders_with_both_labels"), means(found, "mean_average_precision")
     assert both["AN"] < 0.15 and both["MIME"] > 3 * both["AN"] and np.ptp(ranking) < 0.1
     gain = recipe["fine-tuned"] - recipe["frozen"]
-    assert gain["mime"] > 0.01 and -0.02 < gain["an"] < 0
-    assert recipe["fine-tuned"].idxmax() == "an, fixed normalisation"
+    assert gain[["an", "mime"]].min() > 0.005
+    assert recipe.loc["an, training the normalisation", "fine-tuned"] < recipe.loc["an", "frozen"]
     voc, coco, whole = hours.to_numpy().ravel()
     assert 0.4 < voc < 0.6 and 6 < coco < 9 and 14 < whole / 24 < 21
     methods = present["mean"].drop(["frequency", "supervised"])
@@ -255,7 +255,7 @@ def lesson_13(present, absent, recovered, invented, maps, busy, small, recipe, h
     assert abs(absent.loc["floor, from absent labels", "average_precision"] - 0.41) < 0.01
     assert abs(absent.loc["floor", "one_error"] - 0.6) < 0.02
     last, weak, floor = absent["average_precision"][["nmcb, last", "nmcb, weak", "floor"]]
-    assert last > weak > floor + 0.15
+    assert last + 0.05 > weak > last > floor + 0.15
     assert recovered.sum().sum() > invented.sum().sum() > 50
     on_an_object = []  # a place with an object has a pixel darker than any sky or grass
     for i, label in np.argwhere(busy.Y.to_numpy() == 1):
@@ -289,8 +289,8 @@ def lesson_15(
     assert fair[three].min() > fair["Supervised"] - 0.03
     assert (fair - biased)[three].min() > max(0.04, 3 * np.ptp(biased[three]))
     recorded = from_tags["mean"].loc[three]
-    assert (recorded["simulated"] - recorded["real"]).round(2).between(0.03, 0.04).all()
-    assert (recorded.max() - recorded.min()).max() < 0.01
+    assert (recorded["simulated"] - recorded["real"]).between(0.035, 0.046).all()
+    assert (recorded.max() - recorded.min()).max() < 0.02
 
     assert report.rates["mention rate"].idxmin() == "AI" and report.warning
     assert "AI" in report.rates["audited rate"].nlargest(2)
@@ -305,7 +305,8 @@ def lesson_15(
     tags, ours = real.loc["AutoLearner", "none"], real.loc["calibrated", "100 rows"]
     usual, full = real.loc["logistic regression"].iloc[0], real.loc["full labels"].iloc[0]
     assert 0.75 < ((ours - tags) / (full - tags))["average_precision"] < 0.85
-    assert tags["recall_of_ai"] < 0.01 and 0.45 < ours["recall_of_ai"] < 0.5
+    assert 0.11 < tags["recall_of_ai"] < 0.14 and 0.45 < ours["recall_of_ai"] < 0.5
+    assert abs(ours["macro_f1"] - tags["macro_f1"]) < 0.03
     precision = real["average_precision"]
     assert -0.005 < precision["audit alone", "400 rows"] - precision["calibrated", "25 rows"] < 0
     assert (usual > ours)[:3].tolist() == [False, True, True]
