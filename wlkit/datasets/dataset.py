@@ -1,11 +1,11 @@
 """Features and true labels that belong together."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from torch.utils import data as torch_data
 
 from wlkit._util.checks import check_number, column_names
 from wlkit._util.matching import check_alike
@@ -39,9 +39,9 @@ class Dataset:
     descriptions: dict[Any, str] | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.X, torch_data.DataLoader):
+        if _is_pytorchs(self.X, "DataLoader"):
             raise ValueError("X is a DataLoader. Pass its data set: loader.dataset.")
-        if not hasattr(self.X, "shape") and not isinstance(self.X, torch_data.Dataset):
+        if not hasattr(self.X, "shape") and not _is_pytorchs(self.X, "Dataset"):
             object.__setattr__(self, "X", np.asarray(self.X))
         if not isinstance(self.Y, pd.DataFrame):
             names = column_names(self.Y) or column_names(self.weak)
@@ -129,9 +129,14 @@ class Dataset:
         return replace(self, Y=Y, weak=weak, descriptions=words).take(Y.to_numpy().any(axis=1))
 
 
+def _is_pytorchs(X: Any, kind: str) -> bool:
+    """Asked without importing PyTorch, which takes seconds."""
+    return isinstance(X, getattr(sys.modules.get("torch.utils.data"), kind, ()))
+
+
 def _rows_of(X: Any, rows: np.ndarray) -> Any:
-    if isinstance(X, torch_data.Dataset):
-        return torch_data.Subset(X, rows.tolist())
+    if _is_pytorchs(X, "Dataset"):
+        return sys.modules["torch.utils.data"].Subset(X, rows.tolist())
     return X.iloc[rows].reset_index(drop=True) if hasattr(X, "iloc") else X[rows]
 
 
