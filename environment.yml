@@ -30,6 +30,7 @@ dependencies:
   - psutil
   - pyarrow
   - pytorch>=2.6
+  - rdata
   - safetensors
   - scikit-learn>=1.6
   - scikit-posthocs>=0.11

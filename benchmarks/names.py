@@ -100,7 +100,7 @@ def failures_in(table: pd.DataFrame) -> int:
         if (kind, rows) in means.index:
             here = means.loc[kind, rows]
             precision = here["average_precision"]
-            failures += any(here.loc["both"] < least)
+            failures += any(here.loc["both"].to_numpy() < least)
             failures += precision["both"] <= precision[["names alone", "labels alone"]].max()
             failures += precision["shuffled names"] < precision["labels alone"] - MOST_HARM
     return failures

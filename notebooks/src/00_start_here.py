@@ -230,9 +230,10 @@ def known_share(weak):
 # | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of photos to predictions and missing tags |
 # | [15 · Tags that people gave](15_tags_that_people_gave.ipynb) | see what people's favourite tags hide, and correct a model with a small audit |
 # | [16 · Beyond the two papers](16_beyond_the_two_papers.ipynb) | distrust large losses, let a model read the labels' names, and put your own loss in a paper's table |
+# | [17 · A real decision boundary](17_a_real_boundary.ipynb) | draw a map of Switzerland's trees from single sightings, and measure sampling bias |
 #
 # 1. **The whole course:** take them in order.
-# 2. **The demo alone:** go straight to lesson 04.
+# 2. **The demo alone:** go straight to lesson 04. After lesson 05, lesson 17 draws such a boundary from real data.
 # 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 04 and 10, then VOC and COCO in lesson 13. Each opens by naming the lessons that it draws on, should you need to look back.
 #
 # The two papers use some letters differently, and the lessons say so as each comes up. Numbers such as "Eq. 2" are only there to help you find a formula in its paper, should you want to.

@@ -47,7 +47,7 @@ def test_each_question_has_one_right_choice_and_a_reason_for_all(lesson):
     assert repr(course.quiz(lesson, key.upper())).count("✓") == len(key)
 
 
-@pytest.mark.parametrize("arguments", [("17",), ("02", "z"), ("02", "aaaa")])
+@pytest.mark.parametrize("arguments", [("99",), ("02", "z"), ("02", "aaaa")])
 def test_a_quiz_refuses_what_it_does_not_offer(arguments):
     with pytest.raises(ValueError, match=r"number|letters"):
         course.quiz(*arguments)

@@ -360,3 +360,22 @@ def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables,
     assert abs(means(thesis)["capped"] - means(thesis)["AN"]) < 0.02
     test = wlkit.experiments.friedman(thesis)
     assert np.ptp(test.ranks.drop("floor")) < test.critical_difference
+
+
+def lesson_17(trees, by_features, by_method, table, shares, by_liking, probabilities, **lesson):
+    is_real = trees.name == "swiss_trees"
+    floor, place, measured = by_features.groupby("method", sort=False)["auc"].mean()
+    assert floor == 0.5 and measured > place + 0.07 > 0.77
+    if is_real:
+        assert abs(place - 0.75) < 0.015 and abs(measured - 0.84) < 0.01
+    assert by_features["mean_average_precision"].max() < 0.3
+    auc = means(by_method, "auc")
+    assert np.ptp(auc) < 0.03 and abs(auc["MIME"] - auc["AN"]) < 0.02
+    mime = wlkit.MIME(**lesson["settings"], epochs=30, code_size=8, random_state=0)
+    assert mime.fit(lesson["X"], lesson["weak"]).history_["promoted"].max() < 250
+    assert np.ptp(table.mean(axis=1)) > 0.2
+    visits = shares["sightings"]
+    assert 3.5 < visits["warmest"] / visits["coldest"] < (4.5 if is_real else 12)
+    lost = by_liking["a random quarter"] - by_liking["the warmest quarter"]
+    assert lost.idxmax() == "cold places" and lost.max() > 0.1
+    assert abs(probabilities[~lesson["is_abroad"]].sum(axis=1).median() - 1) < 0.15

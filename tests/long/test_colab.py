@@ -14,6 +14,7 @@ from lab import drag_to_the_end, open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
+NOT_ON_COLAB = {"wlkit", "rdata", "scikit-posthocs", "xarray"}  # or not in colab.txt
 TESTS = [
     "tests/lessons/test_lessons.py",
     "tests/widgets",
@@ -48,7 +49,7 @@ def packages(programs):
 def test_installing_adds_wlkit_and_replaces_nothing(colab):
     _, before, after = colab
     assert before < after
-    assert {line.partition("==")[0] for line in after - before} <= {"wlkit", "scikit-posthocs"}
+    assert {line.partition("==")[0] for line in after - before} <= NOT_ON_COLAB
     assert "ipywidgets==7.7.1" in after
 
 

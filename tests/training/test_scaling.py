@@ -1,11 +1,8 @@
 """No result depends on a column's units."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-import rdata
 import torch
 from helpers import EVERY, small, weak_for
 from hypothesis import given
@@ -111,11 +108,6 @@ def test_new_rows_in_another_unit_are_refused(key, factor, easy):
 
 @pytest.mark.parametrize("method", [wlkit.AN, wlkit.MIME])
 def test_the_swiss_trees_in_their_own_units(method, real_data):
-    sightings, surveys, sites = (
-        rdata.read_rds(Path(real_data, "disdat", f"SWI{name}.rds"))
-        for name in ("train_po", "test_pa", "test_env")
-    )
-    columns = sites.columns.drop(["group", "siteid"])
-    weak = wlkit.labels.from_tags(sightings["spid"])
-    model = method(random_state=0, progress=False).fit(sightings[columns], weak)
-    assert roc_auc_score(surveys[weak.columns], model.decision_function(sites[columns])) > 0.82
+    sightings, surveys = wlkit.datasets.load("swiss_trees").split()
+    model = method(random_state=0, progress=False).fit(sightings.X, sightings.weak)
+    assert roc_auc_score(surveys.Y, model.decision_function(surveys.X)) > 0.82

@@ -18,6 +18,7 @@ from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS, load_images, needs
 from wlkit.datasets.pages import pages
 from wlkit.datasets.planar import circles, discs
 from wlkit.datasets.table_benchmarks import FAULTS, READERS
+from wlkit.datasets.trees import read_swiss_trees, synthetic_trees
 
 MADE: dict[str, Callable[[], Dataset]] = {
     "circles": circles,
@@ -25,8 +26,9 @@ MADE: dict[str, Callable[[], Dataset]] = {
     "digits": digits,
     "pages": pages,
     "drawings": drawings,
+    "synthetic_trees": synthetic_trees,
 }
-NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS, "arxiv")
+NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS, "arxiv", "swiss_trees")
 
 
 def load(
@@ -38,8 +40,8 @@ def load(
 ) -> Dataset:
     """The data set called `name`, one of `NAMES`.
 
-    A benchmark's files are looked for in WLKIT_DATA (tables in its folder `tabular`, and arxiv in
-    `arxiv`), then in the cache (WLKIT_CACHE, or the user's own), and only then downloaded;
+    A benchmark's files are looked for in WLKIT_DATA (in its folder `tabular`, `arxiv` or `disdat`),
+    then in the cache (WLKIT_CACHE, or the user's own), and only then downloaded;
     WLKIT_OFFLINE=1 forbids that.
     An image set may be unpacked or in its archives, and `folder` says where, in place of those.
     With `download=False`, an image set is used only if it is on this computer already.
@@ -61,6 +63,8 @@ def load(
             return load_images(name, None if folder is None else Path(folder).expanduser())
         if name == "arxiv":
             return read_arxiv(downloads.find_tables(downloads.sources_of(name), "arxiv"))
+        if name == "swiss_trees":
+            return read_swiss_trees(downloads.find_tables(downloads.sources_of(name), "disdat"))
         data = _load_benchmark(name)
     except downloads.DataUnavailableError:
         if fallback is None:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from wlkit._util.checks import check_choice, check_number, first_few, plain_number
 from wlkit.datasets import Dataset, ImageSet, load, object_weights
+from wlkit.datasets.trees import Surveys
 from wlkit.experiments import runner
 from wlkit.experiments.methods import as_method, by_name, key_of, labels_for, seeded
 from wlkit.experiments.papers import own
@@ -157,14 +158,22 @@ def _runs(
     return [
         Comparison(name, method, data, kind, seed, test_size, options, each_epoch)
         for data in sets
-        for options in [_simulator_for(data, kind, simulator)]
+        for options in [_simulator_for(data, kind, simulator, models)]
         for seed in seeds
         for name, method in methods.items()
     ]
 
 
-def _simulator_for(data: Dataset, kind: str, simulator: dict[str, Any]) -> dict[str, Any]:
-    if kind == "observed" and data.weak is None:
+def _simulator_for(
+    data: Dataset, kind: str, simulator: dict[str, Any], models: Mapping[str, Any]
+) -> dict[str, Any]:
+    if isinstance(data, Surveys):
+        if kind != "observed" or "supervised" in map(key_of, models.values()):
+            raise ValueError(
+                f"The training rows of {data.name} have no true labels. Use the kind 'observed', "
+                "and leave out Supervised."
+            )
+    elif kind == "observed" and data.weak is None:
         raise ValueError(
             f"{data.name} has no tags that people gave. Simulate some with 'present' or 'absent', "
             "or give them as Dataset(X, Y, weak=...)."

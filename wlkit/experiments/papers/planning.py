@@ -49,9 +49,10 @@ class Request:
         """Each table with each of its data sets."""
         offered = protocols.TABLES[self.paper]
         for name in (name for name in self.datasets if name not in self.own_data):
-            if name == "arxiv":
+            if name in ("arxiv", "swiss_trees", "synthetic_trees"):
+                what = "is text" if name == "arxiv" else "has no true labels to train on"
                 raise ValueError(
-                    "arxiv is text, which the papers' protocols do not take. "
+                    f"{name} {what}, which the papers' protocols do not take. "
                     "Use experiments.compare(models, data, 'observed')."
                 )
             check_choice("Each data set that is not a file", name, NAMES)
