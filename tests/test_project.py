@@ -35,7 +35,18 @@ def test_every_public_name_exists():
         if type(thing) is type(wlkit):
             assert all(hasattr(thing, inner) for inner in thing.__all__)
     assert all(getattr(wlkit, cls.__name__) is cls for cls in wlkit.METHODS.values())
-    assert doctest.testmod(import_module("wlkit.labels.tags")) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in ROOT.glob("wlkit/**/*.py") if ">>> " in path.read_text(encoding="utf-8")],
+    ids=lambda path: path.stem,
+)
+def test_the_docstrings_examples_run(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    failed, tried = doctest.testmod(module)
+    assert tried > failed == 0
 
 
 def test_recorded_results_say_how_they_were_made():

@@ -40,7 +40,7 @@ def mix(
         raise ValueError(f"x has {len(x)} rows but candidates has {len(candidates)}.")
     if partner is None:
         partner = torch.randperm(len(x), device="cpu")
-        if x.is_cuda:  # an index that stays on the CPU would make us wait for the card
+        if x.is_cuda:  # an index that stays on the CPU would make us wait for the GPU
             partner = partner.pin_memory().to(x.device, non_blocking=True)
     return (
         weight * x + (1 - weight) * x[partner],

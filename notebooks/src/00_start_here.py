@@ -3,7 +3,7 @@
 #
 # **Can a model learn every label of an example when nobody ever lists them all?**
 #
-# A photo can hold a dog, a bicycle and a tree. Checking every possible label is slow, so people
+# An image can hold a dog, a bicycle and a tree. Checking every possible label is slow, so people
 # often give just one fact: *there is a dog*, or *there is no boat*. This course is about learning
 # from such **weak labels**.
 #
@@ -227,7 +227,7 @@ def known_share(weak):
 # | [11 · Reproducing the papers](11_reproducing_the_papers.ipynb) | rerun the tables, and see what the choice of epoch is worth |
 # | [12 · Modelling the annotator](12_modelling_the_annotator.ipynb) | derive the likelihood of a weak label, and know what it cannot identify |
 # | [13 · VOC and COCO](13_voc_and_coco.ipynb) | go from cached features on a laptop to a full GPU run |
-# | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of photos to predictions and missing tags |
+# | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of images to predictions and missing tags |
 # | [15 · Tags that people gave](15_tags_that_people_gave.ipynb) | see what people's favourite tags hide, and correct a model with a small audit |
 # | [16 · Beyond the two papers](16_beyond_the_two_papers.ipynb) | distrust large losses, let a model read the labels' names, and put your own loss in a paper's table |
 # | [17 · A real decision boundary](17_a_real_boundary.ipynb) | draw a map of Switzerland's trees from single sightings, and measure sampling bias |

@@ -168,7 +168,7 @@ def row_precision(y, scores):
 
 
 # %% [markdown]
-# **mAP** (mean average precision) is the same calculation turned on its side: for each *label* it ranks the *rows*, and then it averages over the labels. So a rare label counts as much as a common one. Average precision suits "which tags should this photo get?", and mAP suits "find me the photos of boats".
+# **mAP** (mean average precision) is the same calculation turned on its side: for each *label* it ranks the *rows*, and then it averages over the labels. So a rare label counts as much as a common one. Average precision suits "which tags should this image get?", and mAP suits "find me the images of boats".
 #
 # The remaining measures need a yes or a no for each entry, and not only an order. Say yes to the top three labels above, B, A and C:
 #

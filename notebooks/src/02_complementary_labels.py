@@ -30,7 +30,7 @@ except ModuleNotFoundError:
 #
 # *delicious* is a set of bookmarked web pages, each described by the words that it uses (Tsoumakas, Katakis and Vlahavas, 2008). We keep its 15 commonest tags, of which a page has about four. It downloads once; offline, made-up pages with 14 tags stand in.
 #
-# The careful plan is to train on the one known fact and nothing else: push the absent label's probability $p$ down, with the loss $-\ln(1 - p)$. In wlkit a method is a class with a `loss`. This one borrows its settings, a linear model and SGD, from the method that we build below. In the code, `self.network_` is the model, and `loss` returns named terms, which are added up. Since $1 - p = \text{sigmoid}(-s)$, $\ln(1 - p)$ is `F.logsigmoid(-logits)`. And `validation_fraction=0` holds out no rows.
+# The **negative-only loss** trains on the one known fact and nothing else: push the absent label's probability $p$ down, with the loss $-\ln(1 - p)$. In wlkit a method is a class with a `loss`. This one borrows its settings, a linear model and SGD, from the method that we build below. In the code, `self.network_` is the model, and `loss` returns named terms, which are added up. Since $1 - p = \text{sigmoid}(-s)$, $\ln(1 - p)$ is `F.logsigmoid(-logits)`. And `validation_fraction=0` holds out no rows.
 #
 # **Predict, then run.** What will this model say of a new page?
 
@@ -72,7 +72,7 @@ on_pages = experiments.compare(models, pages, kind="absent", seeds=range(3))
 plots.comparison(on_pages, "average_precision", "mean_average_precision")
 
 # %% [markdown]
-# The pretence wins on both measures, though it stays well short of full labels. To see why it works we go back to the digit strips, whose labels you can check by eye.
+# GDF is better on both measures, though it stays well short of full labels. To see why it works we go back to the digit strips, whose labels you can check by eye.
 
 # %%
 data = wlkit.datasets.load("digits")
@@ -188,7 +188,7 @@ print(f"average precision:                   {wlkit.metrics.average_precision(te
 wlkit.course.diagram("corrections")
 
 # %% [markdown]
-# **CCMN** (Xie and Huang) sees the candidates as true labels with noise added: an absent label is wrongly left as a candidate with some chance $\rho$. It has no sigmoid, and pulls a score towards +1 or −1. So let $\ell_+ = (1 - s)^2$ be a score's loss if its label is present, and $\ell_- = (1 + s)^2$ if it is absent. A candidate pays $\ell_+$, and the named label pays
+# **CCMN** (Xie and Huang) sees the candidates as true labels with noise added: an absent label is wrongly left as a candidate with some probability $\rho$. It has no sigmoid, and pulls a score towards +1 or −1. So let $\ell_+ = (1 - s)^2$ be a score's loss if its label is present, and $\ell_- = (1 + s)^2$ if it is absent. A candidate pays $\ell_+$, and the named label pays
 #
 # $$\tilde{\ell} = \frac{\ell_- - \rho \ell_+}{1 - \rho}$$
 #
@@ -210,11 +210,11 @@ plots.comparison(results, "average_precision", "ranking_loss")
 # From nothing but "has no 4", both get more than half way from the floor to the ceiling. Their seeds overlap, so
 # the correction buys little in ranking here.
 #
-# **MAE** (mean absolute error) supposes that any non-empty set of candidates is equally likely to be the truth. A given candidate is then present with some chance $a$. Its error is $1 - p_j$ if it is present and $p_j$ if not, so the error to expect is
+# **MAE** (mean absolute error) supposes that any non-empty set of candidates is equally likely to be the truth. A given candidate is then present with some probability $a$. Its error is $1 - p_j$ if it is present and $p_j$ if not, so the error to expect is
 #
 # $$L_{\text{MAE}} = p_{\bar{y}} + \sum_{j \ne \bar{y}} \left[ a (1 - p_j) + (1 - a) p_j \right]$$
 #
-# Nine candidates have 511 non-empty sets, of which 256 hold a given one. So $a = 0.501$, and a candidate's slope, $1 - 2a$, is only $-0.002$. The named label's slope is 1. That is very nearly the careful plan with which we began.
+# Nine candidates have 511 non-empty sets, of which 256 hold a given one. So $a = 0.501$, and a candidate's slope, $1 - 2a$, is only $-0.002$. The named label's slope is 1. That is very nearly the negative-only loss with which we began.
 #
 # **L-UW** (Gao and Zhang, 2021; the name stands for its loss without weights) predicts which label will be *named*. In our reading for several labels, that chance is $q_j = \text{sigmoid}(1 - p_j)$, and
 #

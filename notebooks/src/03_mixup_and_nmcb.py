@@ -303,7 +303,7 @@ plots.matrices(
 )
 
 # %% [markdown]
-# Each cell is the difference from its column's mean. On the left is what "has no 2" really implies: no 2, and less chance of a 3. On the right, the layer has picked up the
+# Each cell is the difference from its column's mean. On the left is what "has no 2" really implies: no 2, and less probability of a 3. On the right, the layer has picked up the
 # diagonal and a trace of the rest, but look at the scale: it is over a hundred times smaller. The layer is trained only to
 # agree with the classifier, whose outputs are all near 0.9, so it says about 0.9 whatever it is given. A target that moves to
 # meet the prediction pulls on it only weakly.
@@ -311,7 +311,7 @@ plots.matrices(
 # ## The ablation, on real data
 #
 # An **ablation** removes one part at a time. With `correlation=False` the target is $\hat{y}'$ itself, and with `ramp=0` the term has its full weight from the start. GDF is NMCB with all four parts removed. We use *scene*: 2,407 landscape
-# photos, described by colour features, with 6 labels (Boutell, Luo, Shen and Brown, 2004). It downloads once.
+# images, described by colour features, with 6 labels (Boutell, Luo, Shen and Brown, 2004). It downloads once.
 #
 # The paper's own ablation reports that each added part helps, by between 0 and 0.02 in average precision. A last variant changes the base instead. It swaps GDF for lesson 02's **MAE**, which in effect only pushes the absent label down.
 #
@@ -368,16 +368,44 @@ plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 # protocols differ. The paper searches three learning rates, and we use one. We scale the columns, and choose the epoch by held-out weak labels
 # (lesson 02). The paper does not say how it chose, and its released code keeps the epoch that is best on the test fold.
 #
-# ## Where it fails
+# ## When does NMCB win?
 #
-# Mixup's argument is about sharp bends, and the linear model of the paper's tables cannot bend. To see smoothing we need
-# a network that memorises, and a plane to draw it on. That is the next lesson.
+# Mixup smooths sharp bends in the decision boundary, and a linear model cannot bend. So we now give both methods a network with three hidden layers, and train it until it memorises. The data are 400 noisy points on three circles, as in lesson 00.
+#
+# From that start we change one thing at a time: the number of points, the width of the network, the epochs, the labels for each point, and the noise. A point on the circles has one label, and a point on the *discs* has up to three.
+#
+# We try two versions of NMCB. One has the paper's settings. The other has a stronger consistency term (`beta=5`) and a fixed target (`correlation=False`). We chose the claims below on four seeds. The figure shows ten other seeds.
+#
+# **Predict, then run.** Will mixup help more when the noise is low, or when it is high?
+
+# %%
+regimes = experiments.recorded("regimes").query("paper == 'nmcb' and stage == 'confirm'")
+plots.gains(regimes, baseline="GDF")
+
+# %% [markdown]
+# A point above the line means that NMCB beat GDF. If its 95% interval crosses the line, the difference may be luck.
+#
+# - **With the paper's settings,** NMCB has no clear gain anywhere on the circles.
+# - **With the stronger term and a fixed target,** it wins when the network can memorise noise: with long training, and most of all with much noise.
+# - **With little noise or short training,** there is nothing to repair, and it gains nothing.
+#
+# Here is the clearest case on the circles, for you to run on four new seeds. It takes about twenty seconds.
+
+# %%
+noisy = experiments.boundary_study("repair", seeds=range(200, 204), noise=0.4)
+plots.curves(noisy, "accuracy", "length")
+
+# %% [markdown]
+# Both methods soon find the rings. Then GDF fits single points: its decision boundary grows longer, and its accuracy falls. NMCB's boundary stays shorter, and it loses less. (The *Bayes rule* is the best possible classifier.)
+#
+# So use NMCB when a flexible network overfits noisy data. But try weight decay and early stopping first. Lesson 04 lets you compare such remedies, and see the boundaries.
 #
 # ## Summary
 #
 # - NMCB is GDF plus a consistency term on mixed examples, phased in by a ramp.
 # - The term's target is learned, and in our runs it drifts towards the prediction, which weakens it.
 # - With a linear model we measure NMCB level with GDF; the paper reports gains of up to 0.02.
+# - With a network that memorises noise, a stronger NMCB beats GDF.
 # - Compare methods within a seed, and ask how the epoch was chosen.
 #
 # ## Check yourself

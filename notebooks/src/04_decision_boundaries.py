@@ -57,9 +57,9 @@ wlkit.course.diagram("playground")
 #
 # ## Why an absent label is enough
 #
-# Suppose that a point at $x$ is on circle $j$ with probability $\pi_j$, and the annotator picks uniformly among the other $K - 1$ circles. A label is named only if two things happen: the point is not on that circle, and the annotator then picks it. With $\pi = (0.6, 0.3, 0.1)$, the chances of being named are $(0.2, 0.35, 0.45)$.
+# Suppose that a point at $x$ is on circle $j$ with probability $\pi_j$, and the annotator picks uniformly among the other $K - 1$ circles. A label is named only if two things happen: the point is not on that circle, and the annotator then picks it. With $\pi = (0.6, 0.3, 0.1)$, the probabilities of being named are $(0.2, 0.35, 0.45)$.
 #
-# **Exercise.** What is the chance that each label is the one named as absent?
+# **Exercise.** What is the probability that each label is the one named as absent?
 
 
 # %% tags=["exercise"]

@@ -87,7 +87,7 @@ plots.strips(train.X[:8], captions)
 wlkit.course.diagram("pu")
 
 # %% [markdown]
-# Train an ordinary classifier to tell the positives from the unlabelled rows. It learns the chance of being *tagged*, which we call $q$. To be tagged, a label must be true and then be chosen:
+# Train an ordinary classifier to tell the positives from the unlabelled rows. It learns the probability of being *tagged*, which we call $q$. To be tagged, a label must be true and then be chosen:
 #
 # $$q(x) = P(\text{tagged} \mid x) = P(\text{true} \mid x) \cdot P(\text{chosen} \mid \text{true}, x)$$
 #
@@ -139,8 +139,8 @@ def assume_negative(logits, present):
 # %% [markdown]
 # ## What AN learns
 #
-# Cross-entropy is lowest when $p_j$ is the mean of its targets over examples that look alike. So AN does not learn the chance that $j$ is
-# present. It learns the chance that $j$ is the label that was *observed*, which we call $q_j$.
+# Cross-entropy is lowest when $p_j$ is the mean of its targets over examples that look alike. So AN does not learn the probability that $j$ is
+# present. It learns the probability that $j$ is the label that was *observed*, which we call $q_j$.
 #
 # **Exercise.** There are 10 labels, and strips of one kind always have the same 3. The annotator picks uniformly among them. What is
 # AN's best $p_j$ for one of the three?
@@ -292,7 +292,7 @@ pd.DataFrame(decisions).T.round(3)
 # %% [markdown]
 # ## Where it fails
 #
-# AN, AN-LS and WAN each learn an increasing function of $q_j$, the chance of being *tagged*. That serves as a stand-in for being present only if the annotator has no favourites.
+# AN, AN-LS and WAN each learn an increasing function of $q_j$, the probability of being *tagged*. That serves as a stand-in for being present only if the annotator has no favourites.
 #
 # **Predict, then run.** An annotator finds odd digits twenty times less striking than even ones. Will either repair help?
 

@@ -71,8 +71,8 @@ plots.curves(plain, "gap", "average_precision")
 #
 # ## A picture first
 #
-# Each label $j$ gets a **code** $z_j$ of its own: a short list of $k$ numbers that sums up the strip. The label's logit is a linear function of that code alone. A network, the **encoder**, maps each strip to a small
-# *cloud* of possible codes: a Gaussian with mean $\mu$ and standard deviation $\sigma$. In training the code is drawn at random from that cloud, so two strips whose clouds overlap cannot be told apart for sure. The **decoder** is the linear function that reads the code. Here is the path for one label; the box marked KL is the price, which we derive below.
+# Each label $j$ gets a **latent vector** $z_j$ of its own, also called its **code**: a short list of $k$ numbers that sums up the strip. The label's logit is a linear function of that code alone. A network, the **encoder**, maps each strip to a small
+# *cloud* of possible codes: a Gaussian with mean $\mu$ and standard deviation $\sigma$. Papers call it the **posterior**. In training the code is drawn at random from that cloud, so two strips whose clouds overlap cannot be told apart for sure. The **decoder** is the linear function that reads the code. Here is the path for one label; the box marked KL is the price, which we derive below.
 
 # %%
 wlkit.course.diagram("bottleneck")
@@ -170,7 +170,7 @@ print(f"I(z; x) = {about_input:.3f}, at most  {upper:6.3f} by the KL")
 #
 # $$I(z; l) \le I(z; y) + H(l) - H(y)$$
 #
-# Let the code be a fair coin. By its side, $y$ is on with chance 0 or 0.2, and $l$ with chance 0.1 or 0.9. The assumption holds, since "H given z" is larger for $l$. The conclusion does not, since "I with z" is larger for $l$ too.
+# Let the code be a fair coin. By its side, $y$ is on with probability 0 or 0.2, and $l$ with probability 0.1 or 0.9. The assumption holds, since "H given z" is larger for $l$. The conclusion does not, since "I with z" is larger for $l$ too.
 
 # %%
 entropies = {}
@@ -313,7 +313,7 @@ experiments.summary(stages, by=["epoch", "method"]).unstack("epoch")
 
 # %% [markdown]
 # The default changes nothing: its gap is that of β = 0. Both memorise faster than plain AN, whose network has one layer fewer. A β of 1 only brings the gap back to about AN's, and its test score slips the furthest from its peak. Neither β slips less than β = 0. On these data we find that the bottleneck compresses without protecting.
-# The MIME paper varies β from $10^{-5}$ to 0.1 on photos and reports that its score moves by under two points, which agrees.
+# The MIME paper varies β from $10^{-5}$ to 0.1 on images and reports that its score moves by under two points, which agrees.
 #
 # ## Where it fails
 #

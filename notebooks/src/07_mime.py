@@ -184,7 +184,7 @@ def mime_from_scratch(x, present, threshold=0.8, k=16):
     w, b = (torch.empty(shape).uniform_(-0.25, 0.25).requires_grad_() for shape in ((10, k), 10))
     optimizer = torch.optim.Adam([*hidden.parameters(), *encoder.parameters(), w, b], lr=0.003)
 
-    def clouds(x):
+    def posterior(x):
         mean, log_variance = encoder(hidden(x)).view(-1, 2, 10, k).unbind(dim=1)
         return torch.distributions.Normal(mean, (log_variance / 2).exp())
 
@@ -194,16 +194,16 @@ def mime_from_scratch(x, present, threshold=0.8, k=16):
     targets, prior = present.clone(), torch.distributions.Normal(0.0, 1.0)
     for epoch in range(1, 11):
         for rows in torch.randperm(len(x)).split(64):
-            cloud = clouds(x[rows])
-            logits = decode(cloud.rsample())  # rsample draws a code in lesson 06's way
-            price = torch.distributions.kl_divergence(cloud, prior).mean()
-            loss = F.binary_cross_entropy_with_logits(logits, targets[rows]) + 0.001 * price
+            latent = posterior(x[rows])
+            logits = decode(latent.rsample())  # rsample draws a code in lesson 06's way
+            kl = torch.distributions.kl_divergence(latent, prior).mean()
+            loss = F.binary_cross_entropy_with_logits(logits, targets[rows]) + 0.001 * kl
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
         if epoch >= 2:  # the warm-up is over
-            targets[decode(clouds(x).mean).sigmoid() > threshold] = 1
-    return targets.numpy(), lambda x: decode(clouds(x).mean).detach().numpy()
+            targets[decode(posterior(x).mean).sigmoid() > threshold] = 1
+    return targets.numpy(), lambda x: decode(posterior(x).mean).detach().numpy()
 
 
 # %% [markdown]
@@ -263,7 +263,7 @@ wlkit.widgets.promotion_explorer(study)
 # false promotions pile up, and since none is ever withdrawn, that share turns upwards again.
 #
 # The gain is in the *decisions* at 0.5: with a low enough threshold recall rises a great deal, while average precision hardly moves. AN's ranking was good
-# already. What promotion mends is the probability that true labels had to share, which WAN also mends, by a simpler route (lesson 05).
+# already. Pseudo-labelling corrects AN's underestimated probabilities. WAN does that too, in a simpler way (lesson 05).
 #
 # That used the quick settings. A recorded run has the defaults, at the epoch kept by weak labels, over five seeds. `precision` is the share of promotions that are true, and `hidden_recall` the share of the hidden
 # training labels that get a probability above 0.5.
@@ -309,7 +309,7 @@ plots.comparison(on_reports, "F1_at_0.5", "average_precision")
 # %% [markdown]
 # The picture is the same. Promotion at 0.5 wins back most of the F1 that AN loses, and does not improve the ranking. WAN's F1 is as high or higher, with no promotions. On the stand-in digits it also ranks better, with this small network.
 #
-# The paper's second claim is about ranking. On *scene*, 2,407 landscape photos with 6 labels (Boutell, Luo, Shen and Brown, 2004), it reports an average precision of 0.824 for MIME and 0.694 for AN. Here is a recorded run over ten splits, in which both have the same hidden layer and their default settings.
+# The paper's second claim is about ranking. On *scene*, 2,407 landscape images with 6 labels (Boutell, Luo, Shen and Brown, 2004), it reports an average precision of 0.824 for MIME and 0.694 for AN. Here is a recorded run over ten splits, in which both have the same hidden layer and their default settings.
 
 # %%
 results = experiments.recorded("defaults").query("dataset == 'scene'")
@@ -323,9 +323,39 @@ plots.comparison(
 # Our MIME is above its published figure on scene. So is our AN, by much more, and the two are level. Both are at the ceiling, so there is no room for a lead. The paper does not say which network its
 # baselines had on these tables of features, so we cannot tell where the difference arises. When you test a new method, give the baseline the same care.
 #
+# ## When does MIME win?
+#
+# To find out, we go back to the three overlapping discs of lesson 04, where a point has up to three labels. We start from its preset **Promotion**, and change one thing at a time: the number of points, the width of the network, the epochs, the labels for each point, and the noise. A point on the *circles* has only one label.
+#
+# Accuracy is the share of points with every label right, so it depends on the decision rule. We try two rules, each for both methods. One predicts the labels with $p$ above 0.5. The other is the default: it predicts those in the upper half of the point's range of probabilities.
+#
+# We chose the claims below on four seeds. The figure shows ten other seeds.
+#
+# **Predict, then run.** Will MIME gain more when the noise is low, or when it is high?
+
+# %%
+regimes = experiments.recorded("regimes").query("paper == 'mime' and stage == 'confirm'")
+plots.gains(regimes, baseline="AN")
+
+# %% [markdown]
+# A point above the line means that MIME beat AN. If its 95% interval crosses the line, the difference may be luck.
+#
+# - **MIME wins when labels overlap and the noise is low.** Then its confident predictions are right, and they are labels that AN leaves out. The gain is much larger under the rule of 0.5.
+# - **It gains nothing, or loses, when its pseudo-labels are wrong.** That happens with much noise, with very few points, or with only one true label.
+# - **Long training costs it its lead,** because wrong pseudo-labels accumulate. With 20 epochs, the warm-up of 30 has not ended, so nothing is promoted.
+#
+# Here is the clearest case, with no noise, for you to run on five new seeds.
+
+# %%
+clean_discs = experiments.boundary_study("promotion", seeds=range(200, 205), noise=0.0)
+plots.curves(clean_discs, "accuracy")
+
+# %% [markdown]
+# The two methods are alike until the warm-up ends at epoch 30. Then MIME's accuracy climbs, and AN's does not. This is under the rule of 0.5.
+#
 # ## Where it fails
 #
-# A photo in scene has 1.07 labels on average, so almost nothing is hidden. The updater does not know that.
+# An image in scene has 1.07 labels on average, so almost nothing is hidden. The updater does not know that.
 
 # %%
 real = wlkit.datasets.load("scene", fallback="digits").take(slice(2407))
@@ -344,6 +374,7 @@ experiments.summary(
 # - MIME is assume-negative training behind a bottleneck, against targets that it improves after each epoch.
 # - The paper's gain in score is the logit, so the rule is a threshold on confidence.
 # - Promotion raises recall much more than it improves ranking, and a false promotion is permanent.
+# - MIME wins when examples have several labels, the noise is low, and you need yes/no predictions.
 # - With the same hidden layer, we find AN level with MIME in average precision.
 #
 # ## Check yourself

@@ -25,7 +25,7 @@ except ModuleNotFoundError:
 
 # %% [markdown]
 # Here is a problem small enough to solve exactly. The input $x$ is a whole number from 0 to 49, and each of $c = 3$ labels is present from some threshold
-# upwards. We corrupt the labels by flipping each with some chance, and let the learner choose the thresholds that make the fewest mistakes on them. That
+# upwards. We corrupt the labels by flipping each with some probability, and let the learner choose the thresholds that make the fewest mistakes on them. That
 # learner is called **ERM**, for empirical risk minimisation. Its **risk** is its Hamming loss against the truth: the share of labels that it gets wrong.
 
 # %%
@@ -54,7 +54,7 @@ noisy = risk_curves([10, 25, 40], flips)
 plots.curves(noisy, "risk", x="examples", log_x=True)
 
 # %% [markdown]
-# More examples do make up for noise, even a great deal of it. But with too much noise, more examples make things worse. The MIME paper has two theorems about when learning succeeds. Both join lesson 08's count of the rules to a chance that falls exponentially.
+# More examples do make up for noise, even a great deal of it. But with too much noise, more examples make things worse. The MIME paper has two theorems about when learning succeeds. Both join lesson 08's count of the rules to a probability that falls exponentially.
 
 # %%
 wlkit.course.diagram("learnability")
@@ -64,20 +64,20 @@ wlkit.course.diagram("learnability")
 #
 # Write $y$ for an example's true labels, $\gamma$ for its one observed positive, and $l$ for its **pseudo-labels**: the targets that we train on, however they were made. Below, read sup as "the largest" and inf as "the smallest".
 #
-# The **unreliability** is the largest chance that a pseudo-label is wrong, over every possible example and label (the paper's Eq. 5):
+# The **unreliability** is the largest probability that a pseudo-label is wrong, over every possible example and label (the paper's Eq. 5):
 #
 # $$\xi = \sup_{x, y, j} P(l_j \ne y_j \mid x, y)$$
 #
-# The **sampling floor** is the smallest chance that a present label is the observed one (Eq. 6). It has nothing to do with the promotion threshold, which the paper also calls $\tau$.
+# The **sampling floor** is the smallest probability that a present label is the observed one (Eq. 6). It has nothing to do with the promotion threshold, which the paper also calls $\tau$.
 #
 # $$\tau = \inf_{x, y, j : y_j = 1} P(\gamma = j \mid x, y)$$
 #
-# Both are worst cases. (The conditioning on $x$ and $y$ is our reading of the paper's notation.) One unlucky kind of example decides them. Suppose that there are two kinds of photo, and that we take the tag as the only pseudo-label:
+# Both are worst cases. (The conditioning on $x$ and $y$ is our reading of the paper's notation.) One unlucky kind of example decides them. Suppose that there are two kinds of image, and that we take the tag as the only pseudo-label:
 #
 # | The truth | Tagged "horse" | Tagged "person" | The likeliest wrong pseudo-label |
 # |---|---|---|---|
 # | a person | never | always | none |
-# | a person and a horse | 0.9 | 0.1 | "no person", with chance 0.9 |
+# | a person and a horse | 0.9 | 0.1 | "no person", with probability 0.9 |
 #
 # Then $\tau = 0.1$ and $\xi = 0.9$, however rare the riders are.
 #
@@ -109,7 +109,7 @@ wlkit.check("largest_tau", largest_tau)
 
 # %% tags=["solution"]
 # @title Solution
-# Four labels share a chance of 1, so the least of them has at most a quarter. Uniform choice attains it.
+# Four labels share a probability of 1, so the least of them has at most a quarter. Uniform choice attains it.
 largest_tau = 1 / 4
 
 # %% [markdown]
@@ -130,7 +130,7 @@ conditions.round(3)
 #
 # ## The theorems, as the paper states them
 #
-# Let the class have Natarajan dimension $d$. Fix a risk $\epsilon$ that counts as failure, and a chance $\delta$ of failure that we accept.
+# Let the class have Natarajan dimension $d$. Fix a risk $\epsilon$ that counts as failure, and a probability $\delta$ of failure that we accept.
 #
 # > **Theorem 4.1.** Suppose that $\xi$ is below 1, and let $\theta = c \ln(2 / (1 + \xi))$. With more than $n_0$ examples, ERM's risk is below $\epsilon$ with probability at least $1 - \delta$.
 # >
@@ -144,10 +144,10 @@ conditions.round(3)
 #
 # ## The proof in three pictures
 #
-# Call a hypothesis *bad* if its risk is at least $\epsilon$. The proof bounds the chance that some bad hypothesis **matches every pseudo-label** of the training sample. Remember those words.
+# Call a hypothesis *bad* if its risk is at least $\epsilon$. The proof bounds the probability that some bad hypothesis **matches every pseudo-label** of the training sample. Remember those words.
 #
 # **1. The second sample.** True risk involves infinitely many points. So imagine a second sample of the same size. A bad $h$ will probably be wrong on at least a share
-# $\epsilon / 2$ of it, since its mistakes there average at least $\epsilon$. With enough examples that happens at least half of the time. So the picture below has at least half the chance of a failure, and we can bound its chance and double it.
+# $\epsilon / 2$ of it, since its mistakes there average at least $\epsilon$. With enough examples that happens at least half of the time. So the picture below has at least half the probability of a failure, and we can bound its probability and double it.
 #
 # Each dot is one label of one example, and a cross is a mistake against the truth. A cross in the top row would go unnoticed if its pseudo-label were wrong too. Here we draw none.
 
@@ -170,12 +170,12 @@ plots.two_samples(
 )
 
 # %% [markdown]
-# For $h$ still to match every pseudo-label, each of its mistakes must either stay below (chance $1/2$), or move up and be hidden by a pseudo-label that is wrong too (chance at most
-# $\xi / 2$). Together that is at most $(1 + \xi) / 2$ for each mistake. The $n$ examples have $nc$ labels, so there are at least $nc\epsilon / 2$ mistakes. Multiply their chances, and write $a^b$ as $e^{b \ln a}$:
+# For $h$ still to match every pseudo-label, each of its mistakes must either stay below (probability $1/2$), or move up and be hidden by a pseudo-label that is wrong too (probability at most
+# $\xi / 2$). Together that is at most $(1 + \xi) / 2$ for each mistake. The $n$ examples have $nc$ labels, so there are at least $nc\epsilon / 2$ mistakes. Multiply their probabilities, and write $a^b$ as $e^{b \ln a}$:
 #
 # $$\left( \frac{1 + \xi}{2} \right)^{nc\epsilon / 2} = e^{-n \theta \epsilon / 2}$$
 #
-# That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with chance $\tau$, so $1 - \tau$ takes the place of $\xi$. The factor $c$ counts an example's labels as if each were swapped
+# That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with probability $\tau$, so $1 - \tau$ takes the place of $\xi$. The factor $c$ counts an example's labels as if each were swapped
 # on its own. They move together, so we find that factor unjustified (exercise 3 at the end). A quick check, with the six mistakes above:
 
 # %%
@@ -185,8 +185,8 @@ survives = (~moves_up | is_hidden).all(axis=1).mean()
 print(f"simulated {survives:.3f}, formula {((1 + xi) / 2) ** 6:.3f}")
 
 # %% [markdown]
-# **3. The union bound.** That was one hypothesis. The chance that *any* does it is at most the sum of their chances. And only their labellings of the $2n$ points matter, of which
-# lesson 08 allows $(2n)^d c^{2cd}$. With the factor of 2 from step 1, the chance of failure is at most
+# **3. The union bound.** That was one hypothesis. The probability that *any* does it is at most the sum of their probabilities. And only their labellings of the $2n$ points matter, of which
+# lesson 08 allows $(2n)^d c^{2cd}$. With the factor of 2 from step 1, the probability of failure is at most
 #
 # $$B(n) = 2 \cdot (2n)^d c^{2cd} \cdot e^{-n \theta \epsilon / 2}$$
 
@@ -228,7 +228,7 @@ def n_zero(theta, c, d, epsilon, delta):
 # %% [markdown]
 # ## Testing it
 #
-# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with chance $\xi$, as above, and ERM breaks ties in the worst way. In the second,
+# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with probability $\xi$, as above, and ERM breaks ties in the worst way. In the second,
 # the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. (That learner is not ERM; we try ERM later.) The black points are medians of three seeds, recorded by
 # `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
 #
@@ -245,7 +245,7 @@ wlkit.widgets.sample_complexity_explorer()
 #
 # ### A label that is never sampled
 #
-# The thresholds are now 0, 15 and 30, so the first label is always present. Each of the others, when present, is the observed one with chance $\tau$, and otherwise the first is. The learner puts each threshold at the lowest positive that it has seen.
+# The thresholds are now 0, 15 and 30, so the first label is always present. Each of the others, when present, is the observed one with probability $\tau$, and otherwise the first is. The learner puts each threshold at the lowest positive that it has seen.
 #
 # **Predict, then run.** What does its risk tend to if the last two labels are never the observed one?
 
@@ -266,8 +266,8 @@ plots.curves(sampled, "risk", x="examples", log_x=True)
 #
 # The proof is about hypotheses that match *every* pseudo-label. The theorem is about ERM. Under noise usually no hypothesis matches them all, not even the truth, and the proof then says nothing of which one ERM picks.
 #
-# The smallest example has one input, with $y = (1, 0)$, and two hypotheses, $(1, 0)$ and $(1, 1)$. So $c = 2$ and $d = 1$. The first label is observed, and the second pseudo-label is flipped with chance $\xi$. ERM is a
-# majority vote, and if the vote is wrong its risk is 0.5. We take $\epsilon = 0.25$, $\delta = 0.05$, and the first odd $n$ above $n_0$. The vote fails if more than half of the $n$ labels are flipped, and `binom.sf` gives the exact chance of that.
+# The smallest example has one input, with $y = (1, 0)$, and two hypotheses, $(1, 0)$ and $(1, 1)$. So $c = 2$ and $d = 1$. The first label is observed, and the second pseudo-label is flipped with probability $\xi$. ERM is a
+# majority vote, and if the vote is wrong its risk is 0.5. We take $\epsilon = 0.25$, $\delta = 0.05$, and the first odd $n$ above $n_0$. The vote fails if more than half of the $n$ labels are flipped, and `binom.sf` gives the exact probability of that.
 
 # %%
 votes = {}
@@ -292,7 +292,7 @@ votes.round(3)
 #
 # ### 2. Predicting every label
 #
-# Theorem 4.2's proof gives each mistake a chance $\tau$ of being exposed by the observed positive. But that can expose only a *missed* label. A hypothesis that says yes to everything never contradicts it.
+# Theorem 4.2's proof gives each mistake a probability $\tau$ of being exposed by the observed positive. But that can expose only a *missed* label. A hypothesis that says yes to everything never contradicts it.
 #
 # In the two-hypothesis example $\tau = 1$, the best possible. Let every pseudo-label be $(1, 1)$, which the theorem allows, since it asks nothing of $\xi$. ERM then returns $(1, 1)$ at every $n$. With a fair coin for the
 # second pseudo-label it does so half of the time.
@@ -351,12 +351,12 @@ wlkit.course.quiz("09")
 #
 # 1. Show that the two theorems have the same $\theta$ for assume-negative pseudo-labels. If some example has two labels, what can you say of $\xi$?
 # 2. For a small $\tau$, show that $\theta$ is about $c \tau / 2$. How does $n_0$ change if the rarest choice becomes ten times rarer?
-# 3. The swaps treat an example's $c$ labels as independent dots. Take $c = 20$, $\xi = 0$, a truth with one positive, and a class of the truth and one rival that is wrong on *all* labels for a tenth of the inputs. With $d = 1$, $\epsilon = 0.1$ and $\delta = 10^{-30}$, $n_0$ is 551. What is the chance that the rival survives 552 examples? Compare it with $\delta$.
+# 3. The swaps treat an example's $c$ labels as independent dots. Take $c = 20$, $\xi = 0$, a truth with one positive, and a class of the truth and one rival that is wrong on *all* labels for a tenth of the inputs. With $d = 1$, $\epsilon = 0.1$ and $\delta = 10^{-30}$, $n_0$ is 551. What is the probability that the rival survives 552 examples? Compare it with $\delta$.
 # 4. Measure the need with `experiments.need_study("unreliability", [0.40, 0.45, 0.475, 0.4875])`. Which power of $1 - 2\xi$ does it follow? Compare `our_erm_size`.
 #
 # <details><summary>Answers and marking guides</summary>
 #
-# 1. With $\xi = 1 - \tau$ we get $1 + \xi = 2 - \tau$. Two labels share a chance of 1, so $\tau \le 1/2$ and $\xi \ge 1/2$: assume-negative labels are already outside the range in which ERM is safe.
+# 1. With $\xi = 1 - \tau$ we get $1 + \xi = 2 - \tau$. Two labels share a probability of 1, so $\tau \le 1/2$ and $\xi \ge 1/2$: assume-negative labels are already outside the range in which ERM is safe.
 # 2. $\theta = -c \ln(1 - \tau / 2)$, which is about $c \tau / 2$. The factor in front of $n_0$ grows tenfold and the logarithm inside a little, so $n_0$ grows a little more than tenfold.
 # 3. It survives if no example falls in that tenth: $0.9^{552} = 5.5 \times 10^{-26}$, which is above $\delta$. So the factor $c$ in $\theta$ is not justified. Here the slack in $n_0$ hides this at an ordinary $\delta$, though with hundreds of labels it need not. Our first two bounds have no such factor.
 # 4. The need grows about fourfold each time that $1 - 2\xi$ is halved, so the power is $-2$. `our_erm_size` has the same power, since $1 - 2 \sqrt{\xi (1 - \xi)}$ is close to $(1 - 2\xi)^2 / 2$ near one half. Look for a plot with two logarithmic axes, and the remark that $n_0$ hardly moves over this range.

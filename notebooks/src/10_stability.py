@@ -161,7 +161,7 @@ wlkit.widgets.stability_explorer()
 #
 # Being under $M$ is a low bar. Take a problem of the size of lesson 07's safety reports, tmc2007, with 22 labels and 28,596 examples. Suppose that each example has two labels, fixed by $x$, and that all labels are equally common.
 #
-# If a target is 0 with chance $q$, the lowest cross-entropy for it is the entropy of $(q, 1 - q)$. To a model that knows nothing, each of the $K$ labels is the absent one with chance $1/K$. To one that knows everything, two labels never are, and the rest have $q = 1/(K - 2)$.
+# If a target is 0 with probability $q$, the lowest cross-entropy for it is the entropy of $(q, 1 - q)$. To a model that knows nothing, each of the $K$ labels is the absent one with probability $1/K$. To one that knows everything, two labels never are, and the rest have $q = 1/(K - 2)$.
 #
 # **Predict, then run.** How does the bound for a *perfectly* stable learner compare with all that there is to learn?
 

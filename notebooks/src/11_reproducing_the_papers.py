@@ -86,7 +86,7 @@ def reported(test_scores, criterion):
 # ## A small run, live
 #
 # `experiments.reproduce` follows a paper's protocol. All methods share the splits and the weak labels, and each run reports all three choices. This is a
-# quick trial on made data; in a terminal it is `wlkit reproduce nmcb --quick`.
+# quick trial on synthetic data; in a terminal it is `wlkit reproduce nmcb --quick`.
 #
 # The rows are split into equal **folds**, and each fold in turn is the test set. A cell of the table is the mean ± the standard deviation over the folds. A dot marks a method that NMCB beats by a **paired t-test**. That takes the two methods' difference in each fold, and divides the mean difference by its *standard error*: the differences' standard deviation, over the root of their number. Differences of 0.02, 0.03 and 0.01 have a mean of 0.02 and a standard error of $0.01 / \sqrt{3}$, so $t = 3.5$. With three folds, luck alone gives so large a $t$ about one time in fourteen, and a dot needs one in twenty.
 
@@ -180,7 +180,7 @@ comparison.unstack("dataset").swaplevel(axis=1).sort_index(axis=1).round(3)
 
 # %% [markdown]
 # They do. On scene and rcv1subset1 our AN is over 0.1 above its published figure, while MIME moves much less. In the paper MIME leads on all three sets; in our runs plain AN is level
-# with it on each. (On scene both are level with the ceiling too, since one tag is nearly a photo's whole truth.) The paper does not describe its baselines' network on these sets, so we cannot say why its figures for them are lower.
+# with it on each. (On scene both are level with the ceiling too, since one tag is nearly an image's whole truth.) The paper does not describe its baselines' network on these sets, so we cannot say why its figures for them are lower.
 #
 # ## Where it fails
 #

@@ -26,7 +26,7 @@ except ModuleNotFoundError:
 # %% [markdown]
 # ## Probabilities that are not probabilities
 #
-# A strip has about two of the ten digits. So if a model's ten outputs are the chances that each digit is there, they should add up to about two. We try AN on one present label a strip, and GDF on one absent label, and beside each this lesson's method.
+# A strip has about two of the ten digits. So if a model's ten outputs are the probabilities that each digit is there, they should add up to about two. We try AN on one present label a strip, and GDF on one absent label, and beside each this lesson's method.
 
 # %%
 from dataclasses import replace
@@ -78,12 +78,12 @@ plots.bars(pd.DataFrame(heard), "probability that the label…")
 # %% [markdown]
 # A present tag points at the few likely labels. An absent tag is spread over all the unlikely ones, so the more labels there are, the less it teaches.
 #
-# Here is where those proportions come from. Let every row have exactly $m$ of the $K$ labels. To be named, label $j$ must be true, which has chance $p_j$, and must then be picked from the $m$, which has chance $1/m$. That makes $p_j / m$. And $m = \sum_k p_k$, since the chances of the labels add up to their expected number.
+# Here is where those proportions come from. Let every row have exactly $m$ of the $K$ labels. To be named, label $j$ must be true, which has probability $p_j$, and must then be picked from the $m$, which has probability $1/m$. That makes $p_j / m$. And $m = \sum_k p_k$, since the probabilities of the labels add up to their expected number.
 # The same steps with the $K - m$ false labels give the other kind:
 #
 # $$P(j \text{ is named as present} \mid x) = \frac{p_j}{\sum_k p_k}, \qquad P(j \text{ is named as absent} \mid x) = \frac{1 - p_j}{\sum_k (1 - p_k)}$$
 #
-# In the picture the $p_k$ add up to 2, so B is named as present with chance $0.6 / 2 = 0.3$. The $1 - p_k$ add up to 3, so it is named as absent with chance $0.4 / 3 = 0.13$.
+# In the picture the $p_k$ add up to 2, so B is named as present with probability $0.6 / 2 = 0.3$. The $1 - p_k$ add up to 3, so it is named as absent with probability $0.4 / 3 = 0.13$.
 #
 # When $m$ varies among rows that look alike, this is an approximation. Now let a network give $p = \text{sigmoid}(s)$, and minimise minus the log of that probability. It is plain maximum likelihood,
 # and we claim no novelty for it: learning through a model of how the labels were corrupted is a standard way to handle label noise.
@@ -149,7 +149,7 @@ plots.comparison(crossed)
 # No representation suits all data, so it has to be chosen, and weak labels are all that we have to choose by.
 #
 # That is what `AutoLearner` does. It fits this likelihood on four representations, each at several strengths of weight decay. They are the *columns* as they are; their principal *directions*; and two *kernels*, which describe a row by its likeness to other rows, in angle or in distance. For present labels it also tries a second annotator, who *notices* each true label
-# with a fixed chance $c$, so that label $j$ is tagged with chance $c p_j$, whatever the others are. It judges each model by **cross-validation**: it fits on most of the rows, scores the weak labels of the rest, and repeats that until every row has been scored. Then it averages the useful models.
+# with a fixed probability $c$, so that label $j$ is tagged with probability $c p_j$, whatever the others are. It judges each model by **cross-validation**: it fits on most of the rows, scores the weak labels of the rest, and repeats that until every row has been scored. Then it averages the useful models.
 
 # %%
 wlkit.course.diagram("auto")
@@ -175,12 +175,12 @@ beside.rename(index={"nmcb": "one absent", "mime": "one present"}).round(3)
 #
 # A quantity is **identifiable** if unlimited data would settle it. To show that one is not, find two worlds that differ in it and give the same data.
 #
-# **Exercise.** Given the label sets that a row may have, and their chances, compute exactly how often each label is named as present. If half of the rows are {A} and half are {A, B}, A is named with chance $0.5 + 0.5 / 2 = 0.75$.
+# **Exercise.** Given the label sets that a row may have, and their probabilities, compute exactly how often each label is named as present. If half of the rows are {A} and half are {A, B}, A is named with probability $0.5 + 0.5 / 2 = 0.75$.
 
 
 # %% tags=["exercise"]
 def tag_chances(sets, chances):
-    """`sets` is an array of 0 and 1 with a row for each set. Give a chance for each label."""
+    """`sets` is an array of 0 and 1 with a row for each set. Give a probability for each label."""
     return ...
 
 
@@ -300,8 +300,8 @@ wlkit.course.quiz("12")
 # <details><summary>Answers and marking guides</summary>
 #
 # 1. For very negative $s$, $\text{sigmoid}(s) \approx e^s$, so $p_j / \sum_k p_k \approx e^{s_j} / \sum_k e^{s_k}$.
-# 2. Yes. By symmetry each label is named with chance 1/3 in both.
-# 3. The chance of tag $j$ becomes $w_j p_j / \sum_k w_k p_k$, so add $\ln w_j$ to $\ln p_j$ before the softmax. Full marks for keeping the term for the cardinality, and for measuring the recall of the digits 5 to 9 again. The repair is partial, since the formula is approximate when a row's label set is uncertain.
+# 2. Yes. By symmetry each label is named with probability 1/3 in both.
+# 3. The probability of tag $j$ becomes $w_j p_j / \sum_k w_k p_k$, so add $\ln w_j$ to $\ln p_j$ before the softmax. Full marks for keeping the term for the cardinality, and for measuring the recall of the digits 5 to 9 again. The repair is partial, since the formula is approximate when a row's label set is uncertain.
 # 4. Look for a sweep over the prices, with several seeds. A rough check: among ten labels of which two are true, a present tag narrows the choice by $\ln(10 / 2)$ and an absent one by $\ln(10 / 8)$, a seventh as much. So expect a present label to have to cost several times its 3 seconds.
 #
 # </details>

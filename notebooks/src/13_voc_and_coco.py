@@ -6,7 +6,7 @@
 # | | |
 # |---|---|
 # | You will | go from cached features on a laptop to a full GPU run, and inspect what MIME finds in pictures |
-# | You need | lessons 07 and 11, and for photos the packages timm and torchvision (Colab has them) |
+# | You need | lessons 07 and 11, and for images the packages timm and torchvision (Colab has them) |
 # | Time | 60 minutes |
 
 # %% tags=["setup"]
@@ -29,7 +29,7 @@ except ModuleNotFoundError:
 # | Tier | Trains | Needs |
 # |---|---|---|
 # | `"recorded"` | a tiny network, on 1,000 made-up drawings | about a minute, offline |
-# | `"frozen"` | small networks on a pretrained ResNet-18's features of 1,000 VOC2007 photos | a download of 1 GB, once; then about two minutes on two cores |
+# | `"frozen"` | small networks on a pretrained ResNet-18's features of 1,000 VOC2007 images | a download of 1 GB, once; then about two minutes on two cores |
 #
 # The text describes the first tier's figures.
 
@@ -39,7 +39,7 @@ TIER = "recorded"
 # %% [markdown]
 # ## A rider, tagged "horse"
 #
-# Here are pictures that hold both a person and a horse, each with one true label drawn as its tag. They are photos from PASCAL VOC2007 (Everingham and others, 2010) if that set is on your computer, and our own drawings if not.
+# Here are pictures that hold both a person and a horse, each with one true label drawn as its tag. They are images from PASCAL VOC2007 (Everingham and others, 2010) if that set is on your computer, and our own drawings if not.
 
 # %%
 import numpy as np
@@ -117,7 +117,7 @@ plots.comparison(found, *found.columns[1:])
 # %% [markdown]
 # AN hardly ever says both. MIME does so several times as often, though how often depends greatly on the seed. Their mAP is much closer (note the axis). That measure ranks the pictures for each label, and needs no yes or no: it takes each label's average precision, and then the mean over the labels. From here on we look at the last of the MIME models.
 #
-# A mean hides the labels that fail. A label's floor is its share of the photos, which is the precision of a random ranking.
+# A mean hides the labels that fail. A label's floor is its share of the images, which is the precision of a random ranking.
 
 # %%
 per_class = pd.DataFrame(
@@ -135,7 +135,7 @@ plots.bars(per_class, "the label's term of mAP")
 
 # %% tags=["exercise"]
 def share_right(pseudo, given, truth):
-    """Three arrays of 0 and 1, of shape (photos, labels). `pseudo` includes the given labels."""
+    """Three arrays of 0 and 1, of shape (images, labels). `pseudo` includes the given labels."""
     return ...
 
 
@@ -246,7 +246,7 @@ plots.attention(busy.X, maps, busy.Y)
 #
 # ## What frozen features reach
 #
-# Now recorded runs on all of VOC2007: 9,963 photos and 20 labels. The backbone is a ResNet-50, trained beforehand on the ImageNet photos and then frozen. It turns each photo into 2,048 numbers. We compute those once, and then photos are
+# Now recorded runs on all of VOC2007: 9,963 images and 20 labels. The backbone is a ResNet-50, trained beforehand on the ImageNet images and then frozen. It turns each image into 2,048 numbers. We compute those once, and then images are
 # just another table. Here is every single-positive method on that table, over three seeds, with no clean label in any choice. Lesson 11 introduced EM-APL and SMILE. **LAGC** is new, and makes two altered copies of an example agree.
 
 
@@ -261,12 +261,12 @@ present = weak_choice("voc-mime-frozen")["mean_average_precision"].agg(["mean", 
 present.round(3)
 
 # %% [markdown]
-# The measure is mAP. `frequency` is the floor (all its photos tie, so its mAP is the labels' mean frequency) and `supervised` the ceiling.
-# Every method is within 0.02 of the ceiling, and plain AN is level with MIME. A VOC photo has only 1.4 labels on average, so one tag hides little, and the features do the rest.
+# The measure is mAP. `frequency` is the floor (all its images tie, so its mAP is the labels' mean frequency) and `supervised` the ceiling.
+# Every method is within 0.02 of the ceiling, and plain AN is level with MIME. A VOC image has only 1.4 labels on average, so one tag hides little, and the features do the rest.
 #
-# Now one absent label a photo, measured as the NMCB paper does, by ranking the labels within each photo.
+# Now one absent label an image, measured as the NMCB paper does, by ranking the labels within each image.
 #
-# **Predict, then run.** "Person" is in two photos out of five. A model always ranks it first. How often is its top label wrong? That is its one-error (lesson 01).
+# **Predict, then run.** "Person" is in two images out of five. A model always ranks it first. How often is its top label wrong? That is its one-error (lesson 01).
 
 # %%
 measures = ["average_precision", "ranking_loss", "one_error", "coverage"]
@@ -282,14 +282,14 @@ absent = pd.concat([pd.DataFrame(beside).T, ours.set_axis(ours.index.map(", ".jo
 absent.round(3)
 
 # %% [markdown]
-# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the photo. (It counts present tags. Absent ones give a noisier order, and the row below it.) The published row is within 0.015 of the floor on all four measures. The paper fine-tunes a ResNet-18
+# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the image. (It counts present tags. Absent ones give a noisier order, and the row below it.) The published row is within 0.015 of the floor on all four measures. The paper fine-tunes a ResNet-18
 # and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far above the floor. This is why every table needs a floor.
 #
 # For NMCB, the epoch that the weak labels choose is a little better than the last one. It is chosen by only five hundred held-out absent labels, so it is still far from the best possible choice.
 #
 # ## The full runs
 #
-# Fine-tuning changes the backbone too. We have recorded it only at a size for two CPU cores: ResNet-18, 96 pixels, two to four epochs and one seed. It shows that the machinery learns, and ranks no methods. This table is average precision within each photo, and not mAP.
+# Fine-tuning changes the backbone too. We have recorded it only at a size for two CPU cores: ResNet-18, 96 pixels, two to four epochs and one seed. It shows that the machinery learns, and ranks no methods. This table is average precision within each image, and not mAP.
 
 # %%
 small = {
@@ -300,8 +300,8 @@ small = pd.concat(small, names=["protocol"]).to_frame()
 small.round(3)
 
 # %% [markdown]
-# The papers' own recipe is larger: a ResNet-50 at 448 pixels, starting from the ImageNet weights that they used. We could afford it on a CPU only by shrinking the photos to 64 pixels.
-# Does fine-tuning then beat the same backbone, frozen, on the same small photos? The fine-tuned rows are one seed each.
+# The papers' own recipe is larger: a ResNet-50 at 448 pixels, starting from the ImageNet weights that they used. We could afford it on a CPU only by shrinking the images to 64 pixels.
+# Does fine-tuning then beat the same backbone, frozen, on the same small images? The fine-tuned rows are one seed each.
 
 # %%
 names = {"an": "voc-recipe-an-norms", "mime": "voc-recipe-mime", "loose": "voc-recipe-an"}
@@ -314,16 +314,16 @@ recipe.loc["an, training the normalisation", "fine-tuned"] = tuned["loose"]
 recipe.round(3)
 
 # %% [markdown]
-# Both recipes do, after only four of their ten epochs. The last row shows a trap. At full size AN's recipe also trains **batch normalisation**, whose layers rescale each feature by its mean and spread in the batch. On eight small photos those are so noisy that fine-tuning loses to the frozen backbone. So below 448 pixels wlkit keeps those layers fixed.
+# Both recipes do, after only four of their ten epochs. The last row shows a trap. At full size AN's recipe also trains **batch normalisation**, whose layers rescale each feature by its mean and spread in the batch. On eight small images those are so noisy that fine-tuning loses to the frozen backbone. So below 448 pixels wlkit keeps those layers fixed.
 # The two recipes differ in network and optimiser, so this does not compare the losses.
 #
 # ### What a full run costs
 #
-# **We have not run anything on a GPU**, so we counted the arithmetic instead. A petaflop is $10^{15}$ operations. Suppose that Colab's free card, a T4, sustains $10^{13}$ a second.
+# **We have not run anything on a GPU**, so we counted the arithmetic instead. A petaflop is $10^{15}$ operations. Suppose that Colab's free GPU, a T4, sustains $10^{13}$ a second.
 #
 # The MIME paper uses VOC2012, a later edition of VOC2007, and COCO, a larger set with 80 labels.
 #
-# **Predict, then run.** COCO has 14 times as many training photos as VOC2012. Will one trial of MIME fit in an afternoon? Will the paper's table, with its five trials of a dozen methods?
+# **Predict, then run.** COCO has 14 times as many training images as VOC2012. Will one trial of MIME fit in an afternoon? Will the paper's table, with its five trials of a dozen methods?
 
 # %%
 costs = experiments.recorded("costs").query("paper == 'mime'")
@@ -340,10 +340,10 @@ hours.round(1)
 #
 # | `STEP` | Does | Downloads |
 # |---|---|---|
-# | `"rehearsal"` | COCO's run on a few made photos, to find any fault in minutes | 0.1 GB of weights |
+# | `"rehearsal"` | COCO's run on a few synthetic images, to find any fault in minutes | 0.1 GB of weights |
 # | `"voc2012"` | one trial of MIME beside AN; the paper's mAP is 0.892 and 0.855 | 2 GB |
 # | `"coco2014"` | the same on COCO, in more than one sitting; the paper has 0.729 and 0.643 | 20 GB |
-# | `"table"` | every method, five times, on a machine with several cards | both |
+# | `"table"` | every method, five times, on a machine with several GPUs | both |
 #
 # Colab forgets its disk when it disconnects. To carry on afterwards, mount your Drive in the Files pane and give a folder there as `DRIVE`. That keeps the checkpoints, and those downloads that fit: VOC's do in the free 15 GB, and COCO's do not.
 # MIME's checkpoints take 3.6 GB until the run ends. Those that it replaces may fill Drive's bin, so empty that now and then.
@@ -372,7 +372,7 @@ def full_run(**what):
 # %% [markdown]
 # ### Step 1: rehearse
 #
-# A rehearsal takes the real network at the real size through reading, training, a checkpoint, a resume and scoring. Its scores mean nothing. Read its peak memory, and its estimate, which replaces our guess with your card's speed.
+# A dry run takes the real network at the real size through reading, training, a checkpoint, a resume and scoring. Its scores mean nothing. Read its peak memory, and its estimate, which replaces our guess with your GPU's speed.
 
 # %%
 first_pair = {"methods": ["an", "mime"], "trials": 1}
@@ -382,7 +382,7 @@ if STEP == "rehearsal":
 # %% [markdown]
 # ### Steps 2 and 3: VOC2012, then COCO
 #
-# The table puts the published figure beside yours. Compare it with the column `clean`, since the paper too chooses its epoch on fully labelled photos; `weak` is what you would get without those. After a disconnect, run these cells again with the same `DRIVE`.
+# The table puts the published figure beside yours. Compare it with the column `clean`, since the paper too chooses its epoch on fully labelled images; `weak` is what you would get without those. After a disconnect, run these cells again with the same `DRIVE`.
 
 # %%
 if STEP in ("voc2012", "coco2014"):
@@ -391,7 +391,7 @@ if STEP in ("voc2012", "coco2014"):
 # %% [markdown]
 # ### Step 4: the whole table
 #
-# One trial cannot show whether a lead is more than luck, nor whether it comes from the loss or from the attention. The whole table has five trials, and the row `an+attention`. Each card takes one run at a time.
+# One trial cannot show whether a lead is more than luck, nor whether it comes from the loss or from the attention. The whole table has five trials, and the row `an+attention`. Each GPU takes one run at a time.
 
 # %%
 if STEP == "table":
@@ -403,13 +403,13 @@ if STEP == "table":
 # %% [markdown]
 # ## Where it fails
 #
-# - The backbone learned from over a million labelled ImageNet photos, whose classes overlap VOC's. Expect less from frozen features on X-rays or satellite pictures.
+# - The backbone learned from over a million labelled ImageNet images, whose classes overlap VOC's. Expect less from frozen features on X-rays or satellite pictures.
 # - Our one label is drawn uniformly. People tag the large object in the middle, so a small one may never be tagged at all.
 # - An attention map shows where information was gathered. It need not outline the object: water is good evidence for a boat.
 #
 # ## Summary
 #
-# - Start with frozen features. They cost one pass over the photos, and every later experiment takes seconds.
+# - Start with frozen features. They cost one pass over the images, and every later experiment takes seconds.
 # - Put the floor in the table, and look at each label as well as the mean.
 # - Look at the promotions. An error that has become a label is trained on from then on.
 # - Before a long run, count its cost and rehearse it.
@@ -425,14 +425,14 @@ wlkit.course.quiz("13")
 # 1. A ResNet shrinks each side 32 times. How many places does attention choose among at 224 pixels, and at 448?
 # 2. By default, training mirrors half of the pictures. That is safe for VOC. Would it be for the digit strips?
 # 3. Set `promotion_threshold` to 0.4 and to 0.8. How do the two galleries' counts change?
-# 4. In the frozen tier, which labels are worst? Look at their photos, and suggest why.
+# 4. In the frozen tier, which labels are worst? Look at their images, and suggest why.
 #
 # <details><summary>Answers and marking guides</summary>
 #
 # 1. 7 × 7 = 49, and 14 × 14 = 196.
 # 2. No. A mirrored horse is a horse, but a mirrored 2 is not a 2. An augmentation must keep the labels.
 # 3. At 0.4 both counts rise, and the invented ones far faster, since each false promotion breeds more. At 0.8 both fall, and a larger share is right. Look for the counts and the share at each threshold, ideally over several seeds.
-# 4. Expect small objects and those that seldom appear alone, such as bottle, potted plant, chair and dining table. They fill few of the places, and share their photos, so they are often not the tag. Full marks for comparing each label with its own floor, and for evidence from the photos.
+# 4. Expect small objects and those that seldom appear alone, such as bottle, potted plant, chair and dining table. They fill few of the places, and share their images, so they are often not the tag. Full marks for comparing each label with its own floor, and for evidence from the images.
 #
 # </details>
 #

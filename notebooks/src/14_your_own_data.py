@@ -5,7 +5,7 @@
 #
 # | | |
 # |---|---|
-# | You will | go from a spreadsheet or a folder of photos to predictions, missing tags and an audit |
+# | You will | go from a spreadsheet or a folder of images to predictions, missing tags and an audit |
 # | You need | lesson 01; lesson 12 explains the method |
 # | Time | 45 minutes |
 
@@ -29,8 +29,8 @@ except ModuleNotFoundError:
 # Read the lesson through once as it is. Then come back, describe your own file in this cell, and run all the cells again. Your file is only read.
 
 # %%
-FILE = None  # such as "tickets.xlsx", or a folder with a subfolder of photos for each tag
-# The column of "present" tags, of "absent" ones, or both; an "id", if any. For photos, give {}.
+FILE = None  # such as "tickets.xlsx", or a folder with a subfolder of images for each tag
+# The column of "present" tags, of "absent" ones, or both; an "id", if any. For images, give {}.
 COLUMNS = {"present": "topic", "id": "ticket"}
 LEAKS = []  # columns to leave out, once you have read the report
 MISSPELT = {}  # tags to merge, as {"wrong": "right"}
@@ -70,7 +70,7 @@ print("The results will be in the folder", folder)
 
 # %%
 def rows_of(X, positions):
-    return X.iloc[positions] if isinstance(X, pd.DataFrame) else X[positions]  # or photos
+    return X.iloc[positions] if isinstance(X, pd.DataFrame) else X[positions]  # or images
 
 
 X, weak = datasets.read_table(path, **COLUMNS)
@@ -242,7 +242,7 @@ pd.DataFrame(wlkit.load(folder / "model.safetensors").predict(new), columns=mode
 # wlkit predict topics.safetensors messages.csv --out predictions.csv --missing missing.csv
 # ```
 #
-# ## A folder of photos
+# ## A folder of images
 #
 # As `FILE`, give a folder with a subfolder for each tag, and every step above is the same. Here we file some digit strips under one of their digits.
 

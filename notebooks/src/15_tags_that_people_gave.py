@@ -29,7 +29,7 @@ except ModuleNotFoundError:
 # A paper on arXiv has one *primary* category, and may be cross-listed in others. Take the primary category as its tag, and all its categories as its truth. That gives single positives which nobody simulated,
 # here for 8,315 papers on vision and language (arXiv's metadata, CC0).
 #
-# A label's **mention rate** is the chance that it is the tag, given that it is true. The picture has it for the real tags, and for a fair choice among each paper's categories. The commonest labels come first: `cs.CV` is vision, `cs.CL` language, `cs.AI` artificial intelligence and `cs.LG` machine learning.
+# A label's **mention rate** is the probability that it is the tag, given that it is true. The picture has it for the real tags, and for a fair choice among each paper's categories. The commonest labels come first: `cs.CV` is vision, `cs.CL` language, `cs.AI` artificial intelligence and `cs.LG` machine learning.
 
 # %%
 import numpy as np
@@ -324,6 +324,6 @@ wlkit.course.quiz("15")
 #
 # ## Further reading
 #
-# - Misra and others (2016), [Seeing through the Human Reporting Bias](https://arxiv.org/abs/1512.06974), learns both what is in a photo and what people mention.
+# - Misra and others (2016), [Seeing through the Human Reporting Bias](https://arxiv.org/abs/1512.06974), learns both what is in an image and what people mention.
 # - Bekker and Davis (2020), [Learning from positive and unlabeled data: a survey](https://arxiv.org/abs/1811.04820), sets out the assumptions under which $c$ can be estimated.
 # - scikit-learn's guide to [probability calibration](https://scikit-learn.org/stable/modules/calibration.html) shows how to draw and mend a model's calibration.

@@ -58,7 +58,7 @@ plots.curves(by_heap, "mean_loss")
 # %% [markdown]
 # Within a few epochs the hidden labels' loss is several times the others'. After about ten it begins to fall, as the network starts to memorise the wrong targets. Until that is done, a large loss points at a hidden label.
 #
-# Kim and others (CVPR 2022) made this a rule, and report that it beats AN and its repairs on photos.
+# Kim and others (CVPR 2022) made this a rule, and report that it beats AN and its repairs on images.
 
 # %%
 wlkit.course.diagram("large-loss")
@@ -145,12 +145,12 @@ plots.comparison(on_digits, "mean_average_precision")
 wlkit.course.diagram("names")
 
 # %% [markdown]
-# A *dual encoder*, such as SigLIP, maps a photo to a vector $e$ and a text to a vector $t$, so that a photo lies near its caption. Nearness is the cosine, $e \cdot t$ divided by the two lengths. Some names lie nearer to all photos than others do,
+# A *dual encoder*, such as SigLIP, maps an image to a vector $e$ and a text to a vector $t$, so that an image lies near its caption. Nearness is the cosine, $e \cdot t$ divided by the two lengths. Some names lie nearer to all images than others do,
 # so we standardise each label's cosines over the rows:
 #
 # $$z_{ij} = \frac{\cos(e_i, t_j) - \text{mean}_j}{\text{deviation}_j}$$
 #
-# The deviation is the standard one, dividing by $n$. If the cosines to "horse" have a mean of 0.02 and a deviation of 0.03, a photo at 0.11 has $z = 3$. No weak label was needed for that.
+# The deviation is the standard one, dividing by $n$. If the cosines to "horse" have a mean of 0.02 and a deviation of 0.03, an image at 0.11 has $z = 3$. No weak label was needed for that.
 #
 # **Exercise.** Write it.
 
@@ -243,7 +243,7 @@ learned.pivot_table("a", "absent_labels", "method").round(2)
 # %% [markdown]
 # The names are worth most where the labels say least, and by 3,000 rows they add next to nothing. The table has the learned $a$. Wrong names do harm at 30 rows, where the penalty still holds it up. By 300 the weak labels have brought $a$ close to 0.
 #
-# `AutoLearner` does the same, with a slope for each label. It is also more wary: once it has enough weak labels to tell, it leaves the names out unless they beat shuffles of themselves, and improve its predictions of held-out weak labels. Here it is on the 4,952 test photos of VOC2007, recorded by `python benchmarks/names.py`.
+# `AutoLearner` does the same, with a slope for each label. It is also more wary: once it has enough weak labels to tell, it leaves the names out unless they beat shuffles of themselves, and improve its predictions of held-out weak labels. Here it is on the 4,952 test images of VOC2007, recorded by `python benchmarks/names.py`.
 
 # %%
 recorded = experiments.recorded("names").query("dataset == 'voc2007'")
@@ -259,12 +259,12 @@ for panel, kind in zip(figure.axes, on_voc.columns, strict=True):
 figure
 
 # %% [markdown]
-# With 1,000 absent labels, the weak labels alone reach 0.54 and the names alone 0.86. Together they reach 0.93, since the weak labels add what the names cannot know, such as that people are common. That reorders the labels within a photo; mAP, which ranks the photos for each label, stays at the names' 0.90.
+# With 1,000 absent labels, the weak labels alone reach 0.54 and the names alone 0.86. Together they reach 0.93, since the weak labels add what the names cannot know, such as that people are common. That reorders the labels within an image; mAP, which ranks the images for each label, stays at the names' 0.90.
 # (Names alone rise a little with the rows, which give a better mean and deviation.) With all 5,011 present labels the names add 0.002. Shuffled names are found out and dropped, except with 100 absent labels or fewer. Those can neither judge the names nor replace them, so it gives the names the benefit of the doubt.
 #
-# Read such a gain with care. Most of it is knowledge that SigLIP brought with it, from far more photos than VOC has. That is why **names alone** is drawn in, as a second floor, and why these figures do not compare with the papers' ResNets.
+# Read such a gain with care. Most of it is knowledge that SigLIP brought with it, from far more images than VOC has. That is why **names alone** is drawn in, as a second floor, and why these figures do not compare with the papers' ResNets.
 #
-# Set the switch to try it on real photos. It needs `pip install transformers sentencepiece protobuf`, and downloads an 800 MB model and 900 MB of photos. Then it takes five to twenty minutes on two cores.
+# Set the switch to try it on real images. It needs `pip install transformers sentencepiece protobuf`, and downloads an 800 MB model and 900 MB of images. Then it takes five to twenty minutes on two cores.
 
 # %%
 DOWNLOAD = False
@@ -286,7 +286,7 @@ if DOWNLOAD:
 # |---|---|---|
 # | uniform | 1 | |
 # | size | the area of its objects | `weights="size"` |
-# | location | the sum, over its objects, of 1 / the distance from the photo's centre | `weights="location"` |
+# | location | the sum, over its objects, of 1 / the distance from the image's centre | `weights="location"` |
 #
 # With a sofa of 90,000 pixels and a cat of 10,000, the size annotator names the cat one time in ten. These runs are on frozen ResNet-50 features, by `python benchmarks/annotators.py`.
 #
@@ -307,9 +307,9 @@ figure
 
 # %% [markdown]
 # Choice by size costs most methods between 0.005 and 0.01, and choice by location a little less. That is about as much as the gaps between the methods, so the order partly survives, though EM moves to the front under choice by location. The large-loss rules and WAN stay above AN and MIME, but three seeds cannot name a winner.
-# GR even goes from last to first under choice by size; its seeds differ by 0.02 under the fair one, so do not read much into that. A VOC photo has only about one and a half labels, which leaves an annotator little choice. Expect more from photos with more in them.
+# GR even goes from last to first under choice by size; its seeds differ by 0.02 under the fair one, so do not read much into that. A VOC image has only about one and a half labels, which leaves an annotator little choice. Expect more from images with more in them.
 #
-# An absent label can be chosen unfairly too. `weights="co-occurrence"` prefers one that seldom goes with the true labels, and `transition=` takes a table of your own: its entry $(i, j)$ is the chance of naming $j$ as absent when $i$ is true. Its diagonal is the chance of a wrong answer, which is about 4% in the row "sometimes wrong".
+# An absent label can be chosen unfairly too. `weights="co-occurrence"` prefers one that seldom goes with the true labels, and `transition=` takes a table of your own: its entry $(i, j)$ is the probability of naming $j$ as absent when $i$ is true. Its diagonal is the probability of a wrong answer, which is about 4% in the row "sometimes wrong".
 # The new method here is **ComRank** (Zhu and others, NeurIPS 2025), which asks only that the absent label rank below the others. The figures are average precision.
 
 # %%
@@ -407,7 +407,7 @@ plots.critical_difference(thesis)
 # ## Where it fails
 #
 # - A large loss also marks a hard example that is truly absent, such as a wolf under "dog". The rule cannot tell the two apart.
-# - Names help only if the backbone knows them. For `Class7`, or for your firm's jargon, give `descriptions=`. SigLIP may also have met photos very like VOC's, and yours may be stranger to it.
+# - Names help only if the backbone knows them. For `Class7`, or for your firm's jargon, give `descriptions=`. SigLIP may also have met images very like VOC's, and yours may be stranger to it.
 # - Our unfair annotators are still simulations. Lesson 15 has real ones.
 # - A method that you invented while looking at a test table has been tuned on it. Keep a data set back.
 #
@@ -425,7 +425,7 @@ wlkit.course.quiz("16")
 # %% [markdown]
 # ## More exercises
 #
-# 1. COCO has 80 labels, and about 2.9 are true of a photo. If the suspects are to match the hidden labels in epoch 10, what is $\Delta$?
+# 1. COCO has 80 labels, and about 2.9 are true of an image. If the suspects are to match the hidden labels in epoch 10, what is $\Delta$?
 # 2. Would multiplying every name's vector by a different positive number change $z$? Would adding one vector to all of them?
 # 3. Repair `Capped`, and see the table change. One way is to apply the cap only when `batch.epoch` is above 2.
 # 4. In `made_world`, make half of the names pure noise. Give `fit_with_names` one $a$ for each label. How many absent labels does it need before every bad name's $a$ is below every good one's?

@@ -133,7 +133,7 @@ def test_cub_reads_past_its_malformed_lines(cub, cub_archive, monkeypatch):
         assert train.Y.to_dict("list") == {"wing::red": [1, 1], "wing::blue": [0, 1]}
         assert test.Y.to_numpy().tolist() == [[0, 1]] and test.X[0].size == (16, 16)
     write(cub, {"CUB_200_2011/attributes/image_attribute_labels.txt": "1 1 0 3 1\n1 2 0 3 1"})
-    with pytest.raises(ValueError, match="lacks attributes of photo 2"):
+    with pytest.raises(ValueError, match="lacks attributes of image 2"):
         datasets.load("cub", folder=cub)
 
 

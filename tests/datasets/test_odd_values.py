@@ -109,7 +109,7 @@ def test_newer_kinds_of_photo_are_photos_or_are_named(tmp_path):
     (tmp_path / "t.csv").write_text("photo,tag\na.HEIC,a\n")
     with pytest.raises(ValueError, match="pillow-heif"):
         read_table(tmp_path / "t.csv", present="tag")
-    with pytest.raises(ValueError, match="addresses of photos"):
+    with pytest.raises(ValueError, match="addresses of images"):
         read_table(pd.DataFrame({"photo": ["https://example.org/a.jpg?size=2"]}))
 
 

@@ -160,7 +160,7 @@ def test_values(content, options, expected, read):
         ("tag\na\n", {}, "no column of features"),
         ("i,x,tag\n1,1,a\n1,2,a", {"id": "i"}, "Rows 2, 3 share the i '1'"),
         ("i,x,tag\n,1,a", {"id": "i"}, "Row 2 has no 'i'"),
-        ("x,tag\nlost.jpg,a", {}, "Row 2 names the photo 'lost.jpg'"),
+        ("x,tag\nlost.jpg,a", {}, "Row 2 names the image 'lost.jpg'"),
         ("x,tag\n1,c", {"labels": ["a", "b"]}, "not among the labels: 'c'"),
         ("x,tag\n1,a", {"id": "TAG"}, "different columns"),
         ("x,tag\n1,a", {"encoding": "runes"}, "runes"),

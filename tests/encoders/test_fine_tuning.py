@@ -244,7 +244,7 @@ def test_the_full_tier_leaves_room_on_a_15_gb_card(paper, key):
     [
         ({"network": "resnet18"}, False, "X is a table"),
         ({"network": "resnet19"}, True, "not a backbone"),
-        ({"attention": True}, True, "attention needs photos, and a backbone"),
+        ({"attention": True}, True, "attention needs images, and a backbone"),
         ({"network": nn.Flatten(), "attention": True}, True, "Remove its pooling"),
         ({"network": nn.Conv2d(1, 3, 3)}, True, "cannot take pixels"),
         ({"network": "resnet18", "image_size": 0}, True, "image_size"),

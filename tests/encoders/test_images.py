@@ -80,7 +80,7 @@ def test_every_unreadable_photo_is_named_before_training(files):
     files[4].write_text("<html>")
     files[6].unlink()
     weak = wlkit.labels.single_positive(coloured(7).Y)
-    with pytest.raises(ValueError, match=r"(?s)3 of 7 photos.*2\.bmp.*4\.bmp.*6\.bmp"):
+    with pytest.raises(ValueError, match=r"(?s)3 of 7 images.*2\.bmp.*4\.bmp.*6\.bmp"):
         wlkit.AN(network="resnet18").fit_epochs(ImageSet(files), weak)
 
 

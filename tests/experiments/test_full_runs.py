@@ -155,7 +155,7 @@ def test_a_rehearsal_needs_no_data_and_leaves_the_real_run_alone(tmp_path, monke
     smaller = ["image_size=64", "network=resnet18.tv_in1k"]
     assert cli.main([*command.split(), *smaller, "--out", str(out)]) == 0
     said = capsys.readouterr().out
-    assert all(words in said for words in ("peak memory, host", "photos a second", "meaningless"))
+    assert all(words in said for words in ("peak memory, host", "images a second", "meaningless"))
     assert [path.name for path in out.iterdir()] == ["rehearsal"]
     assert not list(out.rglob("runs.jsonl")) and not list((tmp_path / "cache").iterdir())
     table = pd.read_csv(out / "rehearsal" / "table-1.csv")
@@ -362,8 +362,8 @@ def test_frozen_features_are_made_once_and_memory_limits_the_workers(real_data, 
     [
         (None, "13.0", False, "no NVIDIA driver", "Change runtime type"),
         ("nvidia-smi", None, False, "built without CUDA", "pytorch.org"),
-        ("nvidia-smi", "13.0", False, "CUDA 13.0 finds no card", "driver is probably too old"),
-        ("nvidia-smi", "13.0", True, "no kernel image", "supports older cards"),
+        ("nvidia-smi", "13.0", False, "CUDA 13.0 finds no GPU", "driver is probably too old"),
+        ("nvidia-smi", "13.0", True, "no kernel image", "supports older GPUs"),
     ],
 )
 def test_a_full_run_with_no_gpu_says_why_before_it_downloads(

@@ -1,6 +1,7 @@
 """What each lesson tells the student, asserted on its own variables after it has run."""
 
 import numpy as np
+from scipy import stats
 
 import wlkit
 from wlkit.experiments.codes import code_study
@@ -8,6 +9,15 @@ from wlkit.experiments.codes import code_study
 
 def means(results, measure="average_precision"):
     return results.groupby("method")[measure].mean()
+
+
+def intervals(regimes):
+    """The 95% interval of the gain over the baseline, by method, setting and value."""
+    assert regimes["seed"].min() >= 100, "the claims were chosen on seeds 0 to 3"
+    gains = regimes.assign(gain=regimes["accuracy"] - regimes["baseline"])
+    cells = gains.groupby(["method", "setting", "value"])["gain"]
+    margin = stats.t.ppf(0.975, cells.count() - 1) * cells.sem()
+    return cells.mean() - margin, cells.mean(), cells.mean() + margin
 
 
 def lesson_00(model, test, floor_precision, answers, found, plain_precision, **_):
@@ -45,7 +55,20 @@ def lesson_02(p, others, results, rows, choices, yeses, on_pages, **_):
     assert kept > last
 
 
-def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, data, **_):
+def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, data, **lesson):
+    low, mean, _ = intervals(lesson["regimes"])
+    strong = "NMCB, fixed target and β = 5"
+    assert low["NMCB"].drop(("shape", "discs")).max() < 0
+    assert low[strong, "noise", "0.4"] > 0 and low[strong, "epochs", "600"] > 0
+    assert mean[strong].drop(("shape", "discs")).idxmax() == ("noise", "0.4")
+    assert mean[strong, "noise", "0.05"] < 0.005 and mean[strong, "epochs", "50"] < 0.005
+    noisy = lesson["noisy"]
+    end = noisy.query("epoch == 600").groupby("method")[["accuracy", "length"]].mean()
+    assert end.loc["nmcb", "accuracy"] > end.loc["gdf", "accuracy"] + 0.01
+    assert end.loc["nmcb", "length"] < end.loc["gdf", "length"] - 2
+    curve = noisy.query("method == 'gdf'").groupby("epoch")["accuracy"].mean()
+    assert curve.max() > curve[600] + 0.03
+
     by_hand, by_library, correlation = agreement.to_numpy()
     assert abs(by_hand - by_library).max() < 0.02 and correlation.min() > 0.95
     assert difference < 0.001 and targets.min().min() > 0.8
@@ -127,6 +150,15 @@ def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies,
 
 
 def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j, **lesson):
+    low, mean, _ = intervals(lesson["regimes"])
+    for rule in ("MIME, default rule", "MIME, p > 0.5"):
+        assert low[rule, "noise", "0.0"] > 0 and mean[rule].idxmax() == ("noise", "0.0")
+        assert mean[rule][[("noise", "0.3"), ("points", "50"), ("shape", "circles")]].max() < 0.01
+        assert low[rule, "epochs", "400"] < 0 and mean[rule, "epochs", "20"] < 0.01
+    assert mean["MIME, p > 0.5", "noise", "0.0"] > 2 * mean["MIME, default rule", "noise", "0.0"]
+    curve = lesson["clean_discs"].pivot_table("accuracy", "epoch", "method")
+    assert abs(curve["mime"] - curve["an"])[28] < 0.03 and (curve["mime"] - curve["an"])[100] > 0.15
+
     assert (found["AN"][[2, 3]] < 0.5).all() and (found["MIME"] - found["AN"])[[2, 3]].min() > 0.25
     assert np.isclose(gain, wlkit.theory.score_gain(posterior=p[j], prior=prior[j]))
     assert lesson["assumed"] < 0.5

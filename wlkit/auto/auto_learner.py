@@ -38,7 +38,7 @@ class AutoLearner(AnnotatorModel):
     It scales the columns by what they hold, then tries linear and kernel models at a range of
     penalties, and judges each by cross-validation on weak labels alone. `explain()` tells what
     it tried and chose. It takes present labels, absent labels, both, and several in a row.
-    A DataFrame may hold text, photos and gaps; see `TableEncoder`.
+    A DataFrame may hold text, images and gaps; see `TableEncoder`.
 
     Parameters
     ----------
@@ -50,9 +50,9 @@ class AutoLearner(AnnotatorModel):
     folds : of the cross-validation.
     random_state : a seed.
     backbone : a pretrained model, by its folder or its name on the hub: a sentence encoder for
-        text, or a dual encoder such as "google/siglip-base-patch16-224" for photos and text. These
+        text, or a dual encoder such as "google/siglip-base-patch16-224" for images and text. These
         read the labels' names too, which are trusted as far as the weak labels bear them out. A
-        timm model reads photos alone. With None, words are counted. If a fitted model's folder
+        timm model reads images alone. With None, words are counted. If a fitted model's folder
         moves, give the new one by `set_params`.
     descriptions : words to be read in place of the names, as a dict by label or a list. False
         leaves the names unread.
@@ -65,6 +65,15 @@ class AutoLearner(AnnotatorModel):
     trust_ : if names were read, the weight of each one's score in its logit. All 0 if none helps.
     floors_ : with it, the held-out weak scores of label frequency, names alone, and the model.
     read_with_ : set by `wlkit fit`: how its file was read, for `datasets.read_table(like=model)`.
+
+    Examples
+    --------
+    >>> import wlkit
+    >>> train, test = wlkit.datasets.discs(300).split(random_state=0)
+    >>> weak = wlkit.labels.single_positive(train.Y, random_state=0)
+    >>> model = wlkit.AutoLearner(cardinality=1.5, random_state=0).fit(train.X, weak)
+    >>> model.predict(test.X).shape
+    (60, 3)
     """
 
     short_name = "auto"

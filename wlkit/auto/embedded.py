@@ -1,4 +1,4 @@
-"""The columns of a table that a pretrained backbone reads: photos, and text if it is asked to."""
+"""The columns of a table that a pretrained backbone reads: images, and text if it is asked to."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def columns_for(backbone: Any, X: pd.DataFrame, kinds: dict[Any, str]) -> list[A
     if not names:
         raise ValueError(
             f"backbone={str(backbone)!r} would read {reads}, but X has no such column. Leave it "
-            "out, or give a timm model for photos or a sentence encoder for text."
+            "out, or give a timm model for images or a sentence encoder for text."
         )
     return names
 
@@ -51,7 +51,7 @@ def text_features(about: dict[str, Any], column: pd.Series, moved_to: Any) -> np
 
 
 def photo_features(about: dict[str, Any], column: pd.Series, moved_to: Any) -> np.ndarray:
-    """A row without a photo gets zeros. If no row has one, a blank photo gives the width."""
+    """A row without an image gets zeros. If no row has one, a blank image gives the width."""
     given = column.notna().to_numpy()
     found = of_photos(about, Photos(column[given].tolist() or [np.zeros((8, 8), "u1")]), moved_to)
     features = np.zeros((len(column), found.shape[1]), np.float32)

@@ -1,4 +1,4 @@
-"""From a table of numbers, dates, text and photos, with gaps, to a matrix of numbers."""
+"""From a table of numbers, dates, text and images, with gaps, to a matrix of numbers."""
 
 import os
 from collections import Counter
@@ -36,7 +36,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     standardise : whether to give each column of numbers a mean of 0 and a deviation of 1.
     backbone : a sentence encoder, whose embeddings then replace the counts of free text; a timm
-        model for the photos; or a dual encoder for both. See `extract_features`.
+        model for the images; or a dual encoder for both. See `extract_features`.
 
     Attributes
     ----------

@@ -13,7 +13,7 @@ from wlkit.auto.representations import CHUNK_ROWS
 class Names:
     """The cosine of a row's embedding to each name, standardised for each label.
 
-    A table may hold several embeddings in a row, such as a title's and a photo's. Their cosines
+    A table may hold several embeddings in a row, such as a title's and an image's. Their cosines
     are added up, and an embedding of zeros, which stands for a gap, adds nothing.
     """
 

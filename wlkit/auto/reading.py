@@ -25,7 +25,7 @@ def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading
     if described and (backbone is None or is_backbone(backbone)):
         raise ValueError(
             f"descriptions need a backbone that reads text, such as {hub.FOR_TEXT!r} for text or "
-            f"{hub.FOR_PHOTOS!r} for photos. Give one, or leave them out."
+            f"{hub.FOR_PHOTOS!r} for images. Give one, or leave them out."
         )
 
     encoding, photos, kinds, numbers = None, None, {}, []

@@ -76,7 +76,7 @@ def _add_reproduce(commands: Any) -> None:
         metavar="N",
         help="the paper's numbers, or all; by default its main comparison",
     )
-    add("--quick", action="store_true", help="a small trial, by default offline on made data")
+    add("--quick", action="store_true", help="a small trial, by default offline on synthetic data")
     add("--frozen", action="store_true", help="for image sets: train on cached features")
     add("--small", action="store_true", help="for image sets: fine-tune at a size for a CPU")
     add("--trials", type=int, metavar="N", help="this many splits, from 1 to 10")
@@ -96,7 +96,11 @@ def _add_reproduce(commands: Any) -> None:
         action="store_false",
         help="choose no epoch by clean labels, which saves scoring",
     )
-    add("--rehearse", action="store_true", help="try a full run on made photos, with no data set")
+    add(
+        "--rehearse",
+        action="store_true",
+        help="a dry run on synthetic images, with no data set",
+    )
     add("--device", nargs="+", metavar="NAME", help="such as cuda:0 cuda:1, for a run on each")
     add("--jobs", type=int, default=-1, help="the number of processes; by default every core")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")

@@ -28,9 +28,9 @@ def read(
     encoding: str | None = None,
     weak: bool = False,
 ) -> Any:
-    """A `Dataset` from an ARFF, MATLAB or LIBSVM file, or from photos with their annotations.
+    """A `Dataset` from an ARFF, MATLAB or LIBSVM file, or from images with their annotations.
 
-    A file may be compressed. Photos come as a COCO JSON file, or as a folder with COCO's, VOC's or
+    A file may be compressed. Images come as a COCO JSON file, or as a folder with COCO's, VOC's or
     Roboflow's files in it.
 
     Parameters

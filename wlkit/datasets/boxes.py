@@ -1,4 +1,4 @@
-"""How much each label stands out in a photo, from the boxes that VOC and COCO give."""
+"""How much each label stands out in an image, from the boxes that VOC and COCO give."""
 
 from pathlib import PurePosixPath
 
@@ -21,13 +21,13 @@ def object_weights(data: Dataset, by: str) -> pd.DataFrame:
     """Weights for `labels.single_positive`, like `data.Y` (Arroyo, Perona and Cole 2023).
 
     By "size", a label weighs the area of its objects: COCO's masks, and in our reading VOC's boxes.
-    By "location", each object adds 1 / the pixels from its centre to the photo's. Both favour a
+    By "location", each object adds 1 / the pixels from its centre to the image's. Both favour a
     label with many objects. `data` is voc2007, voc2012 or coco2014, or any of its rows.
     """
     check_choice("by", by, BIASES)
     if data.name not in WITH_BOXES or not isinstance(data.X, Photos):
         raise ValueError(
-            f"{data.name} has no boxes. Give one of {', '.join(WITH_BOXES)} with its photos, or "
+            f"{data.name} has no boxes. Give one of {', '.join(WITH_BOXES)} with its images, or "
             "a table of weights of your own."
         )
     file = finder_of(data.name, data.X.sources[0])

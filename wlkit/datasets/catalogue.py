@@ -46,6 +46,11 @@ def load(
     An image set may be unpacked or in its archives, and `folder` says where, in place of those.
     With `download=False`, an image set is used only if it is on this computer already.
     If they cannot be had and `fallback` names another set, this says so and loads that one.
+
+    Examples
+    --------
+    >>> load("circles")
+    circles: 600 rows, 2 features, 3 labels, 1.00 labels a row
     """
     check_choice("The data set's name", name, NAMES)
     if folder is not None and name not in IMAGE_BENCHMARKS:

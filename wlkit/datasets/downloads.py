@@ -175,7 +175,7 @@ def _is_kept(source: Source) -> bool:
 
 
 def _take_kept(source: Source, part: Path) -> bool:
-    """Photos are read from a local copy, since Drive is slow at many small reads."""
+    """Images are read from a local copy, since Drive is slow at many small reads."""
     kept = _kept(source)
     if kept is None or not kept.is_file():
         return False
@@ -204,7 +204,7 @@ def seekable(path: Path) -> Path:
         return path
     plain = cache_folder() / f"{path.stem}.tar"
     if not plain.exists():
-        _check_space(plain.parent, round(1.2 * _size(path)))  # photos hardly compress
+        _check_space(plain.parent, round(1.2 * _size(path)))  # images hardly compress
         with replacing(plain) as scratch, gzip.open(path) as source, scratch.open("wb") as target:
             shutil.copyfileobj(source, target, BLOCK)
     return plain

@@ -1,4 +1,4 @@
-"""Made-up pictures of a field, which stand in for photos: riders, horses, trees and so on."""
+"""Made-up pictures of a field, which stand in for images: riders, horses, trees and so on."""
 
 import numpy as np
 import pandas as pd

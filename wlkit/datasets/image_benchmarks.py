@@ -53,13 +53,13 @@ def needs_download(name: str) -> bool:
 
 
 def finder_of(name: str, photo: image_layouts.File) -> image_layouts.Finder:
-    """Finds the other files of the copy of a benchmark that holds this photo."""
+    """Finds the other files of the copy of a benchmark that holds this image."""
     near = [photo.archive.parent] if isinstance(photo, Member) else list(photo.parents)[1:3]
     return _Finder(name, [*near, *downloads.data_folders()], downloads.sources_of(name))
 
 
 def load_images(name: str, folder: Path | None, sources: list[Source] | None = None) -> Dataset:
-    """`sources` stand in for the official archives, in a rehearsal."""
+    """`sources` stand in for the official archives, in a dry run."""
     benchmark = IMAGE_BENCHMARKS[name]
     roots = downloads.data_folders() if folder is None else [folder]
     try:
@@ -74,7 +74,7 @@ def load_images(name: str, folder: Path | None, sources: list[Source] | None = N
 
     if (len(train.Y), len(test.Y)) != benchmark.sizes:
         warn(
-            f"This copy of {name} has {len(train.Y):,} training and {len(test.Y):,} test photos, "
+            f"This copy of {name} has {len(train.Y):,} training and {len(test.Y):,} test images, "
             f"and the papers' has {benchmark.sizes[0]:,} and {benchmark.sizes[1]:,}. Its scores "
             "do not compare with published ones."
         )
@@ -134,7 +134,7 @@ def _instructions(name: str, root: Path, reason: Exception) -> str:
     archives = downloads.sources_of(name)
     if not archives:
         return (
-            f"Could not get {name}: {reason}. Its photos are given only on request, so get it by "
+            f"Could not get {name}: {reason}. Its images are given only on request, so get it by "
             f"hand, as docs/images.md describes, and put it in {root / name}."
         )
     lines = [f"Could not get {name}: {reason}.", f"Download by hand, and put in {root}:"]

@@ -45,7 +45,7 @@ def read_voc(file: Finder, year: int, splits: tuple[str, str]) -> list[Part]:
             listing = file(f"{root}/ImageSets/Main/{label}_{split}.txt")
             marks = _pairs(listing)
             if odd := [name for name in names if marks.get(name) not in ("1", "0", "-1")]:
-                raise ValueError(f"{listing} gives no 1, 0 or -1 for photo {odd[0]}")
+                raise ValueError(f"{listing} gives no 1, 0 or -1 for image {odd[0]}")
             Y[label] = [marks[name] == "1" for name in names]
         photos = [file(f"{root}/JPEGImages/{name}.jpg") for name in names]
         parts.append(Part(photos, pd.DataFrame(Y)))
@@ -53,7 +53,7 @@ def read_voc(file: Finder, year: int, splits: tuple[str, str]) -> list[Part]:
 
 
 def read_coco(file: Finder) -> list[Part]:
-    """As Cole et al.: unlabelled photos are dropped, and the rest sorted by their ids as text."""
+    """As Cole et al.: unlabelled images are dropped, and the rest sorted by their ids as text."""
     parts = []
     for split in ("train2014", "val2014"):
         source = file(f"annotations/instances_{split}.json")
@@ -90,7 +90,7 @@ def read_cub(file: Finder) -> list[Part]:
     Y = pd.DataFrame(marks).drop_duplicates([0, 1]).pivot(index=0, columns=1, values=2)
     Y = Y.reindex(index=[*map(int, paths)], columns=[*map(int, names)])
     if Y.isna().any(axis=None):
-        raise ValueError(f"{source} lacks attributes of photo {Y.index[Y.isna().any(axis=1)][0]}")
+        raise ValueError(f"{source} lacks attributes of image {Y.index[Y.isna().any(axis=1)][0]}")
     Y.columns = pd.Index(names.values())
     parts = []
     for flag in ("1", "0"):
@@ -117,7 +117,7 @@ def read_nuswide(file: Finder) -> list[Part]:
             # One line of the official files holds a large negative number.
             Y = np.array([[mark == "1" for (mark,) in _rows(each, 1)] for each in lists]).T
         if Y.shape != (len(paths), len(names)):
-            raise ValueError(f"{len(paths):,} photos are listed, but the labels are {Y.shape}")
+            raise ValueError(f"{len(paths):,} images are listed, but the labels are {Y.shape}")
         labelled = (Y == 1).any(axis=1)
         dropped += np.sum(~labelled)
         photos = [file("Flickr/" + str(path).replace("\\", "/")) for path in paths[labelled]]
@@ -128,7 +128,7 @@ def read_nuswide(file: Finder) -> list[Part]:
         else "These are NUS-WIDE's official lists. The MIME paper uses another split, that of "
         "Cole et al.; docs/images.md says how to get it."
     )
-    warn(f"{source} Photos left out for having no label: {dropped:,}.")
+    warn(f"{source} Images left out for having no label: {dropped:,}.")
     return parts
 
 

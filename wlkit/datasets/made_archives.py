@@ -1,4 +1,4 @@
-"""A few made photos, packed as each image benchmark's makers pack theirs. For rehearsals."""
+"""A few synthetic images, packed as each image benchmark's makers pack theirs. For dry runs."""
 
 import hashlib
 import io
@@ -18,7 +18,7 @@ from wlkit.datasets.image_benchmarks import load_images
 from wlkit.datasets.image_layouts import VOC_CLASSES
 
 Files = dict[str, bytes | str]  # by their paths in an archive
-Labels = tuple[np.ndarray, np.ndarray]  # of the training and the test photos
+Labels = tuple[np.ndarray, np.ndarray]  # of the training and the test images
 
 LABELS = {"voc2007": 20, "voc2012": 20, "coco2014": 80, "nuswide": 81, "cub": 312}
 TIME_STAMP = struct.pack("<HHBI", 0x5455, 5, 1, 0)  # an extra field, such as `zip` gives each entry
@@ -51,7 +51,7 @@ def _in_order(name: str) -> list[Source]:
 
 
 def made_photo(seed: int) -> bytes:
-    """Blurred noise at COCO's usual size, which takes about as long to decode as a photo."""
+    """Blurred noise at COCO's usual size, which takes about as long to decode as an image."""
     noise = np.random.default_rng(seed).integers(256, size=(107, 160, 3), dtype=np.uint8)
     file = io.BytesIO()
     Image.fromarray(noise).resize((640, 427)).save(file, "JPEG", quality=90)
@@ -59,7 +59,7 @@ def made_photo(seed: int) -> bytes:
 
 
 def _numbered(labels: Labels) -> list[dict[int, np.ndarray]]:
-    """For each part, each photo's labels by its number."""
+    """For each part, each image's labels by its number."""
     train, test = labels
     return [dict(enumerate(train, 1)), dict(enumerate(test, 1 + len(train)))]
 

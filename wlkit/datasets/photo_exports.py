@@ -1,4 +1,4 @@
-"""The user's own photos, with true labels in COCO's, VOC's or Roboflow's files."""
+"""The user's own images, with true labels in COCO's, VOC's or Roboflow's files."""
 
 import re
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
     names = list({fold(name): name for name in declared}.values()) or None
     Y = weak_labels({PRESENT: tags}, pd.RangeIndex(len(photos)), names)
     if not tags:
-        raise ValueError("No photo in it has a label. Export it again, with its annotations.")
+        raise ValueError("No image in it has a label. Export it again, with its annotations.")
 
     in_test = None
     for pattern in (VALIDATION, TEST):
@@ -122,7 +122,7 @@ def _from_voc(files: list[Path], root: Path) -> Iterator[Item]:
         photo_name, things = voc
         stem = file.stem if file.stem in photos else PureWindowsPath(photo_name).stem
         if stem not in photos:
-            raise ValueError(f"{name} has no photo of its name. Give the folder that holds both.")
+            raise ValueError(f"{name} has no image of its name. Give the folder that holds both.")
         near = (file.parent, file.parent.parent / "JPEGImages", file.parent.parent / "images")
         photo = next((p for folder in near for p in photos[stem] if p.parent == folder), None)
         labels = [thing.label for thing in things]
@@ -135,7 +135,7 @@ def _find(name: str, places: list[Path]) -> Path:
     paths = (place / each for each in (written.as_posix(), written.name) for place in places)
     if (found := next(filter(Path.is_file, paths), None)) is None:
         raise ValueError(
-            f"It names the photo {name!r}, which is not beside it or in a folder "
-            "called images. Put the photos there."
+            f"It names the image {name!r}, which is not beside it or in a folder "
+            "called images. Put the images there."
         )
     return found

@@ -1,4 +1,4 @@
-"""Where photos are worked on, and in what precision."""
+"""Where images are worked on, and in what precision."""
 
 import gc
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def choose_device(name: str | torch.device) -> torch.device:
 
 @contextmanager
 def working_on(device: torch.device) -> Iterator[None]:
-    """Make a CUDA card the current one, so that no other is touched, and free it afterwards."""
+    """Make a CUDA GPU the current one, so that no other is touched, and free it afterwards."""
     if device.type != "cuda":
         yield
         return
@@ -43,7 +43,7 @@ def working_on(device: torch.device) -> Iterator[None]:
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """On CUDA "auto" is bfloat16, or float16 on cards as old as Colab's T4. Elsewhere float32."""
+    """On CUDA "auto" is bfloat16, or float16 on GPUs as old as Colab's T4. Elsewhere float32."""
     if name == "auto" and device.type == "cuda":
         return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
     return torch.float32 if name == "auto" else getattr(torch, name)

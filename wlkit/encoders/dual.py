@@ -1,4 +1,4 @@
-"""A dual encoder, such as SigLIP or CLIP: one model that embeds photos and texts in one space."""
+"""A dual encoder, such as SigLIP or CLIP: one model that embeds images and texts in one space."""
 
 import copy
 import hashlib
@@ -86,11 +86,11 @@ def is_dual(backbone: Any) -> bool:
 def embed_photos(
     photos: Photos, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
 ) -> np.ndarray:
-    """A row of length 1 for each photo. See `extract_features`."""
+    """A row of length 1 for each image. See `extract_features`."""
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     encoder = open_encoder(backbone)
     extraction = Extraction(photos.digests(), encoder.width, cache, encoder.fingerprint)
-    if extraction.missing:  # otherwise the card is not woken
+    if extraction.missing:  # otherwise the GPU is not woken
         model = encoder.model_on(named or choose_device("auto"))
 
         def batches(rows: list[int]) -> Iterator[Tensor]:
@@ -127,7 +127,7 @@ def _has_two_towers(place: str, last_changed: int) -> bool:
 def _open(place: str, last_changed: int) -> DualEncoder:
     if not _has_two_towers(place, last_changed):
         raise ValueError(
-            f"The backbone {place!r} does not read both photos and text. For photos give one that "
+            f"The backbone {place!r} does not read both images and text. For images give one that "
             f"does, such as {hub.FOR_PHOTOS!r}, or a timm model, such as 'resnet50'."
         )
     return DualEncoder(place)

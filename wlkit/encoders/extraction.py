@@ -1,4 +1,4 @@
-"""Photos or texts to features, through a frozen backbone and a cache."""
+"""Images or texts to features, through a frozen backbone and a cache."""
 
 import hashlib
 import json
@@ -32,18 +32,18 @@ def extract_features(
     cache: Cache = True,
     progress: bool = True,
 ) -> np.ndarray:
-    """A row of float32 for each photo or text, from a frozen backbone.
+    """A row of float32 for each image or text, from a frozen backbone.
 
-    A photo gets the backbone's last features, averaged over its places. A text gets its embedding;
+    An image gets the backbone's last features, averaged over its places. A text gets its embedding;
     one that is too long for the encoder gets the mean of its pieces' embeddings.
 
     Parameters
     ----------
     images : an `ImageSet`, or a list of paths; or a list or a column of texts.
-    backbone : for photos, see `networks.Backbone`. For texts, a sentence encoder's folder, or its
+    backbone : for images, see `networks.Backbone`. For texts, a sentence encoder's folder, or its
         name on the hub, such as "sentence-transformers/all-MiniLM-L6-v2". A dual encoder, such as
         "google/siglip-base-patch16-224", takes either, and gives rows of length 1.
-    image_size : for a timm model, each photo is stretched to this square, or to (height, width).
+    image_size : for a timm model, each image is stretched to this square, or to (height, width).
     pretrained : for a timm model; see `networks.Backbone`.
     batch_size : the default suits a CPU. A GPU is faster with 64.
     cache : a folder, True for wlkit's own, or False. Features are kept under a hash of the item's
@@ -66,7 +66,7 @@ def extract_features(
     with torch.no_grad():
         width = network(photos[np.arange(1)]).shape[1]
     extraction = Extraction(digests, width, cache, _fingerprint(network, photos.size))
-    if extraction.missing:  # otherwise the card is not woken
+    if extraction.missing:  # otherwise the GPU is not woken
         where = named or choose_device("auto")
         network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
 
@@ -96,7 +96,7 @@ def embed_texts(
         order = np.argsort([-len(piece) for piece in pieces], kind="stable")
         digests = [hashlib.sha256(pieces[row].encode()).hexdigest() for row in order]
         extraction = Extraction(digests, encoder.width, cache, encoder.text_fingerprint)
-        if extraction.missing:  # otherwise the card is not woken
+        if extraction.missing:  # otherwise the GPU is not woken
             where = named or choose_device("auto")
 
             def batches(rows: list[int]) -> Iterator[torch.Tensor]:
@@ -113,7 +113,7 @@ def embed_texts(
 
 
 def items_at_once(device: str | torch.device = "auto") -> int:
-    """A `batch_size` that keeps the device busy. Asking does not wake a card."""
+    """A `batch_size` that keeps the device busy. Asking does not wake a GPU."""
     is_cuda = torch.cuda.is_available() if device == "auto" else str(device).startswith("cuda")
     return 64 if is_cuda else 8
 
@@ -121,7 +121,7 @@ def items_at_once(device: str | torch.device = "auto") -> int:
 def _as_list(items: Any) -> list[Any]:
     if isinstance(items, str | os.PathLike):
         raise ValueError(
-            "Give a list of photos, such as sorted(Path(folder).glob('*.jpg')), or a list of texts."
+            "Give a list of images, such as sorted(Path(folder).glob('*.jpg')), or a list of texts."
         )
     if isinstance(items, pd.DataFrame):
         if items.shape[1] != 1:

@@ -21,7 +21,7 @@ SETTINGS = ("image_size", "attention", "pretrained", "freeze", "backbone_rate", 
 
 def check_settings(model: Any) -> None:
     if model.network in ("linear", "mlp"):
-        raise ValueError("attention needs photos, and a backbone such as network='resnet18'.")
+        raise ValueError("attention needs images, and a backbone such as network='resnet18'.")
     if not isinstance(model.network, nn.Module):
         check_backbone(model.network)
 

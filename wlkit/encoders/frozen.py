@@ -1,4 +1,4 @@
-"""How a model without a backbone of its own takes photos: as a table of their frozen features."""
+"""How a model without a backbone of its own takes images: as a table of their frozen features."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ class FrozenInput(TableInput):
     name = "photos"
 
     def accepts(self, X: Any) -> bool:
-        return True  # photos, or features that have been extracted already
+        return True  # images, or features that have been extracted already
 
     def read(self, X: Any, model: Any) -> Features:
         if not isinstance(X, Photos):

@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 
 def why_no_gpu() -> Problem | None:
-    """None if photos can be trained on a GPU here."""
+    """None if images can be trained on a GPU here."""
     with warnings.catch_warnings(record=True) as said:  # PyTorch reports an old driver this way
         warnings.simplefilter("always")
         has_cuda = torch.cuda.is_available()
@@ -32,7 +32,7 @@ def why_no_gpu() -> Problem | None:
     if shutil.which("nvidia-smi") is None:  # it comes with the driver
         return Problem(
             "this computer has no NVIDIA driver, and no Apple GPU",
-            "On Colab choose Runtime > Change runtime type > T4 GPU. With a card of your own, "
+            "On Colab choose Runtime > Change runtime type > T4 GPU. With a GPU of your own, "
             "install its driver and run `wlkit doctor`.",
             has_card=False,
         )
@@ -44,7 +44,7 @@ def why_no_gpu() -> Problem | None:
         )
     detail = f" ({str(said[0].message).splitlines()[0][:200]})" if said else ""
     return Problem(
-        f"PyTorch's CUDA {torch.version.cuda} finds no card{detail}",
+        f"PyTorch's CUDA {torch.version.cuda} finds no GPU{detail}",
         "If CUDA_VISIBLE_DEVICES is set, check it. Otherwise the driver is probably too old. "
         + REINSTALL.format(which="a CUDA version no newer than `nvidia-smi` shows"),
     )
@@ -52,7 +52,7 @@ def why_no_gpu() -> Problem | None:
 
 @cache
 def card_problem(device: str) -> Problem | None:
-    """Run real kernels. A card that is too old for this PyTorch passes every lesser test."""
+    """Run real kernels. A GPU that is too old for this PyTorch passes every lesser test."""
     try:
         with torch.inference_mode(False), torch.enable_grad():
             pixels = torch.ones(2, 3, 8, 8, device=device, requires_grad=True)
@@ -62,9 +62,9 @@ def card_problem(device: str) -> Problem | None:
             total.item()  # a kernel's failure may show only when we wait for its result
     except (RuntimeError, AssertionError) as error:
         reason = str(error).splitlines()[0]
-        remedy = REINSTALL.format(which="the oldest CUDA version, which supports older cards")
+        remedy = REINSTALL.format(which="the oldest CUDA version, which supports older GPUs")
         if "out of memory" in reason:
-            remedy = "Stop the programs that `nvidia-smi` lists, or choose another card."
+            remedy = "Stop the programs that `nvidia-smi` lists, or choose another GPU."
         return Problem(f"PyTorch {torch.__version__} cannot compute on {device} ({reason})", remedy)
     return None
 
@@ -73,7 +73,7 @@ def findings() -> list[tuple[str, str, str]]:
     """For `wlkit doctor`: each GPU, what happened on it, and a remedy if that is a problem."""
     problem = why_no_gpu()
     if problem and not problem.has_card:
-        return [("GPU", "none, which only the full runs on photos need", "")]
+        return [("GPU", "none, which only the full runs on images need", "")]
     if torch.cuda.is_available():
         names = {f"cuda:{n}": _card(n) for n in range(torch.cuda.device_count())}
     elif problem:

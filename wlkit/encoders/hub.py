@@ -34,7 +34,7 @@ class Encoder(Protocol):
 
 
 def is_name_or_folder(backbone: Any) -> bool:
-    """Whether a backbone for photos is to be found here, and not among timm's bare names."""
+    """Whether a backbone for images is to be found here, and not among timm's bare names."""
     if not isinstance(backbone, str | os.PathLike) or is_backbone(backbone):
         return False
     return not isinstance(backbone, str) or "/" in backbone or Path(backbone).expanduser().is_dir()

@@ -1,4 +1,4 @@
-"""A whole network for photos: a body that reads pixels, and a head that reads the body."""
+"""A whole network for images: a body that reads pixels, and a head that reads the body."""
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +9,8 @@ from wlkit.networks.attention import LabelAttention, LabelwiseLinear
 class PhotoNetwork(nn.Module):
     """Pixels to logits, or with `logits=False` to features.
 
-    A `body` that gives a map of features is averaged over the photo, or with `attention` read by a
-    `LabelAttention`. One that gives a row for each photo is used as it is. `example` is a batch of
+    A `body` that gives a map of features is averaged over the image, or with `attention` read by a
+    `LabelAttention`. One that gives a row for each image is used as it is. `example` is a batch of
     pixels, from which the shapes are found.
 
     Attributes

@@ -1,4 +1,4 @@
-"""A list of photos that is indexed like the rows of an array."""
+"""A list of images that is indexed like the rows of an array."""
 
 import hashlib
 import io
@@ -20,15 +20,15 @@ SUFFIXES = (
     *(".avif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".pgm", ".ppm"),
 )
 PALE = 200  # a grey level, of 255
-_READABLE: set[str] = set()  # the digests of the photos that this process has checked
+_READABLE: set[str] = set()  # the digests of the images that this process has checked
 
 
 class Photos:
-    """Photos that stay on disk until they are needed. Users meet this as `datasets.ImageSet`."""
+    """Images that stay on disk until they are needed. Users meet this as `datasets.ImageSet`."""
 
     def __init__(self, photos: Iterable[Any]) -> None:
         if isinstance(photos, str | os.PathLike):
-            raise ValueError("Give a list of photos, such as sorted(Path(folder).glob('*.jpg')).")
+            raise ValueError("Give a list of images, such as sorted(Path(folder).glob('*.jpg')).")
         self.sources = np.fromiter(map(_source, photos), dtype=object)
 
     @property
@@ -47,7 +47,7 @@ class Photos:
         return type(self)(self.sources[rows])
 
     def open(self, row: int, at_least: int | None = None) -> Image.Image:
-        """The photo. With `at_least`, a JPEG may be decoded smaller, down to that many pixels."""
+        """The image. With `at_least`, a JPEG may be decoded smaller, down to that many pixels."""
         source = self.sources[row]
         if isinstance(source, np.ndarray):
             return Image.fromarray(source).convert("RGB")
@@ -60,7 +60,7 @@ class Photos:
             photo = _in_rgb(ImageOps.exif_transpose(image))
             if is_deep_colour and np.asarray(photo).max() < 64:
                 warn(
-                    "Some colour photos have 16 bits and use little of their range, so they are "
+                    "Some colour images have 16 bits and use little of their range, so they are "
                     "read as nearly black. Save them with 8 bits, or stretch their values."
                 )
             return photo
@@ -69,13 +69,13 @@ class Photos:
             raise self._unreadable(row, error if known else "it is not an image") from None
 
     def digests(self) -> list[str]:
-        """A hash of each photo's content, which survives moving and renaming."""
+        """A hash of each image's content, which survives moving and renaming."""
         return [
             _hash(content + _treatment(content)) for content in map(self._bytes, range(len(self)))
         ]
 
     def check(self) -> str:
-        """Name every photo that cannot be decoded. If all can, return a hash of the whole set."""
+        """Name every image that cannot be decoded. If all can, return a hash of the whole set."""
         digests: list[str] = []
         faults: list[str] = []
         with ThreadPoolExecutor(THREADS) as pool:
@@ -83,7 +83,7 @@ class Photos:
                 for outcome in pool.map(self._try, range(start, min(start + 1024, len(self)))):
                     (digests if isinstance(outcome, str) else faults).append(str(outcome))
         if faults:
-            count = f"{len(faults):,} of {len(self):,} photos cannot be read."
+            count = f"{len(faults):,} of {len(self):,} images cannot be read."
             raise ValueError("\n".join([count, *faults[:10]]))
         return hashlib.sha256("".join(digests).encode()).hexdigest()
 
@@ -111,7 +111,7 @@ class Photos:
 
     def _unreadable(self, row: int, reason: Any) -> ValueError:
         return ValueError(
-            f"Photo {row}, {self.sources[row]}, cannot be read ({reason}). "
+            f"Image {row}, {self.sources[row]}, cannot be read ({reason}). "
             "Replace it, or leave its row out."
         )
 
@@ -125,7 +125,7 @@ def readable_suffixes() -> tuple[str, ...]:
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() in SUFFIXES and path.suffix.lower() not in readable_suffixes():
         raise ValueError(
-            f"Pillow cannot open {path.name} here. Convert such photos to JPEG. For HEIC you can "
+            f"Pillow cannot open {path.name} here. Convert such images to JPEG. For HEIC you can "
             "instead install pillow-heif, and call pillow_heif.register_heif_opener() first."
         )
 
@@ -155,7 +155,7 @@ def _source(photo: Any) -> Path | Member | np.ndarray:
         return photo
     got = f"{photo.dtype} of shape {photo.shape}" if isinstance(photo, np.ndarray) else repr(photo)
     raise ValueError(
-        "A photo must be a path, or a uint8 array of shape (height, width) or (height, width, 3); "
+        "An image must be a path, or a uint8 array of shape (height, width) or (height, width, 3); "
         f"got {got}."
     )
 

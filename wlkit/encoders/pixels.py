@@ -31,21 +31,21 @@ class Augmentation(NamedTuple):
 
 
 class Pixels(Features):
-    """Photos as features: `pixels[rows]` is (rows, 3, height, width), from 0 to 1."""
+    """Images as features: `pixels[rows]` is (rows, 3, height, width), from 0 to 1."""
 
     def __init__(self, images: Photos, size: Size, chunk_rows: int = 16) -> None:
         if not len(images):
             raise ValueError("The image set is empty.")
         self.images, self.size, self.chunk_rows = images, height_and_width(size), chunk_rows
         self.names, self.shape = None, (len(images), 3 * self.size[0] * self.size[1])
-        self.kept: dict[int, np.ndarray] | None = None  # decoded photos, by row
+        self.kept: dict[int, np.ndarray] | None = None  # decoded images, by row
 
     def __getitem__(self, rows: np.ndarray) -> Tensor:
         (pixels,) = next(self.serve([rows], torch.device("cpu")))
         return pixels
 
     def as_sparse(self) -> Any:
-        raise ValueError("Photos are not a table. Give wlkit.extract_features(images) instead.")
+        raise ValueError("Images are not a table. Give wlkit.extract_features(images) instead.")
 
     def chunks(self, rows: np.ndarray | None = None, device: Any = "cpu") -> Iterator[Tensor]:
         rows = np.arange(len(self)) if rows is None else rows
@@ -105,7 +105,7 @@ class Pixels(Features):
 
 
 def bytes_kept(photos: int, size: Size) -> int:
-    """Training keeps its photos decoded if they all fit easily. If not, it keeps none."""
+    """Training keeps its images decoded if they all fit easily. If not, it keeps none."""
     height, width = height_and_width(size)
     needed = photos * 3 * height * width
     return needed if needed <= min(MOST_KEPT_BYTES, psutil.virtual_memory().available / 3) else 0

@@ -18,15 +18,15 @@ from wlkit.datasets.image_benchmarks import needs_download
 from wlkit.encoders import gpu_check
 from wlkit.training.state import check_device
 
-_used_here: list[str] = []  # a process stays with its card, since each that it touches costs memory
+_used_here: list[str] = []  # a process stays with its GPU, since each that it touches costs memory
 
 
 @dataclass(frozen=True)
 class Cards:
-    """The devices of one command. With no `names`, every CUDA card that a worker sees.
+    """The devices of one command. With no `names`, every CUDA GPU that a worker sees.
 
     A job takes a lock on its own machine, so the same rule serves local processes and Dask's
-    workers, and a worker that dies gives its card back.
+    workers, and a worker that dies gives its GPU back.
     """
 
     names: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Cards:
             time.sleep(0.5)
 
     def _lock(self, number: int) -> FileLock:
-        # Workers that were each given a card of their own all call it cuda:0.
+        # Workers that were each given a GPU of their own all call it cuda:0.
         place = f"{self.command} {number} {os.environ.get('CUDA_VISIBLE_DEVICES')}"
         digest = hashlib.sha256(place.encode()).hexdigest()[:24]
         return FileLock(Path(tempfile.gettempdir()) / f"wlkit-{digest}.lock")
@@ -78,7 +78,7 @@ def check_there_is_a_gpu(datasets: list[str]) -> None:
     if problem is None:
         if (count := torch.cuda.device_count()) > 1:
             every = " ".join(f"cuda:{n}" for n in range(count))
-            print(f"Using one of {count} cards. For a run on each, add --device {every}")
+            print(f"Using one of {count} GPUs. For a run on each, add --device {every}")
         return
     message = (
         f"The full tier takes days or weeks without a GPU, and {problem.cause}. {problem.remedy} "

@@ -52,6 +52,12 @@ def compare(
         single one stays in this process.
     simulator : arguments for the simulator, such as `weights`. A table of weights has a row for
         each row of `data`; "size" and "location" ask for VOC's or COCO's.
+
+    Examples
+    --------
+    >>> results = compare(["an", "wan"], "discs", "present", seeds=range(2))
+    >>> results["method"].tolist()
+    ['an', 'wan', 'an', 'wan']
     """
     models = _methods(models)
     is_one = isinstance(data, Dataset | str | os.PathLike)

@@ -28,10 +28,17 @@ def single_positive(
     weights : how much each label attracts the annotator, as a sequence or by name (labels not
         named get 1). A label is chosen in proportion to its weight; None is uniform choice.
         A table like `Y` gives each row its own, and a row whose weights are all 0 chooses
-        uniformly. `datasets.object_weights` makes such a table from a photo's boxes.
+        uniformly. `datasets.object_weights` makes such a table from an image's boxes.
     random_state : a seed.
 
     A row with no label to give stays all 0. A warning counts such rows.
+
+    Examples
+    --------
+    >>> single_positive(np.array([[0, 1, 0], [1, 0, 0]])).tolist()
+    [[0, 1, 0], [1, 0, 0]]
+    >>> int(single_positive(np.array([[1, 1, 0]])).sum())  # one of the two is kept
+    1
     """
     return _reveal(Y, PRESENT, per_row, weights, random_state)
 
@@ -49,9 +56,14 @@ def complementary(
     The arguments are those of `single_positive`, with two more kinds of annotator.
 
     weights="co-occurrence" prefers labels that seldom go with the row's true ones.
-    `transition` is a square table: row i has the chance of naming each label as absent when label
-    i is true. A row of `Y` uses the mean over its true labels. The diagonal is the chance of a
-    wrong answer, which names a true label.
+    `transition` is a square table: row i has the probability of naming each label as absent when
+    label i is true. A row of `Y` uses the mean over its true labels. The diagonal is the
+    probability of a wrong answer, which names a true label.
+
+    Examples
+    --------
+    >>> complementary(np.array([[1, 1, 0], [0, 1, 1]])).tolist()
+    [[0, 0, -1], [-1, 0, 0]]
     """
     if transition is not None and weights is not None:
         raise ValueError("Give either weights or transition, not both.")

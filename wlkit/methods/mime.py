@@ -35,6 +35,15 @@ class MIME(SinglePositiveLearner):
     pseudo_labels_ : 1 or 0 for every row given to `fit`, held-out ones too, as of `epoch_`.
         It has the index of the weak labels, or after `load` the rows' positions.
     history_ : also counts the labels `promoted` so far, and the `newly_promoted`.
+
+    Examples
+    --------
+    >>> import wlkit
+    >>> train, test = wlkit.datasets.discs(300).split(random_state=0)
+    >>> weak = wlkit.labels.single_positive(train.Y, random_state=0)
+    >>> model = wlkit.MIME(random_state=0).fit(train.X, weak)
+    >>> model.predict(test.X).shape
+    (60, 3)
     """
 
     short_name = "mime"

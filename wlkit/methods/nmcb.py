@@ -39,6 +39,15 @@ class NMCB(ComplementaryLearner):
     Attributes
     ----------
     correlation_ : the learned map. It is not used in prediction.
+
+    Examples
+    --------
+    >>> import wlkit
+    >>> train, test = wlkit.datasets.circles(300).split(random_state=0)
+    >>> weak = wlkit.labels.complementary(train.Y, random_state=0)
+    >>> model = wlkit.NMCB(network="mlp", random_state=0).fit(train.X, weak)
+    >>> model.predict(test.X).shape
+    (60, 3)
     """
 
     short_name = "nmcb"

@@ -20,7 +20,7 @@ class PARD(ComplementaryLearner):
     x and the candidates, a decoder rebuilds the candidates from a relaxed draw of that guess, and
     the predictor is trained to agree with the guess. Holding the guess at 0 for an absent label is
     our addition; without it nothing ties hidden label j to label j. So is showing those two
-    networks only a thumbnail of a photo.
+    networks only a thumbnail of an image.
 
     Parameters
     ----------

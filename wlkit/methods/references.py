@@ -18,7 +18,7 @@ class LabelFrequency(Estimator):
 
     short_name = "frequency"
 
-    ignores_features = True  # so there is no need to look at photos
+    ignores_features = True  # so there is no need to look at images
     scale: bool = False
 
     def learn(self, X: Features, weak: np.ndarray) -> None:

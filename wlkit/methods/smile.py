@@ -25,7 +25,7 @@ class SMILE(SinglePositiveLearner):
     ----------
     version : where the estimate comes from. "graph" is a graph network over each row's three
         nearest neighbours. "confidence" is the classifier's own prediction, which is always used
-        when fine-tuning on photos, as in the MIME paper. The graph takes at most 100,000 rows.
+        when fine-tuning on images, as in the MIME paper. The graph takes at most 100,000 rows.
     trust : μ, the estimate's share of the blend. At 1, "confidence" would have no gradient.
     unknown_target : p₀, the target that an unknown label starts from.
     unknown_weight : r, the weight of an unknown label.

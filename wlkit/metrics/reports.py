@@ -17,6 +17,12 @@ def report(Y: Any, scores: Any, predictions: Any = None) -> pd.Series:
 
     `attrs["left_out"]` counts, for each metric, the rows (for `mean_average_precision`, the
     labels) on which it is undefined. If there are any, the name of the Series says so.
+
+    Examples
+    --------
+    >>> figures = report([[1, 0, 1], [0, 1, 0]], [[0.9, 0.5, 0.2], [0.1, 0.8, 0.3]])
+    >>> figures[["average_precision", "ranking_loss"]].round(2).tolist()
+    [0.92, 0.25]
     """
     rows = by_row(Y, scores)
     parts = {

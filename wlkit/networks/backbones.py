@@ -1,4 +1,4 @@
-"""Pretrained networks for photos, through timm."""
+"""Pretrained networks for images, through timm."""
 
 import os
 from importlib.util import find_spec
@@ -67,7 +67,7 @@ class Backbone(nn.Module):
 
 
 def is_backbone(name: Any) -> bool:
-    """Whether this names a network for photos. Without timm, only the pinned names are known."""
+    """Whether this names a network for images. Without timm, only the pinned names are known."""
     if not isinstance(name, str) or "/" in name:
         return False
     return name in WEIGHTS or (find_spec("timm") is not None and _timm().is_model(name))

@@ -5,7 +5,7 @@ from wlkit.plots.galleries import attention, gallery, strips
 from wlkit.plots.labelled_data import bars, label_statistics, label_tables, matrices
 from wlkit.plots.proofs import concentration, two_samples, union_bound
 from wlkit.plots.ranks import critical_difference
-from wlkit.plots.results import comparison, curves
+from wlkit.plots.results import comparison, curves, gains
 from wlkit.plots.shattering import labellings
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "critical_difference",
     "curves",
     "decision_boundary",
+    "gains",
     "gallery",
     "label_statistics",
     "label_tables",

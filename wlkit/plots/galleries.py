@@ -1,4 +1,4 @@
-"""Pictures with captions, and where each label looks in a photo."""
+"""Pictures with captions, and where each label looks in an image."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from matplotlib.cm import ScalarMappable
 from wlkit.datasets import ImageSet
 from wlkit.plots import style
 
-WIDTH = 2.4  # of one photo, in inches
+WIDTH = 2.4  # of one image, in inches
 
 
 def strips(X: np.ndarray, captions: Sequence[str], columns: int = 4) -> style.Figure:
@@ -21,19 +21,19 @@ def strips(X: np.ndarray, captions: Sequence[str], columns: int = 4) -> style.Fi
 
 
 def gallery(images: ImageSet, captions: Sequence[str], columns: int = 4) -> style.Figure:
-    """Each photo above its caption."""
+    """Each image above its caption."""
     if not len(images) or len(images) != len(captions):
         raise ValueError(
-            f"Give at least one photo, and a caption for each; got {len(images)} and "
+            f"Give at least one image, and a caption for each; got {len(images)} and "
             f"{len(captions)}."
         )
     return _captioned(images, captions, columns, _height(images))
 
 
 def attention(images: ImageSet, maps: np.ndarray, shown: pd.DataFrame) -> style.Figure:
-    """A row for each photo: the photo, then the map of each label that `shown` marks with a 1.
+    """A row for each image: the image, then the map of each label that `shown` marks with a 1.
 
-    `maps` comes from `Learner.attention_maps`. A photo shows at most three labels.
+    `maps` comes from `Learner.attention_maps`. An image shows at most three labels.
     """
     if not len(images) == len(maps) == len(shown) > 0:
         raise ValueError("images, maps and shown must have the same rows, and at least one.")
@@ -59,7 +59,7 @@ def as_strip(pixels: Any) -> np.ndarray:
 
 
 def show(ax: Axes, picture: Any) -> None:
-    """A photo in its own colours, or values from 0 to 1 as ink."""
+    """An image in its own colours, or values from 0 to 1 as ink."""
     ax.imshow(np.asarray(picture), cmap="gray_r", vmin=0, vmax=1)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=style.GREY)

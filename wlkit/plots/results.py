@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from scipy import stats
 
 from wlkit.plots import style
 
@@ -80,6 +82,31 @@ def curves(
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     entries = {line.get_label(): line for ax in axes for line in ax.get_legend_handles_labels()[0]}
     figure.legend(entries.values(), entries.keys(), **style.ABOVE)
+    return figure
+
+
+def gains(results: pd.DataFrame, baseline: str) -> style.Figure:
+    """Where methods beat their baseline: a panel for each `setting`, with its values along it.
+
+    Each point is the mean of `accuracy` - `baseline` over the seeds, with its 95% interval.
+    """
+    results = results.assign(gain=results["accuracy"] - results["baseline"])
+    settings, names = results["setting"].unique(), results["method"].unique().tolist()
+    figure, axes = style.canvas(len(settings), size=(10.5, 3.2), sharey=True)
+    looks = style.looks_of(names)
+    for ax, setting in zip(axes, settings, strict=True):
+        for number, (name, look) in enumerate(zip(names, looks, strict=True)):
+            rows = results[(results["setting"] == setting) & (results["method"] == name)]
+            cells = rows.groupby("value", sort=False)["gain"]
+            margins = cells.sem() * stats.t.ppf(0.975, cells.count() - 1)
+            places = np.arange(cells.ngroups) + 0.2 * (number - (len(names) - 1) / 2)
+            cues = {"color": look.colour, "fmt": "os^v"[number % 4], "capsize": 3}
+            ax.errorbar(places, cells.mean(), margins, label=style.literal(name), **cues)
+        ax.set_xticks(range(cells.ngroups), map(style.literal, cells.mean().index))
+        ax.set(xlabel=style.in_words(setting), xlim=(-0.5, cells.ngroups - 0.5))
+        ax.axhline(0, color=style.GREY, lw=1, zorder=0)
+    axes[0].set_ylabel(f"gain in accuracy over {style.literal(baseline)}")
+    figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE)
     return figure
 
 

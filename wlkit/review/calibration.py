@@ -41,6 +41,15 @@ def calibrate(model: Any, X: Any, Y: Any) -> "Calibrated":
         A model that is calibrated already is calibrated afresh, by these rows alone.
     X, Y : a random sample of rows and their true labels. Leave these rows out of `fit`: a model
         does better on rows that it has seen, and would be trusted too far.
+
+    Examples
+    --------
+    >>> import wlkit
+    >>> train, audit = wlkit.datasets.discs(300).split(random_state=0)
+    >>> weak = wlkit.labels.single_positive(train.Y, random_state=0)
+    >>> model = wlkit.AN().fit(train.X, weak)
+    >>> wlkit.calibrate(model, audit.X, audit.Y).predict(train.X).shape
+    (240, 3)
     """
     model = model.model if isinstance(model, Calibrated) else model
     if not isinstance(method_in(model), Estimator):

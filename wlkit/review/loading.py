@@ -17,6 +17,16 @@ def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:
 
     A model that was trained with your own module needs one of the same shape as `network`;
     its weights come from the file. A method of your own must be defined before loading.
+
+    Examples
+    --------
+    >>> import wlkit
+    >>> train, test = wlkit.datasets.discs(300).split(random_state=0)
+    >>> weak = wlkit.labels.single_positive(train.Y, random_state=0)
+    >>> model = wlkit.AN().fit(train.X, weak)
+    >>> model.save("model.safetensors")
+    >>> wlkit.load("model.safetensors").predict(test.X).shape
+    (60, 3)
     """
     path = Path(path).expanduser()
     if not path.is_file():

@@ -146,7 +146,7 @@ def _giveaways(X: pd.DataFrame, known: np.ndarray, labels: pd.Index) -> list[Any
         for j in range(X.shape[1]):
             column = X.iloc[rows, j]
             if any(isinstance(cell, os.PathLike) for cell in column.dropna()[:1]):
-                continue  # a model sees the photo, not its name
+                continue  # a model sees the image, not its name
             if column.dtype.kind != "M" and not pd.api.types.is_numeric_dtype(column):
                 column = column.astype(object).map(fold)
                 if _spells_out(column, tags, labels):

@@ -128,7 +128,7 @@ class TableInput:
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:
-    """Copy to a device. A plain `.to` would wait until a CUDA card has finished all its work."""
+    """Copy to a device. A plain `.to` would wait until a CUDA GPU has finished all its work."""
     is_cuda = device.type == "cuda"
     return (tensor.pin_memory() if is_cuda else tensor).to(device, non_blocking=is_cuda)
 

@@ -37,7 +37,7 @@ class Estimator(MethodBase):
     ----------
     decision_threshold : if given, `predict` answers yes above this probability.
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
-        If given without a threshold, `predict` answers yes for that many top labels (rounded).
+        If given without a threshold, `predict` predicts that many top labels (rounded).
     scale : whether to learn each column's scale in `fit`, so that its units do not matter.
     usually_present : labels that are true of nearly every row, or True for any label. Without it,
         a label with almost no absent tags is taken for a misspelling, and `fit` stops.

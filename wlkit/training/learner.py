@@ -234,7 +234,7 @@ class Learner(Estimator):
         return torch.cat([self.logits(x) for x in X.chunks(rows, self._state.device)]).cpu().numpy()
 
     def attention_maps(self, images: Any) -> np.ndarray:
-        """Where each label looks: shape (photos, labels, h, w), and each map sums to 1."""
+        """Where each label looks: shape (images, labels, h, w), and each map sums to 1."""
         self._check_fitted()
         if not self._state.settings["attention"]:
             raise ValueError("This model has no attention. Fit it with attention=True.")

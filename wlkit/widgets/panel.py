@@ -30,7 +30,7 @@ body:has(.wlkit-live.wlkit-{id}, .wlkit-{id} .wlkit-live) .wlkit-still-{id} {{ d
 </style>
 <div class="wlkit-still-{id} wlkit-output tex2jax_ignore mathjax_ignore">
 <img src="data:image/png;base64,{png}" alt="The widget's last picture" style="max-width: 100%">
-<p><code>{caption}</code><br>A still picture. {advice}</p>{script}
+<p><code>{caption}</code><br>A static image. {advice}</p>{script}
 </div>"""
 
 

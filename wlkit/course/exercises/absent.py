@@ -160,7 +160,7 @@ EXERCISES = {
         ),
         lambda p: (1 - p) / (len(p) - 1),
         {
-            "The chances must sum to 1: an absent label is one of K - 1 to choose from.": (
+            "The probabilities must sum to 1: an absent label is one of K - 1 to choose from.": (
                 lambda p: 1 - p
             ),
             "The annotator chooses among K - 1 labels, not K.": lambda p: (1 - p) / len(p),

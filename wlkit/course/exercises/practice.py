@@ -1,4 +1,4 @@
-"""The exercises of lessons 12 to 15: the annotator, photos, one's own data and real tags."""
+"""The exercises of lessons 12 to 15: the annotator, images, one's own data and real tags."""
 
 import math
 
@@ -93,14 +93,14 @@ EXERCISES = {
         calls((_TRUTH[:3], np.array([0.5, 0.3, 0.2]))),
         lambda sets, chances: chances @ (sets / sets.sum(1, keepdims=True)),
         {
-            "That is the chance that each label is true. Only one label of a set is named.": (
+            "That is the probability that each label is true. Only one label of a set is named.": (
                 lambda sets, chances: chances @ sets
             ),
             "That is the lesson's approximation. Divide each set by its own size, then average.": (
                 lambda sets, chances: chances @ sets / (chances @ sets).sum()
             ),
         },
-        "A set of m labels gives each of them 1/m. Weigh the sets by their chances.",
+        "A set of m labels gives each of them 1/m. Weigh the sets by their probabilities.",
         same_job=("choice_chances",),
     ),
     "interval": Exercise(

@@ -100,7 +100,7 @@ EXERCISES = {
                 lambda y, p: p[y == 0].max()
             ),
         },
-        "An entry is wrong with chance 1 - chance_on if present, and chance_on if absent.",
+        "An entry is wrong with probability 1 - chance_on if present, and chance_on if absent.",
         same_job=("unreliability",),
     ),
     "n_zero": Exercise(
@@ -124,9 +124,9 @@ EXERCISES = {
         {
             "τ is a worst case, so it is set by the fullest row and not by the average one.": 1 / 2,
             "The annotator chooses among a row's present labels, not among all 10.": 1 / 10,
-            "That is the chance of not being chosen.": 3 / 4,
+            "That is the probability of not being chosen.": 3 / 4,
         },
-        "In the fullest row, the chances of its present labels sum to 1.",
+        "In the fullest row, the probabilities of its present labels sum to 1.",
         tolerance=0.003,
     ),
     "gap_bound": Exercise(

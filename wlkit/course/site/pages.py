@@ -16,7 +16,7 @@ TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")
 PLAYGROUND = re.compile(r'boundary_playground\((?:"(\w+)")?\)')
 COLAB = re.compile(r"https://colab\.research\.google\.com/github/[^)]+")
 FOR_LECTURERS = ("teaching", "marking", "contributing")
-STILL = "*A still of the notebook's widget. Download the notebook to use its controls.*"
+STILL = "*A static image of the notebook's widget. Download the notebook to use its controls.*"
 LIVE = "*This playground trains in your browser, so its random points differ from the notebook's.*"
 
 

@@ -84,7 +84,7 @@ def kind_of(numbers: Numbers) -> str:
         return "photo"
     if _most(cells, lambda cell: _is_an_image(cell.partition("?")[0].replace("://", ""))):
         raise ValueError(
-            f"Column {column.name!r} holds the addresses of photos. Download them and give their "
+            f"Column {column.name!r} holds the addresses of images. Download them and give their "
             f"paths, or give kinds={{{column.name!r}: 'ignore'}} (--kind {column.name}=ignore)."
         )
     return "date" if _most(cells, dates.DATE.fullmatch) else "text"
@@ -124,7 +124,7 @@ def _photos(column: pd.Series, folder: Path) -> pd.Series:
             path = label_studio.local_copy(cell, folder.absolute())
             if path is None:
                 raise ValueError(
-                    f"Row {row} names the photo {cell[:200]!r} in column {column.name!r}, which is "
+                    f"Row {row} names the image {cell[:200]!r} in column {column.name!r}, which is "
                     f"not in {folder.absolute()}. Correct or empty the cell, or give kinds="
                     f"{{{column.name!r}: 'ignore'}} (--kind {column.name}=ignore)."
                 )

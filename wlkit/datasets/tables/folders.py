@@ -1,4 +1,4 @@
-"""A folder of photos, whose subfolders are the tags."""
+"""A folder of images, whose subfolders are the tags."""
 
 import re
 from collections.abc import Iterable
@@ -23,12 +23,12 @@ ANNOTATED = re.compile(r"_classes\.csv|.*(coco|instances|annotations).*\.json", 
 
 
 def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, pd.DataFrame]:
-    """Loose photos have no tag. A copy in a second subfolder gives a photo a second tag."""
+    """Loose images have no tag. A copy in a second subfolder gives an image a second tag."""
     files, suffixes = visible_files(folder), readable_suffixes()
     photos = [path for path in files if path.suffix.lower() in suffixes]
     others = [path for path in files if path.suffix.lower() not in (*suffixes, ".db", ".ini")]
     if not photos:
-        raise ValueError(f"It holds no photos whose names end in {', '.join(suffixes)}.")
+        raise ValueError(f"It holds no images whose names end in {', '.join(suffixes)}.")
     limits.check_limit(len(photos), limits.ROWS, "photos")
 
     known = set(map(fold, labels or ()))
@@ -50,14 +50,14 @@ def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, p
         for tag in split_tags(name, "", [fold(name)] if name else ())
     ]
     weak = weak_labels({PRESENT: tags}, index, labels)
-    remedy = "If they are, copy each such photo into the folder of each label."
+    remedy = "If they are, copy each such image into the folder of each label."
     if labels is None and (doubt := doubt_about(weak.columns, remedy)):
         raise ValueError(f"{doubt} If they are right, list the labels as labels= (--labels).")
     return images[first], weak
 
 
 def _tags_of(photos: list[Path], known: set[str]) -> list[str]:
-    """Each photo's first folder, after any that wraps them all or names a part such as train."""
+    """Each image's first folder, after any that wraps them all or names a part such as train."""
     folders = [list(path.parts[:-1]) for path in photos]
     while True:
         tops = {parts[0] for parts in folders if parts}

@@ -75,7 +75,7 @@ def bookkeeping(cells: pd.DataFrame, named: Collection[str]) -> list[Any]:
 
 
 def local_copy(cell: str, folder: Path) -> Path | None:
-    """It names a photo by its place on its own server, with a random prefix if it was uploaded."""
+    """It names an image by its place on its own server, with a random prefix if it was uploaded."""
     if not cell.startswith(("/data/upload/", "/data/local-files/")):
         return None
     inner = unquote(cell).rpartition("?d=")[2].lstrip("/")

@@ -1,4 +1,4 @@
-"""Reading a user's own weakly tagged data: any table, or a folder of photos."""
+"""Reading a user's own weakly tagged data: any table, or a folder of images."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ from wlkit.datasets.tables.tags import SEPARATORS
 class Table(NamedTuple):
     """Features and weak labels, ready for `AutoLearner().fit(*table)`.
 
-    X : a DataFrame of numbers, dates, strings and paths of photos; from a folder, an `ImageSet`.
+    X : a DataFrame of numbers, dates, strings and paths of images; from a folder, an `ImageSet`.
     weak : a DataFrame with a column for each label. It is indexed by the ids; or else as the
         DataFrame was, or by a file's rows from 1.
     """
@@ -48,7 +48,7 @@ def read_table(
     verdict: str | None = None,
     dayfirst: bool | None = None,
 ) -> Table:
-    """Read a DataFrame; a CSV, TSV, Excel, Parquet or JSON file; or a folder of photos.
+    """Read a DataFrame; a CSV, TSV, Excel, Parquet or JSON file; or a folder of images.
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ def read_table(
         nothing. If a column is in both lists, its 1 is present and its 0 absent.
     verdict : a column of yes and no, which makes the tag in `present` present or absent.
     id : the column that names the rows. Rows that share an id and features are merged, as are
-        rows that share a photo.
+        rows that share an image.
     labels : every label, by default the tags seen. A listed label is never split. If each cell is a
         vector of 0 and 1, these name its places.
     kinds : for any column, "number", "date", "text" (categories too), "photo" or "ignore".
@@ -69,6 +69,13 @@ def read_table(
     tag_separators : each of these characters separates the tags in a cell.
     sheet : of an Excel file, if several would do.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"note": ["sent twice", "no reply"], "topic": ["billing", "late"]})
+    >>> X, weak = read_table(table, present="topic")
+    >>> list(X), list(weak), weak.to_numpy().tolist()
+    (['note'], ['billing', 'late'], [[1, 0], [0, 1]])
     """
     source = reading.existing(path) if isinstance(path, str | os.PathLike) else path
     known, first = _columns_of(like), getattr(like, "read_with_", {})
@@ -148,7 +155,7 @@ def _pooled(cells: pd.DataFrame, layout: Layout, id: Any, kinds: Mapping[str, st
 def _features(
     cells: pd.DataFrame, layout: Layout, id: Any, kinds: Mapping[str, str], only_those: bool
 ) -> pd.DataFrame:
-    """The columns that describe the items. An id does so only if it is a photo or a text alone."""
+    """The columns that describe the items. An id does so only if it is an image or a text alone."""
     named, asked = {fold(name): name for name in cells}, set(map(fold, kinds))
     spent = [named[fold(name)] for name in layout.columns] + label_studio.bookkeeping(cells, asked)
     features = cells.drop(columns=spent)
@@ -198,7 +205,7 @@ def _suggest_an_id(X: pd.DataFrame) -> None:
 
 
 def _merged_by_photo(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-    """Rows that have one photo and the same other features are one item."""
+    """Rows that have one image and the same other features are one item."""
     photos = X.loc[:, (X.dtypes == "object").to_numpy()]
     if (
         photos.empty

@@ -26,7 +26,7 @@ DISK_BYTES_A_SECOND = 1e8  # supposed, not measured
 
 
 class Pace(NamedTuple):
-    to_train: float  # seconds for one photo
+    to_train: float  # seconds for one image
     to_score: float
     weights: int  # bytes
     device: str
@@ -34,7 +34,7 @@ class Pace(NamedTuple):
 
 class Sizes(NamedTuple):
     train: int
-    clean: int  # 0 if the test photos serve
+    clean: int  # 0 if the test images serve
     test: int
 
 
@@ -90,7 +90,7 @@ def name_of(job: Job) -> str:
 def kind_of_network(job: Job) -> tuple:
     """Equal for jobs whose steps cost about the same."""
     model: Any = job.model()
-    passes = 2 if job.method == "nmcb" else len(model.views)  # NMCB also passes the mixed photos
+    passes = 2 if job.method == "nmcb" else len(model.views)  # NMCB also passes the mixed images
     return job.dataset, str(model.network), model.attention, passes
 
 
@@ -106,7 +106,7 @@ def official_sizes(job: Job) -> Sizes:
 
 
 def photos_for(job: Job, sizes: Sizes) -> tuple[float, float]:
-    """How many photos a whole run trains on, and how many it scores, counting each pass."""
+    """How many images a whole run trains on, and how many it scores, counting each pass."""
     model: Any = job.model()
     held = model.validation_fraction * sizes.train
     each_epoch = held
@@ -138,7 +138,7 @@ def _relabelling_passes(model: Learner) -> float:
 
 
 def pace_of(trial: Trial) -> Pace:
-    """Time a copy of the trial's model. A CPU gets fewer and smaller steps than a card."""
+    """Time a copy of the trial's model. A CPU gets fewer and smaller steps than a GPU."""
     model, weak = clone(trial.model), trial.known.to_numpy()
     device = choose_device(model.device)
     size, steps = model.batch_size, 6

@@ -1,6 +1,6 @@
-"""A trial that fine-tunes a backbone: it resumes, and it scores the test photos sparingly.
+"""A trial that fine-tunes a backbone: it resumes, and it scores the test images sparingly.
 
-A pass over COCO's test photos costs a fifth of an epoch, so each choice of epoch gets one, at the
+A pass over COCO's test images costs a fifth of an epoch, so each choice of epoch gets one, at the
 end. Until then the fit keeps the weights of the weak choice, and a file those of the clean one.
 docs/formats.md describes the files.
 """

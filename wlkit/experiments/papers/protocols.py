@@ -149,7 +149,7 @@ def split_count(paper: str, quick: bool, tier: str = "") -> int:
 def prepared(
     paper: str, name: str | OwnData, quick: bool, tier: str = "", **extraction: Any
 ) -> Dataset:
-    """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 photos.
+    """The data as the paper has it. A quick run takes at most 1,000 of its rows, or 100 images.
 
     `extraction` goes to `extract_features`, in the frozen tier.
     """
@@ -166,7 +166,7 @@ def prepared(
 
 
 def clean_share(paper: str, dataset: str, is_own: bool = False) -> float:
-    """The share of an image set's training photos that becomes a fully labelled validation set."""
+    """The share of an image set's training images that becomes a fully labelled validation set."""
     return 0.2 if paper == "mime" and (is_own or dataset in MIME_IMAGES) else 0
 
 

@@ -1,4 +1,4 @@
-"""A whole run on a few made photos: does it work here, how much memory, and for how long?
+"""A whole run on a few synthetic images: does it work here, how much memory, and for how long?
 
 Each method has a process of its own, so that its peak memory is its own, and so that a kill for
 lack of memory can be reported.
@@ -34,7 +34,7 @@ from wlkit.training.loop import LESS_MEMORY, memory_advice
 
 USUAL_SET = {"mime": "voc2012", "nmcb": "voc2007"}
 TEST_PHOTOS = 4
-TRAINED_SHARE = 0.8 * 0.9  # of the training photos, after both kinds of validation
+TRAINED_SHARE = 0.8 * 0.9  # of the training images, after both kinds of validation
 
 
 def rehearse(
@@ -48,7 +48,7 @@ def rehearse(
     reports: list[dict[str, Any]] = []
     for cell, jobs in rows.items():
         _, dataset, name, _ = cell
-        print(f"Rehearsing {name} on made photos in the layout of {dataset}.", flush=True)
+        print(f"Rehearsing {name} on synthetic images in the layout of {dataset}.", flush=True)
         record = _in_its_own_process(jobs[0].on_device(device))
         if "error" in record:
             failures.append(f"{name} on {dataset}: {record['error']}")
@@ -67,18 +67,18 @@ def _rows_of(plan: Plan, machines: runner.Machines) -> Plan:
     """For each data set and method, its first cell and all its jobs."""
     if machines.scheduler:
         raise ValueError(
-            "A rehearsal measures this computer. Run it on a worker, without a scheduler."
+            "A dry run measures this computer. Run it on a worker, without a scheduler."
         )
     first: dict[tuple[str, str], Cell] = {}
     by_row: dict[Cell, dict[str, Job]] = {}
     for cell, jobs in plan.items():
         if jobs[0].tier in ("", "frozen"):
             raise ValueError(
-                "A rehearsal is for fine-tuning on an image set, such as coco2014. For a table or "
+                "A dry run is for fine-tuning on an image set, such as coco2014. For a table or "
                 "frozen features, use --quick."
             )
         if jobs[0].own_data:
-            raise ValueError("A rehearsal makes photos like a benchmark's. For yours, use --quick.")
+            raise ValueError("A dry run makes images like a benchmark's. For yours, use --quick.")
         row = by_row.setdefault(first.setdefault(cell[1:3], cell), {})
         row |= {job.key: job for job in jobs}
     return {cell: list(jobs.values()) for cell, jobs in by_row.items()}
@@ -160,15 +160,15 @@ def _in_words(cost: dict[str, Any]) -> str:
     host = f"{cost['host_bytes'] / 1e9:.1f} GB of {psutil.virtual_memory().total / 1e9:.1f}"
     if cost["decoded_bytes"]:
         host += (
-            f"; a real run adds {cost['decoded_bytes'] / 1e9:.1f} GB of photos, if there is room"
+            f"; a real run adds {cost['decoded_bytes'] / 1e9:.1f} GB of images, if there is room"
         )
     card = f"{cost['card_bytes'] / 1e9:.1f} GB" if cost["card_bytes"] else "no CUDA card was used"
     lines = {
         "passed": f"reading, training, a checkpoint, a resume and scoring, on {cost['device']}",
         "peak memory, host": host,
-        "peak memory, card": card,
+        "peak memory, GPU": card,
         "checkpoints": f"{cost['checkpoint_bytes'] / 1e9:.1f} GB on disk",
-        "speed": f"{cost['photos_trained_a_second']:g} photos a second in training, and "
+        "speed": f"{cost['photos_trained_a_second']:g} images a second in training, and "
         f"{cost['photos_scored_a_second']:g} in scoring",
     }
     return "\n".join(f"  {subject:18} {text}" for subject, text in lines.items())

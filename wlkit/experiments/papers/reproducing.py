@@ -50,7 +50,7 @@ def reproduce(
         each table's own. A setting that you changed in an estimator stays, and the protocol sets
         the others. Either argument may be a dict by name.
     table : one or more of the paper's numbers, or "all". By default its main comparison.
-    quick : a small trial of the machinery, by default on made data. Its figures mean little.
+    quick : a small trial of the machinery, by default on synthetic data. Its figures mean little.
     frozen, small : for image sets, train on cached features, or fine-tune at a size that a CPU
         manages. With neither, these are the papers' full runs, which need a GPU.
     trials : this many splits, at most 10, in place of the protocol's number.
@@ -62,7 +62,7 @@ def reproduce(
     settings : changes to the protocol's, such as {"epochs": 5}, for every method that has them.
         With `micro_batch`, `precision` or `checkpoint_minutes`, an unfinished run still resumes.
     clean : False leaves out the choice of epoch by clean labels, and the scoring that it needs.
-    rehearse : take each method through a whole run on a few made photos, with no data set. It
+    rehearse : take each method through a whole run on a few synthetic images, with no data set. It
         prints the peak memory, the speed and the real run's time, and keeps them in
         `attrs["rehearsal"]`. Its scores are meaningless.
 
@@ -114,7 +114,7 @@ def reproduce(
     named = [device] if isinstance(device, str | torch.device) else device or ()
     devices = [str(name) for name in named]
     machines = runner.Machines(jobs, scheduler, devices)
-    if scheduler is None:  # a cluster's cards are not here
+    if scheduler is None:  # a cluster's GPUs are not here
         cards.check_usable(devices)
         if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
             cards.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])

@@ -60,7 +60,7 @@ def _lines(
         for dataset, group in rows.groupby("dataset", sort=False):
             values = group.pivot(index="split", columns=["method", "choice"], values=metric)
             if "rehearsal" in set(group.get("tier", ())):
-                dataset = f"{dataset} (rehearsal, meaningless)"
+                dataset = f"{dataset} (dry run, meaningless)"
             for row in group.drop_duplicates("method").to_dict("records"):
                 method, key = row["method"], row["key"]
                 line = {"metric": metric, "dataset": dataset, "method": with_role(method, key)}

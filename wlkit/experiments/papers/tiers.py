@@ -18,11 +18,11 @@ NOTES = {
     "small": "Small tier: ResNet-18 fine-tuned at 96 px for a few epochs, far below the papers' "
     "size.",
     "full": "Full tier: fine-tuned at 448 px.",
-    "rehearsal": "A REHEARSAL on a few made photos: the scores are meaningless.",
+    "rehearsal": "A DRY RUN on a few synthetic images: the scores are meaningless.",
 }
 TRIALS = {"frozen": 3, "small": 1, "full": 5}
 FINE_TUNED = ("small", "full")
-NEED_FEATURES = ("lift", "fpml", "pard")  # the NMCB paper does not run these on photos
+NEED_FEATURES = ("lift", "fpml", "pard")  # the NMCB paper does not run these on images
 
 # Under NMCB's protocol the ceiling gets the same linear model as the methods.
 LINEAR_CEILING = {"network": "linear", "lr": 0.01, "batch_size": 256, "epochs": 30}
@@ -108,7 +108,7 @@ def _with_attention(dataset: str) -> Settings:
     """MIME's network and optimiser, with fixed norms.
 
     Its program has this rate for the backbone, and ten times as much for the rest. With that, our
-    encoder gives every photo the same answer within a few steps; see benchmarks/collapse.py.
+    encoder gives every image the same answer within a few steps; see benchmarks/collapse.py.
     """
     size = {"network": RESNET50, "image_size": 448, "micro_batch": 16, "attention": True}
     batch_size = 16 if dataset in ("nuswide", "cub") else 32
