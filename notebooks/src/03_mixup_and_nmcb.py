@@ -385,8 +385,8 @@ plots.gains(regimes, baseline="GDF")
 # %% [markdown]
 # A point above the line means that NMCB beat GDF. If its 95% interval crosses the line, the difference may be luck.
 #
-# - **With the paper's settings,** NMCB has no clear gain anywhere on the circles.
-# - **With the stronger term and a fixed target,** it wins when the network can memorise noise: with long training, and most of all with much noise.
+# - **With the paper's settings,** NMCB gains about 0.01 at most.
+# - **With the stronger term and a fixed target,** it wins when the network can memorise noise: with long training, and more with much noise. It also wins on the discs.
 # - **With little noise or short training,** there is nothing to repair, and it gains nothing.
 #
 # Here is the clearest case on the circles, for you to run on four new seeds. It takes about twenty seconds.

@@ -341,8 +341,10 @@ plots.gains(regimes, baseline="AN")
 # A point above the line means that MIME beat AN. If its 95% interval crosses the line, the difference may be luck.
 #
 # - **MIME wins when labels overlap and the noise is low.** Then its confident predictions are right, and they are labels that AN leaves out. The gain is much larger under the rule of 0.5.
-# - **It gains nothing, or loses, when its pseudo-labels are wrong.** That happens with much noise, with very few points, or with only one true label.
+# - **It gains nothing, or loses, when its pseudo-labels are wrong.** That happens with much noise, or with only one true label. Under the default rule it also loses with many points.
 # - **Long training costs it its lead,** because wrong pseudo-labels accumulate. With 20 epochs, the warm-up of 30 has not ended, so nothing is promoted.
+#
+# One claim failed this test. On the first four seeds MIME seemed to lose with only 50 points, and on the ten new ones it does not. That is why we confirm on new seeds.
 #
 # Here is the clearest case, with no noise, for you to run on five new seeds.
 

@@ -77,7 +77,7 @@ plots.gallery(riders.X, [f"tagged: {names(tags.iloc[i])}" for i in range(len(rid
 # A **backbone** turns a picture into a grid of *places*, with a vector of features for each. It is made of convolutions: small filters that slide over the picture, and answer to the same pattern wherever it is. **Pooling** merges the places into one vector, by their mean or their maximum. From there on, all is as with a table.
 
 # %%
-wlkit.course.diagram("photos")
+wlkit.course.diagram("images")
 
 # %% [markdown]
 # Every gradient method takes a set of pictures as `X`, and a backbone as its `network`. In the first tier we train a backbone of two convolutions. In the second we take one that was trained beforehand and leave it **frozen**, so its features are computed only once.

@@ -306,8 +306,8 @@ for panel, annotator in zip(figure.axes, biased.columns, strict=True):
 figure
 
 # %% [markdown]
-# Choice by size costs most methods between 0.005 and 0.01, and choice by location a little less. That is about as much as the gaps between the methods, so the order partly survives, though EM moves to the front under choice by location. The large-loss rules and WAN stay above AN and MIME, but three seeds cannot name a winner.
-# GR even goes from last to first under choice by size; its seeds differ by 0.02 under the fair one, so do not read much into that. A VOC image has only about one and a half labels, which leaves an annotator little choice. Expect more from images with more in them.
+# Choice by size costs each method up to about 0.01, and choice by location less. That is about as much as the gaps between the methods. GR and EM stay in front under all three annotators, but three seeds cannot order the others.
+# A VOC image has only about one and a half labels, which leaves an annotator little choice. Expect more from images with more in them.
 #
 # An absent label can be chosen unfairly too. `weights="co-occurrence"` prefers one that seldom goes with the true labels, and `transition=` takes a table of your own: its entry $(i, j)$ is the probability of naming $j$ as absent when $i$ is true. Its diagonal is the probability of a wrong answer, which is about 4% in the row "sometimes wrong".
 # The new method here is **ComRank** (Zhu and others, NeurIPS 2025), which asks only that the absent label rank below the others. The figures are average precision.
@@ -318,7 +318,7 @@ tables = tables.pivot_table("average_precision", ["dataset", "annotator"], "meth
 tables.round(3)
 
 # %% [markdown]
-# Wrong answers, at about 4%, cost each method 0.04 on scene, and ComRank stays ahead. Choice by co-occurrence costs 0.24, far more than any choice of method wins back. (That annotator is our reading of ComRank's paper.) A label that often goes with the true ones is then hardly ever *named* as absent, even when it is, so it looks present. On yeast every method is near the floor to begin with.
+# Wrong answers, at about 4%, cost the methods 0.05 to 0.09 on scene, and ComRank loses its lead. Choice by co-occurrence costs 0.24 or more, far more than any choice of method wins back. (That annotator is our reading of ComRank's paper.) A label that often goes with the true ones is then hardly ever *named* as absent, even when it is, so it looks present. On yeast every method is near the floor to begin with.
 #
 # ## Your own loss, in the paper's table
 #
@@ -394,7 +394,7 @@ print(thesis["param_cap"].value_counts())
 experiments.results_table(thesis, metrics="average_precision", out=folder / "thesis.tex")
 
 # %% [markdown]
-# The search nearly always takes the higher cap, which repairs the collapse. But it gives no clear lead over AN. The stars mark each row's best figure, which is bold in the LaTeX file.
+# The search takes the higher cap, which repairs the collapse. But it gives no clear lead over AN. The stars mark each row's best figure, which is bold in the LaTeX file.
 #
 # Papers sum such a table up in a **critical-difference diagram**. Each method is placed at its mean rank. A bar joins methods whose ranks are too close to tell apart.
 
@@ -402,7 +402,7 @@ experiments.results_table(thesis, metrics="average_precision", out=folder / "the
 plots.critical_difference(thesis)
 
 # %% [markdown]
-# Three data sets cannot separate the learned methods. This is why papers use ten or more. The manual's page [From a new loss to a results table](../docs/comparing.md) has the whole program, with a sensitivity plot.
+# Three data sets cannot even separate the learned methods from the floor. This is why papers use ten or more. The manual's page [From a new loss to a results table](../docs/comparing.md) has the whole program, with a sensitivity plot.
 #
 # ## Where it fails
 #

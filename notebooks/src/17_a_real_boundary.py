@@ -204,7 +204,7 @@ _ = figure.legend(loc="outside upper center", ncols=4, frameon=False)
 #
 # The surveys cover the whole forest. The sightings come from wherever people went. To compare them, divide the sites into five bands, from the coldest to the warmest, with a fifth of the surveys in each.
 #
-# **Exercise.** For each band, divide its share of the sightings by its share of the surveys. A ratio of 2 means that the band is visited twice as much as its size deserves.
+# **Exercise.** For each band, divide its share of the sightings by its share of the surveys. A ratio of 2 means that the band has twice as many sightings as we would expect from its share of the surveys.
 
 
 # %% tags=["exercise"]

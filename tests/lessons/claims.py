@@ -58,7 +58,7 @@ def lesson_02(p, others, results, rows, choices, yeses, on_pages, **_):
 def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, data, **lesson):
     low, mean, _ = intervals(lesson["regimes"])
     strong = "NMCB, fixed target and β = 5"
-    assert low["NMCB"].drop(("shape", "discs")).max() < 0
+    assert mean["NMCB"].max() < 0.015 and low[strong, "shape", "discs"] > 0
     assert low[strong, "noise", "0.4"] > 0 and low[strong, "epochs", "600"] > 0
     assert mean[strong].drop(("shape", "discs")).idxmax() == ("noise", "0.4")
     assert mean[strong, "noise", "0.05"] < 0.005 and mean[strong, "epochs", "50"] < 0.005
@@ -150,10 +150,12 @@ def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies,
 
 
 def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j, **lesson):
-    low, mean, _ = intervals(lesson["regimes"])
+    low, mean, high = intervals(lesson["regimes"])
+    assert high["MIME, default rule", "points", "1600"] < 0
     for rule in ("MIME, default rule", "MIME, p > 0.5"):
         assert low[rule, "noise", "0.0"] > 0 and mean[rule].idxmax() == ("noise", "0.0")
-        assert mean[rule][[("noise", "0.3"), ("points", "50"), ("shape", "circles")]].max() < 0.01
+        assert mean[rule][[("noise", "0.3"), ("shape", "circles")]].max() < 0.01
+        assert mean[rule, "points", "50"] > 0
         assert low[rule, "epochs", "400"] < 0 and mean[rule, "epochs", "20"] < 0.01
     assert mean["MIME, p > 0.5", "noise", "0.0"] > 2 * mean["MIME, default rule", "noise", "0.0"]
     curve = lesson["clean_discs"].pivot_table("accuracy", "epoch", "method")
@@ -375,23 +377,27 @@ def lesson_16(by_heap, by_delta, on_digits, train, made, on_voc, biased, tables,
     assert not harm["present"].any() and not harm["absent"][[300, 1000, 5011]].any()
 
     by_method = biased.groupby("method").mean().drop("Supervised")
-    cost = by_method.rsub(by_method["uniform"], axis=0).drop("GR")
-    assert cost["size"].between(0.004, 0.01).all() and (cost["location"] < cost["size"]).all()
-    assert by_method.loc["GR"].idxmin() == "uniform" and np.ptp(biased.loc["GR", "uniform"]) > 0.015
-    assert (
-        by_method.loc[["LL-R", "LL-Ct", "WAN"]].min() > by_method.loc[["AN", "MIME"]].max()
-    ).all()
+    cost = by_method.rsub(by_method["uniform"], axis=0)
+    assert cost["size"].between(0, 0.013).all() and (cost["location"] < cost["size"]).all()
+    assert (by_method.loc[["GR", "EM"]].min() > by_method.drop(["GR", "EM"]).max()).all()
     scene = tables.loc["scene"].drop(columns="LabelFrequency")
     lost = (scene.loc["uniform"] - scene).round(2)
-    assert (lost.loc["sometimes wrong"] == 0.04).all() and lost.loc["co-occurrence"].min() == 0.24
-    assert (scene.idxmax(axis=1) == "ComRank").all() and np.ptp(tables.loc["yeast"]) < 0.03
+    assert (
+        lost.loc["sometimes wrong"].between(0.05, 0.09).all()
+        and lost.loc["co-occurrence"].min() == 0.24
+    )
+    best = scene.idxmax(axis=1)
+    assert (
+        best["uniform"] == "ComRank" != best["sometimes wrong"]
+        and np.ptp(tables.loc["yeast"]) < 0.03
+    )
     own = results.groupby("method")["average_precision"].mean()
     assert own["capped"] < own["an"] - 0.1 and names["table"]["weak"][1].endswith("◦")
     thesis = names["thesis"]
     assert (thesis["param_cap"].dropna() == 2).mean() > 0.75
     assert abs(means(thesis)["capped"] - means(thesis)["AN"]) < 0.02
     test = wlkit.experiments.friedman(thesis)
-    assert np.ptp(test.ranks.drop("floor")) < test.critical_difference
+    assert np.ptp(test.ranks) < test.critical_difference
 
 
 def lesson_17(trees, by_features, by_method, table, shares, by_liking, probabilities, **lesson):
