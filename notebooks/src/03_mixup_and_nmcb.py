@@ -374,7 +374,7 @@ plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 #
 # From that start we change one thing at a time: the number of points, the width of the network, the epochs, the labels for each point, and the noise. A point on the circles has one label, and a point on the *discs* has up to three.
 #
-# We try two versions of NMCB. One has the paper's settings. The other has a stronger consistency term (`beta=5`) and a fixed target (`correlation=False`). We chose the claims below on four seeds. The figure shows ten other seeds.
+# We try two versions of NMCB. One has the paper's settings. The other has a stronger consistency term (`beta=5`) and a fixed target (`correlation=False`). We first looked at four seeds, and wrote down what we saw. The figure tests those claims on ten new seeds.
 #
 # **Predict, then run.** Will mixup help more when the noise is low, or when it is high?
 

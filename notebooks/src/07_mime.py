@@ -329,7 +329,7 @@ plots.comparison(
 #
 # Accuracy is the share of points with every label right, so it depends on the decision rule. We try two rules, each for both methods. One predicts the labels with $p$ above 0.5. The other is the default: it predicts those in the upper half of the point's range of probabilities.
 #
-# We chose the claims below on four seeds. The figure shows ten other seeds.
+# We first looked at four seeds, and wrote down what we saw. The figure tests those claims on ten new seeds.
 #
 # **Predict, then run.** Will MIME gain more when the noise is low, or when it is high?
 
@@ -342,7 +342,8 @@ plots.gains(regimes, baseline="AN")
 #
 # - **MIME wins when labels overlap and the noise is low.** Then its confident predictions are right, and they are labels that AN leaves out. The gain is much larger under the rule of 0.5.
 # - **It gains nothing, or loses, when its pseudo-labels are wrong.** That happens with much noise, or with only one true label. Under the default rule it also loses with many points.
-# - **Long training costs it its lead,** because wrong pseudo-labels accumulate. With 20 epochs, the warm-up of 30 has not ended, so nothing is promoted.
+# - **Long training costs it its lead,** because wrong pseudo-labels accumulate.
+# - **Very short training gains nothing.** After 20 epochs the warm-up of 30 has not ended, so no label is promoted.
 #
 # One claim failed this test. On the first four seeds MIME seemed to lose with only 50 points, and on the ten new ones it does not. That is why we confirm on new seeds.
 #
