@@ -394,7 +394,7 @@ print(thesis["param_cap"].value_counts())
 experiments.results_table(thesis, metrics="average_precision", out=folder / "thesis.tex")
 
 # %% [markdown]
-# The search takes the higher cap, which repairs the collapse. But it gives no clear lead over AN. The stars mark each row's best figure, which is bold in the LaTeX file.
+# The search takes the higher cap, which repairs the collapse. But it gives no clear lead over AN. The folder now holds this table as LaTeX too.
 #
 # Papers sum such a table up in a **critical-difference diagram**. Each method is placed at its mean rank. A bar joins methods whose ranks are too close to tell apart.
 

@@ -132,6 +132,8 @@ def test_names_stay_text_in_each_file(results, tmp_path):
     assert not [text for text in [*sheet, *sheet["dataset"]] if text.startswith("=")]
     assert sheet["a"][0] == "0.800 ± 0.000"
     assert plots.critical_difference(results)._repr_png_()
+    html = experiments.results_table(results)._repr_html_()
+    assert "<b>0.800 ± 0.000</b>" in html and "<b>a_b" not in html
 
 
 def test_the_latex_compiles(results, tmp_path, request):

@@ -92,8 +92,8 @@ def test_without_scale_and_for_token_ids_the_rows_arrive_as_they_are(easy):
     ids = np.arange(600 * 8).reshape(600, 8) % 13
     for X, scale, is_changed in [(easy.X, False, False), (ids, True, False), (easy.X, True, True)]:
         seen, model = [], small("an", network=Spy(8, 5), scale=scale)
-        model.fit(X, weak_for("an", easy.Y)).predict(X)
-        assert torch.equal(seen[-1], torch.tensor(X).float()) != is_changed
+        model.fit(X, weak_for("an", easy.Y)).predict(X[:200])
+        assert torch.equal(seen[-1], torch.tensor(X[:200]).float()) != is_changed
 
 
 @pytest.mark.parametrize("key", ["an", "auto"])

@@ -6,7 +6,16 @@ from typing import Any
 import pandas as pd
 
 from wlkit.experiments.cells import BETTER, WORSE, bold, cell, key_to_marks, mark, summed_up
+from wlkit.experiments.table_files import BOLD
 from wlkit.metrics.significance import higher_is_better, mean_ranks
+
+
+class Ranked(pd.DataFrame):
+    """A notebook shows the best figures in bold. As text, they stand between stars."""
+
+    def _repr_html_(self) -> str | None:
+        html = super()._repr_html_()
+        return html and BOLD.sub(r"<b>\1</b>\2", html)
 
 
 def over_datasets(
@@ -14,7 +23,7 @@ def over_datasets(
 ) -> pd.DataFrame:
     """`titles` has each method's heading, by name."""
     rows = [row for metric in metrics for row in _block(results, list(titles), against, metric)]
-    shown = pd.DataFrame(rows, columns=["metric", "dataset", *titles.values()])
+    shown = Ranked(rows, columns=["metric", "dataset", *titles.values()])
     seeds = results["seed"].nunique()
     parts = [f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."]
     parts += ["↑: higher is better. ↓: lower is better. The best without clean labels is in bold."]
