@@ -40,12 +40,18 @@ def limited(rows: Iterator[Row]) -> Iterator[Row]:
 def named_row(rows: list[Row], wanted: Sequence[str]) -> int | None:
     """The fullest of the top rows that have all the wanted names: a title may have one too."""
     names, top = set(map(fold, wanted)), [row for _, row in rows[:HEADER_ROWS]]
-    able = [i for i, row in enumerate(top) if names <= set(map(fold, distinct(_names(row))))]
+    able = [i for i, row in enumerate(top) if not names or _has_names(row, names)]
     filled = {i: sum(cell != "" for cell in top[i]) for i in able}
     enough = max(filled.values(), default=0)
     if not names and enough > 2:
         enough -= 1  # the header may lack a name for the first column
     return next((i for i in able if filled[i] >= enough), None)
+
+
+def _has_names(row: list[Any], names: set[str]) -> bool:
+    text = fold(" ".join(map(as_string, row)))  # which rules most rows out at once
+    is_possible = all(name.partition(".")[0] in text for name in names)
+    return is_possible and names <= set(map(fold, distinct(_names(row))))
 
 
 def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> pd.DataFrame:

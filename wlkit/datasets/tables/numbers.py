@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import compute
 
 ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a spreadsheet's own
 EMPTY = ERRORS | {"", "n/a", "n.a.", "-", "--", "–", "—", "?", "\\n"}
@@ -52,7 +55,7 @@ class Numbers:
 
     @classmethod
     def of(cls, column: pd.Series, marks: str = ".,") -> Self:
-        cells = column.reset_index(drop=True)
+        cells = pd.Series(column.array, dtype=column.dtype)  # attrs would slow each step
         is_stored = np.full(len(cells), pd.api.types.is_numeric_dtype(cells))
         if cells.dtype == object:
             is_stored = np.array([isinstance(cell, float) for cell in cells])
@@ -61,6 +64,9 @@ class Numbers:
         digits = (cells[~is_stored] if is_stored.any() else cells).astype("string[pyarrow]")
 
         units, others = {}, []
+        if "." in marks and _only_points_fit(digits):  # the usual case, which is quick
+            count = len(digits) + int(np.sum(~np.isnan(stored)))
+            return cls(column, stored, digits, units, others, ".", count)
         if (is_odd := ~digits.str.fullmatch(PLAIN)).any():
             odd = digits[is_odd & ~digits.str.lower().isin(GAPS)]
             parsed = {cell: _digits_and_unit(cell) for cell in odd.unique()}
@@ -85,8 +91,13 @@ class Numbers:
         is_attached = all(unit.isalpha() for unit in self.units.values())
         if len(units) > (1 if is_attached else 4):
             return True
-        first_zero = self.digits[self.digits.str.startswith("0")]
-        return bool(first_zero.str.fullmatch("0[0-9][0-9]+").any())
+        cells = pyarrow.array(self.digits)
+        is_padded = compute.and_not(
+            compute.starts_with(cells, "0"), compute.starts_with(cells, "0.")
+        )
+        return any(
+            re.fullmatch("0[0-9][0-9]+", c) for c in cells.filter(is_padded).unique().to_pylist()
+        )
 
     def are_categories(self) -> bool:
         """Such as 1, 2, 3 and 4+: a few values, and too many that are no number to be slips."""
@@ -105,10 +116,9 @@ class Numbers:
                     "decimals or for thousands. Say which with decimal='.' or ',' (--decimal)."
                 )
         mark = usual if usual and usual in self.marks else self.marks[0]
-        digits = self.digits.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True)
-        digits = digits if mark == "." else digits.str.replace(",", ".")
+        numbers = _as_floats(pyarrow.array(self.digits), mark)
         values = self.stored.copy()
-        values[digits.index] = digits.astype("float64[pyarrow]").to_numpy(float)
+        values[self.digits.index] = np.asarray(numbers)
         if (too_large := np.abs(values) > np.finfo(np.float32).max).any():
             raise self._slip(int(too_large.argmax()))
         return values / 100 if self._one_unit(values) == "%" else values
@@ -132,6 +142,23 @@ class Numbers:
             f"{describe(self.column, place)}, whose other cells are ordinary numbers. Correct or "
             f"empty it, or {as_text(self.column.name)}."
         )
+
+
+def _as_floats(digits: Any, mark: str) -> Any:
+    if mark == ".":
+        with suppress(pyarrow.ArrowInvalid):  # which means that it has marks for thousands
+            return digits.cast("float64")
+    digits = compute.replace_substring_regex(digits, "[, ']" if mark == "." else "[. ']", "")
+    return compute.replace_substring(digits, ",", ".").cast("float64")
+
+
+def _only_points_fit(digits: pd.Series) -> bool:
+    """Whether all are plain numbers, and one of the first shows that its point is decimal."""
+    cells = pyarrow.array(digits)
+    if cells.null_count or all(re.fullmatch(WITH_MARK[","], c) for c in cells[:20].to_pylist()):
+        return False
+    with_a_point = f"^{PLAIN.replace('[.,]', '[.]')}$"
+    return bool(compute.all(compute.match_substring_regex(cells, with_a_point)).as_py())
 
 
 def _digits_and_unit(cell: str) -> tuple[str, str] | None:
