@@ -149,8 +149,8 @@ worth = pd.DataFrame(worth).agg(["mean", "min", "max"]).T
 worth.round(3)
 
 # %% [markdown]
-# The choice of epoch, by far. At the last epoch both methods have overfitted. Weak labels win back most of the loss, and looking at the test fold adds about 0.03 more.
-# On average the weak choice already matches the published figures, and the clean one passes them. So the paper's *level* reproduces, with no look at the test fold. Its lead over GDF, about 0.01 on average, we do not see under any choice.
+# The choice of epoch, by far. At the last epoch both methods have overfitted. Weak labels win back most of the loss, and looking at the test fold adds about 0.04 more.
+# On average the weak choice is within 0.01 of the published figures, and the clean one passes them. So the paper's *level* reproduces, with no look at the test fold. Its lead over GDF, about 0.01 on average, we do not see under any choice.
 #
 # Here is the rest of that table, averaged over the seven sets. Three rivals are new. They take every label that is not known to be absent as a *candidate*. **fPML** cleans the candidates by a low-rank factorisation, **PARD** infers the true labels as hidden causes of the
 # candidates, and **LIFT** builds features for each label from clusters of rows.
@@ -163,7 +163,7 @@ everyone.rename({"pard": "pard (stand-in)"}).round(3)
 # The row `supervised` is the ceiling and `frequency` the floor. The surprise is fPML, which is last in the paper and first here under every choice. It has no epochs, so there is no choice to get wrong.
 # But our fPML is our reading, with a solver of our own, and our PARD is only a stand-in, built from its abstract, which falls below the floor. A baseline's figure belongs to one program as much as to the idea.
 #
-# Two findings of lesson 02 do not carry over from the digits. With thousands of word features even a linear GDF memorises, and ends at the floor. MAE memorises less, and is level with GDF under the weak choice.
+# Two findings of lesson 02 do not carry over from the digits. With thousands of word features even a linear GDF memorises, and ends at the floor. MAE memorises less, and is about 0.01 ahead of GDF under the weak choice.
 #
 # ## What a well-trained baseline is worth
 #

@@ -229,11 +229,11 @@ def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live
 def lesson_11(live, absent, worth, present, everyone, followed, **_):
     curve = followed.groupby("epoch")["average_precision"].mean()
     assert curve.iloc[-1] < curve.max() - 0.04
-    assert abs(everyone.loc["nmcb", "weak"] - everyone.loc["nmcb", "published"]) < 0.005
+    assert abs(everyone.loc["nmcb", "weak"] - everyone.loc["nmcb", "published"]) < 0.01
     assert list(everyone.index[:2]) == ["supervised", "fpml"]
     assert everyone["published"].idxmin() == everyone["clean"][1:].idxmax() == "fpml"
     assert abs(everyone.loc["gdf", "last"] - everyone.loc["frequency", "last"]) < 0.01
-    assert abs(everyone.loc["gdf", "weak"] - everyone.loc["mae", "weak"]) < 0.01
+    assert 0.005 < everyone.loc["mae", "weak"] - everyone.loc["gdf", "weak"] < 0.015
     assert everyone.loc["pard", "weak"] < everyone.loc["frequency", "weak"]
     by_choice = live.pivot_table("average_precision", ["method", "split"], "choice")
     assert (by_choice["clean"] >= by_choice[["last", "weak"]].max(axis=1)).all()
