@@ -1,5 +1,7 @@
 // The training loop and the optimisers, as in wlkit/training/loop.py and in PyTorch.
 
+import { endStep } from "./matrices.js";
+
 const BATCH_SIZE = 256;
 export const DROPS = [0.5, 0.75]; // after these shares of the epochs, the learning rate falls tenfold
 const GROWTH_LIMIT = 1e6;
@@ -57,6 +59,7 @@ export function* train(model, x, shuffler) {
         OPTIMIZERS[optimizer](parameter, means[i], lr, decay, steps);
         parameter.grad.fill(0);
       });
+      endStep();
       yield null;
     }
     model.endEpoch(epoch, x);

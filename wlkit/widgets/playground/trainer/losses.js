@@ -1,11 +1,8 @@
 // The losses. Each is the twin of the function of the same name in Python.
 
-import { sigmoid } from "./tensor.js";
-
-/** Binary cross-entropy of each logit s with its target t, in a form that never overflows. */
+/** Binary cross-entropy of each logit with its target. */
 export function crossEntropy(logits, targets) {
-  const loss = (s, t) => Math.max(s, 0) - s * t + Math.log1p(Math.exp(-Math.abs(s)));
-  return logits.combine(targets, loss, (s, t) => sigmoid(s) - t);
+  return logits.softplus().minus(logits.times(targets));
 }
 
 /** Treat every label that is not known to be absent as present (Gao et al. 2025, Eq. 2). */

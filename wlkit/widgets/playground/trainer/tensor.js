@@ -1,6 +1,6 @@
 // A matrix that remembers how it was computed, so that `backward` finds its gradients, as in PyTorch.
 
-import { addProduct, transposed } from "./matrices.js";
+import { addProduct, scratch, transposed } from "./matrices.js";
 
 export const sigmoid = (x) => 1 / (1 + Math.exp(-x));
 
@@ -13,7 +13,8 @@ export class Tensor {
   }
 
   static parameter(values, columns) {
-    return Object.assign(new Tensor(values, columns), { isLearned: true });
+    const gradient = new Float64Array(values.length);
+    return Object.assign(new Tensor(values, columns), { gradient, isLearned: true });
   }
 
   static of(value) {
@@ -21,7 +22,7 @@ export class Tensor {
   }
 
   get grad() {
-    this.gradient ??= new Float64Array(this.values.length);
+    this.gradient ??= scratch(this.values.length);
     return this.gradient;
   }
 
@@ -39,94 +40,80 @@ export class Tensor {
 
   /** Apply f to each entry x. `slope` is its derivative, given x and f(x). */
   map(f, slope) {
-    const results = new Float64Array(this.values.length);
-    for (let i = 0; i < results.length; i++) results[i] = f(this.values[i]);
+    const [x, results] = [this.values, scratch(this.values.length)];
+    for (let i = 0; i < x.length; i++) results[i] = f(x[i]);
     return new Tensor(results, this.columns, [this], (above) => {
-      const { grad, values } = this;
-      for (let i = 0; i < grad.length; i++) grad[i] += above[i] * slope(values[i], results[i]);
+      const { grad } = this;
+      for (let i = 0; i < x.length; i++) grad[i] += above[i] * slope(x[i], results[i]);
     });
   }
 
-  /** The same for f(x, y), where y is a number, one row for all rows, or a tensor of this shape. */
-  combine(value, f, slopeOfX, slopeOfY) {
-    const other = Tensor.of(value);
-    const [x, y] = [this.values, other.values];
-    const results = new Float64Array(x.length);
-    for (let i = 0, j = 0; i < x.length; i++, j = j + 1 < y.length ? j + 1 : 0) {
-      results[i] = f(x[i], y[j]);
-    }
-    return new Tensor(results, this.columns, [this, other], (above) => {
-      for (const [input, slope] of [
-        [this, slopeOfX],
-        [other, slopeOfY],
-      ]) {
-        if (!input.isLearned) continue;
-        const { grad } = input;
-        for (let i = 0, j = 0; i < x.length; i++, j = j + 1 < y.length ? j + 1 : 0) {
-          grad[input === this ? i : j] += above[i] * slope(x[i], y[j]);
-        }
+  /** The other term is a number, one row for all rows, or a tensor of this shape. */
+  plus(term) {
+    const other = Tensor.of(term);
+    const [x, y, sums] = [this.values, other.values, scratch(this.values.length)];
+    for (let i = 0; i < x.length; i++) sums[i] = x[i] + y[i % y.length];
+    return new Tensor(sums, this.columns, [this, other], (above) => {
+      const [ofX, ofY] = [this.grad, other.grad];
+      for (let i = 0; i < x.length; i++) {
+        ofX[i] += above[i];
+        ofY[i % y.length] += above[i];
       }
     });
   }
 
-  // biome-ignore-start format: one line for each function and its derivatives
-  plus(y) {
-    return this.combine(
-      y,
-      (a, b) => a + b,
-      () => 1,
-      () => 1,
-    );
+  /** And so is the other factor. */
+  times(factor) {
+    const other = Tensor.of(factor);
+    const [x, y, products] = [this.values, other.values, scratch(this.values.length)];
+    for (let i = 0; i < x.length; i++) products[i] = x[i] * y[i % y.length];
+    return new Tensor(products, this.columns, [this, other], (above) => {
+      const [ofX, ofY] = [this.grad, other.grad];
+      for (let i = 0; i < x.length; i++) {
+        ofX[i] += above[i] * y[i % y.length];
+        ofY[i % y.length] += above[i] * x[i];
+      }
+    });
   }
-  minus(y) {
-    return this.combine(
-      y,
-      (a, b) => a - b,
-      () => 1,
-      () => -1,
-    );
+
+  minus(term) {
+    return this.plus(Tensor.of(term).times(-1));
   }
-  times(y) {
-    return this.combine(
-      y,
-      (a, b) => a * b,
-      (_, b) => b,
-      (a) => a,
-    );
-  }
+
   oneMinus() {
-    return this.map(
-      (x) => 1 - x,
-      () => -1,
-    );
+    return this.times(-1).plus(1);
   }
+
   squared() {
-    return this.map(
-      (x) => x * x,
-      (x) => 2 * x,
-    );
+    return this.times(this);
   }
+
   exp() {
     return this.map(Math.exp, (_, y) => y);
   }
+
   log() {
     return this.map(Math.log, (x) => 1 / x);
   }
+
+  /** log(1 + eˣ), in a form that never overflows. */
+  softplus() {
+    return this.map((x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))), sigmoid);
+  }
+
   sigmoid() {
     return this.map(sigmoid, (_, p) => p * (1 - p));
   }
+
   clamp(low, high) {
-    return this.map(
-      (x) => Math.min(high, Math.max(low, x)),
-      (x, y) => +(x === y),
-    );
+    const clamped = (x) => Math.min(high, Math.max(low, x));
+    return this.map(clamped, (x, y) => +(x === y));
   }
-  // biome-ignore-end format: as above
 
   /** The sum of each row, or of each of its `groups` equal parts. */
   sumOfRows(groups = 1) {
     const size = this.columns / groups;
-    const sums = new Float64Array(this.rows * groups);
+    const sums = scratch(this.rows * groups);
     for (let i = 0; i < this.values.length; i++) sums[Math.floor(i / size)] += this.values[i];
     return new Tensor(sums, groups, [this], (above) => {
       const { grad } = this;
@@ -136,7 +123,8 @@ export class Tensor {
 
   mean() {
     const count = this.values.length;
-    const mean = Float64Array.of(this.values.reduce((a, b) => a + b) / count);
+    const mean = scratch(1);
+    for (let i = 0; i < count; i++) mean[0] += this.values[i] / count;
     return new Tensor(mean, 1, [this], ([above]) => {
       const { grad } = this;
       for (let i = 0; i < count; i++) grad[i] += above / count;
@@ -156,7 +144,7 @@ export class Tensor {
   /** x·weightᵀ + bias, and then ReLU if it is wanted. */
   linear(weight, bias, hasRelu) {
     const [rows, inner, columns] = [this.rows, this.columns, weight.rows];
-    const out = new Float64Array(rows * columns);
+    const out = scratch(rows * columns);
     for (let row = 0; row < rows; row++) out.set(bias.values, row * columns);
     addProduct(out, this.values, weight.values, rows, columns, inner);
     if (hasRelu) for (let i = 0; i < out.length; i++) out[i] = (out[i] + Math.abs(out[i])) / 2;
@@ -165,7 +153,7 @@ export class Tensor {
       if (hasRelu) for (let i = 0; i < out.length; i++) above[i] *= +(out[i] > 0);
       const byColumn = transposed(above, rows, columns);
       addProduct(weight.grad, byColumn, transposed(this.values, rows, inner), columns, inner, rows);
-      addProduct(bias.grad, byColumn, new Float64Array(rows).fill(1), columns, 1, rows);
+      addProduct(bias.grad, byColumn, scratch(rows).fill(1), columns, 1, rows);
       if (!this.isLearned) return;
       addProduct(this.grad, above, transposed(weight.values, columns, inner), rows, inner, columns);
     });

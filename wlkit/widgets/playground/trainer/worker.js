@@ -1,13 +1,14 @@
 // One method's run, in a worker, so that the page never waits for it.
 
 import { Divergence, train } from "./loop.js";
+import { endStep } from "./matrices.js";
 import { LEARNERS } from "./methods.js";
 import { Random } from "./random.js";
 import { borderLength, decide, GRID, RULES, shareRight } from "./regions.js";
 import { Tensor } from "./tensor.js";
 
 const SLICE_MS = 10; // it then looks for a message, such as a newer job
-const CHUNK_ROWS = 512;
+const CHUNK_ROWS = 256;
 
 /** The steps of a job. Some of them are reports for the page. */
 export function* perform({ method, settings, labels, train: points, test, seen, kind, mapped }) {
@@ -42,6 +43,7 @@ function* logitsOf(model, places) {
   for (let row = 0; 2 * row < places.length; row += CHUNK_ROWS) {
     const x = new Tensor(places.subarray(2 * row, 2 * (row + CHUNK_ROWS)), 2);
     logits.set(model.logits(x).values, row * model.labels);
+    endStep();
     yield null;
   }
   if (!logits.every(Number.isFinite)) throw new Divergence();

@@ -11,6 +11,7 @@ const SHARED = ["width", "optimizer", "lr", "weight_decay", "epochs", "seed"];
 const OF_THE_POINTS = ["shape", "points", "test_points", "noise", "seed", "painted"];
 const FRAMES = 25;
 const SEEDS = 5;
+const REDRAW_MS = 150;
 const FOR_PRESENT = "p > 0.5 for present labels";
 
 const pick = (state, keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
@@ -121,8 +122,11 @@ export class BrowserSource {
     this.reply();
   }
 
+  /** Drawing takes time from the workers, so only each method's first map is drawn at once. */
   soon() {
-    this.timer ??= setTimeout(() => this.reply(), 15);
+    const { traces } = this.runs[0];
+    if (traces.some(({ frames }, method) => frames.length && !this.sent[method])) this.reply();
+    else this.timer ??= setTimeout(() => this.reply(), REDRAW_MS);
   }
 
   reply() {
