@@ -34,8 +34,9 @@ export function addProduct(out, a, b, rows, columns, inner) {
         active[count++] = k;
       }
     }
-    for (let j = 0; j < blockColumns; j += 2)
+    for (let j = 0; j < blockColumns; j += 2) {
       addBlock(out, a, b, i, j, columns, inner, active, count);
+    }
   }
   for (let i = 0; i < rows; i++) {
     for (let j = i < blockRows ? blockColumns : 0; j < columns; j++) {
@@ -53,10 +54,9 @@ function addBlock(out, a, b, i, j, columns, inner, active, count) {
       s10 = 0, s11 = 0,
       s20 = 0, s21 = 0,
       s30 = 0, s31 = 0;
-  const [top, left] = [i * inner, j * inner];
   for (let n = 0; n < count; n++) {
-    const p = top + active[n];
-    const q = left + active[n];
+    const p = i * inner + active[n];
+    const q = j * inner + active[n];
     const b0 = b[q];
     const b1 = b[q + inner];
     const a0 = a[p];

@@ -114,10 +114,14 @@ export class Tensor {
   sumOfRows(groups = 1) {
     const size = this.columns / groups;
     const sums = scratch(this.rows * groups);
-    for (let i = 0; i < this.values.length; i++) sums[Math.floor(i / size)] += this.values[i];
+    for (let i = 0; i < sums.length; i++) {
+      for (let k = i * size; k < (i + 1) * size; k++) sums[i] += this.values[k];
+    }
     return new Tensor(sums, groups, [this], (above) => {
       const { grad } = this;
-      for (let i = 0; i < grad.length; i++) grad[i] += above[Math.floor(i / size)];
+      for (let i = 0; i < sums.length; i++) {
+        for (let k = i * size; k < (i + 1) * size; k++) grad[k] += above[i];
+      }
     });
   }
 

@@ -119,13 +119,14 @@ export class BrowserSource {
       this.runs.push(this.runOf({ ...this.state, seed: this.state.seed + this.runs.length }));
     }
     this.pool.work(this.runs.at(-1).traces, this.isStopped);
-    this.reply();
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.reply()); // a new worker starts only once this task ends
   }
 
   /** Drawing takes time from the workers, so only each method's first map is drawn at once. */
   soon() {
     const { traces } = this.runs[0];
-    if (traces.some(({ frames }, method) => frames.length && !this.sent[method])) this.reply();
+    if (traces.some(({ frames }, method) => frames.length && !this.sent?.[method])) this.reply();
     else this.timer ??= setTimeout(() => this.reply(), REDRAW_MS);
   }
 
