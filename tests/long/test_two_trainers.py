@@ -1,4 +1,4 @@
-"""Whole runs of the browser's trainer beside Python's. It takes about a quarter of an hour.
+"""Whole runs of the browser's trainer beside Python's. It takes about twenty minutes.
 
 Both get the same points. Each draws its own weights, batches and noise.
 """
@@ -39,9 +39,10 @@ def job_of(run, method):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_the_mean_accuracies_of_ten_seeds_agree(preset, chromium):
+def test_the_mean_accuracies_agree(preset, chromium):
     session = Session(PRESETS[preset].changed(test_points=2000))
-    session.seeds = 10
+    # Under `runaway`, MIME's deviation over seeds is 0.08. Ten seeds cannot show a gap of 0.02.
+    session.seeds = 200 if preset == "runaway" else 10
     session.work()
     in_python, in_browser = {}, {}
     with sync_playwright() as playwright:
