@@ -63,7 +63,8 @@ class Numbers:
         stored[is_stored] = cells[is_stored].to_numpy(float)
         digits = (cells[~is_stored] if is_stored.any() else cells).astype("string[pyarrow]")
 
-        units, others = {}, []
+        units: dict[int, str] = {}
+        others: list[int] = []
         if "." in marks and _only_points_fit(digits):  # the usual case, which is quick
             count = len(digits) + int(np.sum(~np.isnan(stored)))
             return cls(column, stored, digits, units, others, ".", count)
