@@ -68,6 +68,15 @@ def test_any_table_scales_alike_in_any_container_and_unit(X, seed):
     assert Scaler.fit(other).transform(other) == pytest.approx(scaled, abs=1e-4)
 
 
+def test_a_large_table_is_scaled_in_pieces_with_the_same_result(monkeypatch):
+    X = sparse.random(200, 10, density=0.6, format="csr", random_state=0)
+    scaler = Scaler.fit(X)
+    whole = scaler.transform(X.toarray())
+    monkeypatch.setattr("wlkit.training.scaling.CHUNK_CELLS", 70)
+    assert np.array_equal(scaler.transform(X.toarray()), whole)
+    assert np.array_equal(scaler.transform(X).toarray(), whole)
+
+
 def test_a_sparse_table_gains_no_values():
     X = sparse.csr_matrix(wlkit.datasets.load("pages").X)
     assert Scaler.fit(X).transform(X).nnz == X.nnz

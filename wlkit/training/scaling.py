@@ -54,10 +54,10 @@ class Scaler(NamedTuple):
     def transform(self, X: Any) -> Any:
         """The scaled rows as float32: a CSR matrix if `X` is sparse, and otherwise an array."""
         if sparse.issparse(X):
-            every_row = sparse.csr_matrix(np.ones((X.shape[0], 1)))
-            offsets = sparse.csr_matrix(X, dtype=float) - every_row @ sparse.csr_matrix(self.centre)
-            offsets.data = self._scaled(offsets.data, self.unit[offsets.indices])
-            return offsets
+            X = sparse.csr_matrix(X)
+            size = max(1, CHUNK_CELLS * X.shape[0] // max(X.nnz, 1))
+            starts = range(0, max(X.shape[0], 1), size)
+            return sparse.vstack([self._sparse_rows(X[start : start + size]) for start in starts])
         X = np.asarray(X)
         scaled, size = np.empty(X.shape, np.float32), max(1, CHUNK_CELLS // X.shape[1])
         for start in range(0, len(X), size):
@@ -69,6 +69,12 @@ class Scaler(NamedTuple):
         """Refuse new rows in which a column seems to be in another unit."""
         for j, values in _nonzero_values(X):
             check_size(names[j], values, self.size[j])
+
+    def _sparse_rows(self, X: sparse.csr_matrix) -> sparse.csr_matrix:
+        every_row = sparse.csr_matrix(np.ones((X.shape[0], 1)))
+        offsets = sparse.csr_matrix(X, dtype=float) - every_row @ sparse.csr_matrix(self.centre)
+        offsets.data = self._scaled(offsets.data, self.unit[offsets.indices])
+        return offsets
 
     def _scaled(self, offsets: np.ndarray, unit: np.ndarray) -> np.ndarray:
         in_units = np.divide(offsets, unit, out=np.zeros_like(offsets), where=unit > 0)
