@@ -3,6 +3,7 @@
 The plain loop runs one fold after another with every core; wlkit runs a fold on each core, and its
 time includes starting the workers. Both train for 40 of the paper's 200 epochs, since every epoch
 costs the same. Then one fold is repeated ten times over, to see how time and memory grow.
+Only wlkit scales the columns, so the two average precisions differ.
 Fails outside the limits below. About four minutes on two cores.
 """
 

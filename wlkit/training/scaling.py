@@ -55,8 +55,8 @@ class Scaler(NamedTuple):
         """The scaled rows as float32: a CSR matrix if `X` is sparse, and otherwise an array."""
         if sparse.issparse(X):
             X = sparse.csr_matrix(X)
-            size = max(1, CHUNK_CELLS * X.shape[0] // max(X.nnz, 1))
-            starts = range(0, max(X.shape[0], 1), size)
+            size = max(1, CHUNK_CELLS * X.shape[0] // max(X.nnz, 1))  # only stored values count
+            starts = range(0, max(X.shape[0], 1), size)  # vstack needs at least one piece
             return sparse.vstack([self._sparse_rows(X[start : start + size]) for start in starts])
         X = np.asarray(X)
         scaled, size = np.empty(X.shape, np.float32), max(1, CHUNK_CELLS // X.shape[1])
