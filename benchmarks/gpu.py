@@ -21,8 +21,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 import wlkit
+from wlkit._util import devices
 from wlkit.datasets.made_archives import made_photo
-from wlkit.encoders import devices, pixels
+from wlkit.encoders import pixels
 from wlkit.encoders.photos import THREADS
 from wlkit.experiments import records
 from wlkit.experiments.papers import tiers

@@ -13,7 +13,7 @@ from extraction import seconds
 from names import SIGLIP
 
 import wlkit
-from wlkit.encoders import dual
+from wlkit.encoders import dual, vision
 from wlkit.experiments import records
 
 COUNT, BATCH, SHARE = 96, 8, 0.9
@@ -22,7 +22,7 @@ COUNT, BATCH, SHARE = 96, 8, 0.9
 def main() -> int:
     photos = wlkit.datasets.load("voc2007").X[:COUNT]
     encoder, cpu = dual.open_encoder(SIGLIP), torch.device("cpu")
-    model, precision = encoder.model_on(cpu), dual.precision_on(cpu)
+    model, precision = encoder.model_on(cpu), vision.precision_on(cpu)
     pixels = torch.cat([encoder.pixels(photos[i]) for i in range(COUNT)])
     batches = pixels.to(precision).split(BATCH)
 

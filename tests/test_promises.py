@@ -15,10 +15,16 @@ import wlkit
 from wlkit.cli import main
 from wlkit.training import migrations
 
-RELEASES = ["deb7693", "0502a7d"]
+RELEASES = ["deb7693", "0502a7d", "0d6aa38"]
 FIRST = cases.SAMPLES / RELEASES[0]
 OUTCOMES = {r: json.loads((cases.SAMPLES / r / "outcomes.json").read_bytes()) for r in RELEASES}
 EACH_RELEASE = pytest.mark.parametrize("release", RELEASES)
+
+
+def as_released(model, release):
+    """With the settings that do what the release did without them."""
+    old = {"attention_rate": 1.0} | ({} if release == "0d6aa38" else {"scale": False})
+    return model.set_params(**{k: v for k, v in old.items() if k in model.get_params()})
 
 
 def assert_as_released(wanted, model, X, tolerance):
@@ -47,7 +53,7 @@ def test_a_saved_model_gives_its_scores_and_can_be_saved_again(release, name, tm
     for opened in (model, cases.load(tmp_path / "again", name)):
         assert_as_released(wanted, opened, X, 0.001 if name == "auto-texts" else 0.0001)
         assert opened.predict(X[:6]).tolist() == wanted["answers"]
-        assert repr(opened) == repr(unfitted.set_params(scale=False))
+        assert repr(opened) == repr(as_released(unfitted, release))
         assert opened.label_names_ == ["cat", "dog", "owl"]
 
 

@@ -1,14 +1,13 @@
-"""What only a real card can show. `python benchmarks/gpu_report.py` runs these."""
+"""What only a real GPU can show. `python benchmarks/gpu_report.py` runs these."""
 
 import numpy as np
 import pytest
 import torch
 from helpers import GRADIENT, weak_for
 from photos import body, coloured, tiny
-from texts import tiny_encoder
 
 import wlkit
-from wlkit.encoders import gpu_check
+from wlkit._util import gpu_check
 from wlkit.experiments import reproduce
 from wlkit.training import loop, parts
 from wlkit.training.batches import batches, grouped
@@ -45,6 +44,9 @@ def test_on_cuda_features_are_those_of_the_cpu():
 
 
 def test_on_cuda_embeddings_are_those_of_the_cpu(tmp_path):
+    pytest.importorskip("sentence_transformers")
+    from texts import tiny_encoder
+
     texts, encoder = ["my parcel is late", "refund"], tiny_encoder(tmp_path)
     there, here = (
         wlkit.extract_features(texts, encoder, device=d, cache=False) for d in ("cuda", "cpu")

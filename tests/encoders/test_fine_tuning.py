@@ -10,7 +10,8 @@ from photos import body, coloured, tiny
 from torch import nn
 
 import wlkit
-from wlkit.encoders import devices, frozen, pixels
+from wlkit._util import devices
+from wlkit.encoders import frozen, pixels
 from wlkit.encoders.photos import Photos
 from wlkit.experiments.papers import tiers
 from wlkit.methods.lagc import one_cycle
@@ -187,7 +188,7 @@ def test_mixed_precision_narrows_the_network_and_nothing_else(key, precision):
 
 
 def test_auto_prefers_cuda_then_mps_but_only_for_photos(monkeypatch):
-    monkeypatch.setattr(devices.gpu_check, "card_problem", lambda _: None)
+    monkeypatch.setattr(devices.gpu_check, "gpu_problem", lambda _: None)
     monkeypatch.setattr(torch, "empty", lambda _, device: type("Tensor", (), {"device": device}))
     for cuda, mps, expected in ((True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")):
         monkeypatch.setattr(torch.cuda, "is_available", lambda cuda=cuda: cuda)

@@ -17,10 +17,10 @@ from PIL import Image
 
 import wlkit
 from wlkit._util import archives
+from wlkit._util.devices import working_on
 from wlkit._util.files import visible_files
 from wlkit.datasets import ImageSet
 from wlkit.encoders import feature_cache
-from wlkit.encoders.devices import working_on
 from wlkit.encoders.pixels import Augmentation, Pixels
 from wlkit.networks import Backbone
 

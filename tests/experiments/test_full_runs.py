@@ -18,12 +18,12 @@ from photos import coloured
 
 import wlkit
 from wlkit import cli, datasets
+from wlkit._util import devices, gpu_check
 from wlkit.cli.parser import parser_of_every_command
 from wlkit.datasets import downloads
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.datasets.made_archives import LABELS, made_benchmark
-from wlkit.encoders import devices, gpu_check
-from wlkit.experiments import cards, reproduce, results_table, runner
+from wlkit.experiments import gpus, reproduce, results_table, runner
 from wlkit.experiments.papers import costs, job, long_runs, protocols, tiers
 from wlkit.experiments.papers.planning import Request
 from wlkit.experiments.trial import CHOICES
@@ -308,7 +308,7 @@ def test_the_estimate_counts_every_pass_over_the_photos():
 
 
 def test_each_card_has_one_run_at_a_time():
-    these, busy, used, lock = cards.Cards(("meta:0", "meta:1")), [], [], threading.Lock()
+    these, busy, used, lock = gpus.GPUs(("meta:0", "meta:1")), [], [], threading.Lock()
 
     def work(_):
         with these.claim() as name:
@@ -316,7 +316,7 @@ def test_each_card_has_one_run_at_a_time():
                 assert name not in busy
                 busy.append(name)
                 used.append(name)
-            while len(set(used)) < 2:  # both cards are put to work
+            while len(set(used)) < 2:  # both gpus are put to work
                 time.sleep(0.01)
             time.sleep(0.05)
             busy.remove(name)
@@ -379,8 +379,8 @@ def test_a_full_run_with_no_gpu_says_why_before_it_downloads(
     monkeypatch.setattr(torch, "ones", too_old)
     monkeypatch.setattr(downloads, "download", lambda *_: pytest.fail("it downloaded"))
     monkeypatch.setenv("WLKIT_DATA", str(tmp_path))
-    gpu_check.card_problem.cache_clear()
-    request.addfinalizer(gpu_check.card_problem.cache_clear)
+    gpu_check.gpu_problem.cache_clear()
+    request.addfinalizer(gpu_check.gpu_problem.cache_clear)
     with pytest.raises(ValueError, match=f"{cause}.*{remedy}.*--device cpu"):
         reproduce("mime", datasets="coco2014")
     if sees_card:
@@ -397,4 +397,4 @@ def test_with_its_data_at_hand_a_full_run_only_warns(real_data, monkeypatch):
 
 
 def test_the_kernel_check_passes_where_kernels_run():
-    assert gpu_check.card_problem("cpu") is None
+    assert gpu_check.gpu_problem("cpu") is None

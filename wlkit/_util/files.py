@@ -15,6 +15,7 @@ import platformdirs
 
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)  # in seconds, between attempts to replace a file
 SCRATCH = re.compile(r"\..+\.[0-9a-f]{32}(\.\w+)?")
+DRIVE = Path("/content/drive")  # where Colab mounts Google Drive
 ABANDONED = 3600  # seconds without a change, after which a scratch file has no writer
 
 
@@ -29,6 +30,30 @@ def shipped(in_wheel: str, in_checkout: str) -> Path:
 
 
 DATA = shipped("_data", "data")
+
+
+def is_on_drive(path: Path) -> bool:
+    return path.resolve().is_relative_to(DRIVE)
+
+
+def check_drive_is_mounted(path: Path) -> None:
+    """Otherwise the path would become an ordinary folder, on the disk that Colab forgets."""
+    if is_on_drive(path) and not os.path.ismount(DRIVE):
+        raise ValueError(
+            f"{path} is meant to be on Google Drive, which is not mounted. Mount Drive first: "
+            f"from google.colab import drive; drive.mount({DRIVE.as_posix()!r})"
+        )
+
+
+def make_folder(folder: Path) -> None:
+    check_drive_is_mounted(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def delete_if_possible(path: Path) -> None:
+    """For cleaning up. Windows refuses while another program, such as OneDrive, has it open."""
+    with suppress(PermissionError):
+        path.unlink(missing_ok=True)
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -50,7 +75,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()  # a symbolic link stays, and leads to the new content
     if path.exists() and not path.is_file():
         raise OSError(f"{path} is not an ordinary file. Give another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     clear_abandoned(path.parent)
     scratch = path.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{path.suffix}")
     try:
@@ -62,9 +87,9 @@ def replacing(path: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())  # so that a power cut cannot leave an empty file
             with suppress(OSError):  # some file systems have no modes
                 scratch.chmod(mode)
-        _rename(scratch, path)
+        _put_in_place(scratch, path)
     finally:
-        scratch.unlink(missing_ok=True)
+        delete_if_possible(scratch)
 
 
 @contextmanager
@@ -81,6 +106,7 @@ def naming(path: Path) -> Iterator[None]:
 
 def check_writable(path: Path) -> None:
     """Refuse a file that could not be written, before any long work is done for it."""
+    check_drive_is_mounted(path)
     whole = Path(os.path.abspath(path))
     folder = next(filter(os.path.exists, whole.parents), whole)
     try:
@@ -116,22 +142,30 @@ def clear_abandoned(folder: Path) -> None:
                 path.unlink()
 
 
-def _rename(scratch: Path, path: Path) -> None:
-    """On Windows, a file that Excel or a sync client has open cannot be replaced."""
+def rename(old: Path, new: Path) -> None:
+    """Keep trying for some seconds: Windows refuses while a scanner has either file open."""
     for pause in PAUSES:
         with suppress(PermissionError):
-            return os.replace(scratch, path)
+            return os.replace(old, new)
         time.sleep(pause)
-    spare = path.with_name(f"{path.stem}.unsaved{path.suffix}")
-    os.replace(scratch, spare)
-    raise PermissionError(
-        f"{path} cannot be replaced, probably because another program has it open. The new "
-        f"content is in {spare.name}. Close that program, and rename the file."
-    )
+    return os.replace(old, new)
+
+
+def _put_in_place(scratch: Path, path: Path) -> None:
+    """A file that Excel has open stays locked, so the new content is kept beside it."""
+    try:
+        rename(scratch, path)
+    except PermissionError:
+        spare = path.with_name(f"{path.stem}.unsaved{path.suffix}")
+        os.replace(scratch, spare)
+        raise PermissionError(
+            f"{path} cannot be replaced, probably because another program has it open. The new "
+            f"content is in {spare.name}. Close that program, and rename the file."
+        ) from None
 
 
 def clear_scratch(path: Path) -> None:
     """The same, at once, for a file that only this process writes."""
     pattern = f".{glob.escape(path.stem[:64])}.{'[0-9a-f]' * 32}{glob.escape(path.suffix)}"
     for scratch in path.parent.glob(pattern):
-        scratch.unlink()
+        delete_if_possible(scratch)

@@ -21,7 +21,7 @@ from wlkit.auto.names import Names
 from wlkit.auto.reading import Reading, read
 from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
 from wlkit.encoders.label_names import check_descriptions, for_a_file
-from wlkit.encoders.photos import Photos
+from wlkit.encoders.photos import are_images, as_images
 from wlkit.labels import PRESENT
 from wlkit.labels.encoding import as_weak
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
@@ -172,8 +172,8 @@ class AutoLearner(AnnotatorModel):
         return self.backbone if self.backbone != self._state.settings["backbone"] else None
 
     def _features(self, X: Any) -> Features:
-        if hasattr(self, "photo_encoding_") and isinstance(X, Photos):
-            X = embedded.of_photos(self.photo_encoding_, X, self._moved_to())
+        if hasattr(self, "photo_encoding_") and are_images(X):
+            X = embedded.of_photos(self.photo_encoding_, as_images(X), self._moved_to())
         return self._read_unscaled(X)
 
     def _logits(self, X: Any) -> np.ndarray:

@@ -20,9 +20,10 @@ def columns_for(backbone: Any, X: pd.DataFrame, kinds: dict[Any, str]) -> list[A
         return []
     photos, texts = ([n for n in kinds if kinds[n] == kind] for kind in ("photo", "text"))
     free_texts = [name for name in texts if not _holds_categories(X[name])]
-    if is_backbone(backbone):
+    inputs = hub.inputs_of(backbone)
+    if inputs == {"photo"}:
         reads, names = "photos", photos
-    elif dual.is_dual(backbone):
+    elif "photo" in inputs:
         reads, names = "photos or text", photos + free_texts or texts
     else:
         if photos and not texts:
@@ -78,7 +79,7 @@ def _the_same(about: dict[str, Any], moved_to: Any) -> Any:
 
 
 def _probe(backbone: Any, kind: str) -> np.ndarray:
-    reader = dual if kind == "photo" or dual.is_dual(backbone) else sentences
+    reader = dual if kind == "photo" or "photo" in hub.inputs_of(backbone) else sentences
     return reader.open_encoder(backbone).probe[:PROBE_VALUES]
 
 

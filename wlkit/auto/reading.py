@@ -15,14 +15,17 @@ from wlkit.networks.backbones import is_backbone
 class Reading(NamedTuple):
     X: Any
     encoding: list[dict[str, Any]] | None  # of a DataFrame's columns
-    photos: dict[str, Any] | None  # of an image set, if a dual encoder reads it
+    photos: dict[str, Any] | None  # of an image set, if an encoder from the hub reads it
     name_vectors: dict[int, np.ndarray]  # by the first column of the embedding that they suit
     numbers: list[int]  # the matrix's columns that hold numbers, if others hold words or images
 
 
 def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading:
     described = {} if descriptions is False else label_names.by_label(descriptions, labels)
-    if described and (backbone is None or is_backbone(backbone)):
+    reads_names = (
+        descriptions is not False and backbone is not None and "text" in hub.inputs_of(backbone)
+    )
+    if described and not reads_names:
         raise ValueError(
             f"descriptions need a backbone that reads text, such as {hub.FOR_TEXT!r} for text or "
             f"{hub.FOR_PHOTOS!r} for images. Give one, or leave them out."
@@ -43,12 +46,13 @@ def read(X: Any, labels: list[Any], backbone: Any, descriptions: Any) -> Reading
     elif backbone is not None and not (isinstance(X, Photos) and is_backbone(backbone)):
         raise ValueError(
             f"backbone={str(backbone)!r} cannot read this X. Give text as a DataFrame, such as "
-            "pd.DataFrame({'text': texts}). An image set takes a timm model or a dual encoder, and "
+            "pd.DataFrame({'text': texts}). An image set takes an encoder of images, and "
             "numbers none."
         )
 
     vectors = {}
-    for start, kind in kinds.items() if descriptions is not False else ():
-        vectors[start] = label_names.name_vectors(labels, described, backbone, kind)
+    if reads_names:
+        for start, kind in kinds.items():
+            vectors[start] = label_names.name_vectors(labels, described, backbone, kind)
     vectors = {start: each for start, each in vectors.items() if each.any()}
     return Reading(X, encoding, photos, vectors, numbers)

@@ -93,7 +93,7 @@ def _try(subject: str, code: str, remedy: str) -> Finding:
 
 
 def _gpus() -> Iterator[Finding]:
-    code = "import json, wlkit.encoders.gpu_check as check; print(json.dumps(check.findings()))"
+    code = "import json, wlkit._util.gpu_check as check; print(json.dumps(check.findings()))"
     _, answer, remedy = _try("GPU", code, "Reinstall PyTorch, or the GPU's driver.")
     if remedy:
         yield "GPU", answer, remedy

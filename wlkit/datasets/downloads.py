@@ -19,7 +19,16 @@ from tqdm import tqdm
 
 from wlkit._util.archives import stamp
 from wlkit._util.checks import warn
-from wlkit._util.files import DATA, cache_folder, clear_scratch, naming, replacing
+from wlkit._util.files import (
+    DATA,
+    cache_folder,
+    check_drive_is_mounted,
+    clear_scratch,
+    make_folder,
+    naming,
+    rename,
+    replacing,
+)
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
 TEXT = (".arff", ".xml", ".jsonl")
@@ -115,7 +124,7 @@ def download(sources: list[Source], folder: Path) -> None:
             f"Downloading {gigabytes(wanted)} to {folder}. If it stops, the same call carries on."
         )
     for source in sources:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         if source.size:
             _download_large(source, folder)
         else:
@@ -147,7 +156,7 @@ def _download_large(source: Source, folder: Path) -> None:
             _fetch(source, part)
             _check(source, part)
             _keep(source, part)
-        part.replace(path)
+        rename(part, path)
         source.remember(path)
     finally:
         lock.release()
@@ -166,7 +175,10 @@ def _check(source: Source, path: Path) -> None:
 def _kept(source: Source) -> Path | None:
     """Where a copy of a large download outlives this computer, as on Colab's Drive."""
     folder = os.environ.get("WLKIT_KEEP")
-    return Path(folder).expanduser() / source.name if folder and source.size else None
+    if not folder or not source.size:
+        return None
+    check_drive_is_mounted(Path(folder).expanduser())
+    return Path(folder).expanduser() / source.name
 
 
 def _is_kept(source: Source) -> bool:
@@ -239,7 +251,7 @@ def _fetch(source: Source, part: Path) -> None:
 
 
 def _check_space(folder: Path, wanted: int, variable: str = "WLKIT_CACHE") -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     if (free := shutil.disk_usage(folder).free) < wanted:
         raise OSError(
             f"it needs {gigabytes(wanted)}, and {folder} has {gigabytes(free)} free. Make room, or "

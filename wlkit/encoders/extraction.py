@@ -12,18 +12,20 @@ import pandas as pd
 import torch
 
 from wlkit._util.checks import check_number
+from wlkit._util.devices import choose_device, memory_format
 from wlkit.encoders import dual, hub, long_texts, sentences
-from wlkit.encoders.devices import choose_device, memory_format
 from wlkit.encoders.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.encoders.photos import SUFFIXES, Photos
 from wlkit.encoders.pixels import Pixels, Size
 from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
 from wlkit.training.randomness import seeded_torch
 
+BACKBONE = "resnet50"
+
 
 def extract_features(
     images: Any,
-    backbone: Any = "resnet50",
+    backbone: Any = BACKBONE,
     *,
     image_size: Size = 224,
     pretrained: Pretrained = True,
@@ -42,7 +44,8 @@ def extract_features(
     images : an `ImageSet`, or a list of paths; or a list or a column of texts.
     backbone : for images, see `networks.Backbone`. For texts, a sentence encoder's folder, or its
         name on the hub, such as "sentence-transformers/all-MiniLM-L6-v2". A dual encoder, such as
-        "google/siglip-base-patch16-224", takes either, and gives rows of length 1.
+        "google/siglip-base-patch16-224", takes either. The hub's encoders of images alone,
+        such as "facebook/dinov2-small", work too. Both give rows of length 1.
     image_size : for a timm model, each image is stretched to this square, or to (height, width).
     pretrained : for a timm model; see `networks.Backbone`.
     batch_size : the default suits a CPU. A GPU is faster with 64.
@@ -56,12 +59,11 @@ def extract_features(
             return embed_texts(items, backbone, batch_size, device, cache, progress)
         images = Photos(items)
     if hub.is_name_or_folder(backbone):
-        return dual.embed_photos(images, backbone, batch_size, device, cache, progress)
+        return _embed_images(images, backbone, batch_size, device, cache, progress)
 
     photos = Pixels(images, image_size, batch_size)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
-    with seeded_torch(0, 0, torch.device("cpu")):
-        network = Backbone(backbone, pretrained, "all").eval()
+    network = frozen_backbone(backbone, pretrained, photos.size)
     digests = images.digests()
     with torch.no_grad():
         width = network(photos[np.arange(1)]).shape[1]
@@ -73,7 +75,30 @@ def extract_features(
         def batches(rows: list[int]) -> Iterator[torch.Tensor]:
             return (network(pixels).mean((2, 3)) for pixels in photos.chunks(np.array(rows), where))
 
-        extraction.finish(batches, "photo", progress)
+        extraction.finish(batches, "image", progress)
+    return extraction.features
+
+
+def frozen_backbone(name: str, pretrained: Pretrained, size: tuple[int, int]) -> Backbone:
+    """Without pretrained weights, it gets the same random ones every time."""
+    with seeded_torch(0, 0, torch.device("cpu")):
+        return Backbone(name, pretrained, "all", size).eval()
+
+
+def _embed_images(
+    photos: Photos, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
+) -> np.ndarray:
+    """By an encoder from the hub."""
+    named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
+    encoder = dual.open_encoder(backbone)
+    extraction = Extraction(photos.digests(), encoder.width, cache, encoder.fingerprint)
+    if extraction.missing:  # otherwise the GPU is not woken
+        model = encoder.model_on(named or choose_device("auto"))
+
+        def batches(rows: list[int]) -> Iterator[torch.Tensor]:
+            return (encoder.of_pixels(model, x) for x in encoder.decoded(photos, rows, batch_size))
+
+        extraction.finish(batches, "image", progress)
     return extraction.features
 
 
@@ -88,7 +113,13 @@ def embed_texts(
 ) -> np.ndarray:
     """By a sentence encoder or a dual encoder. A gap counts as the empty text."""
     cells = ["" if pd.isna(cell) else str(cell) for cell in texts]
-    encoder = (dual if dual.is_dual(backbone) else sentences).open_encoder(backbone)
+    reads = hub.inputs_of(backbone)
+    if "text" not in reads:
+        raise ValueError(
+            f"The backbone {str(backbone)!r} reads only images. Give it their paths, or for text "
+            f"give a sentence encoder, such as {hub.FOR_TEXT!r}."
+        )
+    encoder = (dual if "photo" in reads else sentences).open_encoder(backbone)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
 
     def embed(pieces: list[str]) -> np.ndarray:

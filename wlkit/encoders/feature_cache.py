@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from wlkit._util.checks import warn
-from wlkit._util.files import cache_folder, replacing
+from wlkit._util.files import cache_folder, check_drive_is_mounted, replacing
 from wlkit._util.progress import progress_bar
 from wlkit.training.loop import memory_advice
 
@@ -31,8 +31,9 @@ class Extraction:
         self.features = np.empty((len(digests), width), np.float32)
         self.folder = None
         if cache:
-            root = cache_folder() / "features" if cache is True else Path(cache).expanduser()
-            self.folder = root / fingerprint
+            usual = os.environ.get("WLKIT_FEATURES") or cache_folder() / "features"
+            self.folder = Path(usual if cache is True else cache).expanduser() / fingerprint
+            check_drive_is_mounted(self.folder)
         self.missing: dict[str, list[int]] = {}  # copies of an item share a digest
         for row, digest in enumerate(digests):
             self.missing.setdefault(digest, []).append(row)
@@ -58,6 +59,11 @@ class Extraction:
                     parts.append(part)
                     bar.update(len(part))
                 block = torch.cat(parts).cpu().numpy()
+                if not np.isfinite(block).all():
+                    raise ValueError(
+                        "The backbone gave features that are not finite, as some GPUs do in half "
+                        "precision. They were not kept. Use device='cpu', or another backbone."
+                    )
                 for digest, values in zip(shard, block, strict=True):
                     self.features[self.missing.pop(digest)] = values
                 write(self.folder, shard, block)
@@ -70,7 +76,8 @@ def read(path: Path, wanted: Mapping[str, object]) -> list[tuple[str, np.ndarray
             digests = file["digests"].tolist()
             if file["version"] != FORMAT_VERSION or wanted.keys().isdisjoint(digests):
                 return []
-            return list(zip(digests, file["features"], strict=True))
+            items = zip(digests, file["features"], strict=True)
+            return [(digest, values) for digest, values in items if np.isfinite(values).all()]
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return []  # its items are done again
 

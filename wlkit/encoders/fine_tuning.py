@@ -1,4 +1,4 @@
-"""How a `Learner` takes pixels: its network, its device and its backbone's learning rate."""
+"""How a `Learner` takes pixels: its network, its device and its learning rates."""
 
 import copy
 from collections.abc import Iterable
@@ -7,12 +7,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from wlkit.encoders import devices
+from wlkit._util import devices
+from wlkit._util.checks import height_and_width
+from wlkit.encoders.activation_maps import class_activation_maps
 from wlkit.encoders.photo_network import PhotoNetwork
-from wlkit.encoders.photos import Photos
+from wlkit.encoders.photos import Photos, are_images, as_images
 from wlkit.encoders.pixels import Pixels
+from wlkit.encoders.resizing import Resize
+from wlkit.networks.attention import LabelAttention
 from wlkit.networks.backbones import Backbone, check_backbone
 from wlkit.training.batches import Features, TableInput
 
@@ -30,13 +34,16 @@ def check_settings(model: Any) -> None:
 class PixelInput(TableInput):
     digest: str | None = None
 
-    name, description, has_fixed_width = "pixels", "an image set", False
+    name, description, has_fixed_width = "pixels", "images", False
+    remedy = "Give a path, a PIL image, a list of either, or a datasets.ImageSet of arrays."
 
     def accepts(self, X: Any) -> bool:
-        return isinstance(X, Photos)
+        return are_images(X)
 
     def read(self, X: Any, model: Any) -> Pixels:
-        return Pixels(X, model.image_size, model.micro_batch or min(model.batch_size, 32))
+        return Pixels(
+            as_images(X), model.image_size, model.micro_batch or min(model.batch_size, 32)
+        )
 
     def is_scaled(self, model: Any, X: Features) -> bool:
         return False
@@ -48,7 +55,12 @@ class PixelInput(TableInput):
         if isinstance(model.network, nn.Module):
             body = copy.deepcopy(model.network).cpu()
         else:  # a model that is being loaded has its weights in its own file
-            body = Backbone(model.network, False if loading else model.pretrained, model.freeze)
+            body = Backbone(
+                model.network,
+                False if loading else model.pretrained,
+                model.freeze,
+                height_and_width(model.image_size),
+            )
         row, n_labels = X[np.arange(1)], len(model.label_names_)
         try:
             return PhotoNetwork(body, row, n_labels, model.attention, not model.wants_features)
@@ -58,7 +70,7 @@ class PixelInput(TableInput):
                 "Check its first layer, and image_size."
             ) from error
 
-    def best_device(self) -> str:
+    def best_device(self, model: Any) -> str:
         return devices.best_device()
 
     def adapt_network(self, model: Any, device: torch.device) -> None:
@@ -66,16 +78,34 @@ class PixelInput(TableInput):
         model.network_.precision = devices.choose_precision(model.precision, device)
 
     def group(self, model: Any, parameters: Iterable[Any]) -> Iterable[Any]:
-        """Move a backbone's weights to groups of their own, which learn more slowly."""
-        if isinstance(model.network, nn.Module):
+        """Move the attention's and a backbone's weights to groups that learn more slowly."""
+        network, attention_rate = model.network_, model._state.settings["attention_rate"]
+        slower: list[tuple[set[Tensor], float]] = []
+        if isinstance(network.gather, LabelAttention) and attention_rate != 1:
+            slower.append((set(network.gather.parameters()), attention_rate))
+        if isinstance(network.body, Backbone) and isinstance(model.network, str):
+            slower.append((set(network.body.parameters()), model.backbone_rate))
+        if not slower:
             return parameters
-        given = list(parameters)
-        groups: list[Any] = given if isinstance(given[0], dict) else [{"params": given}]
-        in_backbone, divided = set(model.network_.body.parameters()), []
-        for group in groups:
+
+        given, divided = list(parameters), []
+        for group in given if isinstance(given[0], dict) else [{"params": given}]:
             weights, lr = list(group["params"]), group.get("lr", model.lr)
-            if head := [weight for weight in weights if weight not in in_backbone]:
-                divided.append(group | {"params": head, "lr": lr})
-            if body := [weight for weight in weights if weight in in_backbone]:
-                divided.append(group | {"params": body, "lr": model.backbone_rate * lr})
-        return divided
+            head = [w for w in weights if not any(w in members for members, _ in slower)]
+            divided.append(group | {"params": head, "lr": lr})
+            for members, rate in slower:
+                chosen = [weight for weight in weights if weight in members]
+                divided.append(group | {"params": chosen, "lr": rate * lr})
+        return [group for group in divided if group["params"]]
+
+    def preparation(self, model: Any) -> nn.Module:
+        return Resize(height_and_width(model.image_size))
+
+    def attention_maps(self, model: Any, images: Any) -> np.ndarray:
+        network, maps = model.network_, []
+        for x in model._read_as_fitted(images).chunks(device=model._state.device):
+            if isinstance(network.gather, LabelAttention):
+                maps.append(network.attention_maps(x).cpu())
+            else:
+                maps.append(class_activation_maps(model.logits, network.body, x).cpu())
+        return torch.cat(maps).numpy()

@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -73,3 +74,36 @@ def load(opener: Callable[..., Any], place: str, what: str, example: str) -> Any
             f"{example!r}, and the connection. Or fetch the model's files on another computer, and "
             "give their folder as backbone."
         ) from error
+
+
+def inputs_of(backbone: Name) -> set[str]:
+    """What a model reads: "photo", "text" or both. Only its small file of settings is opened."""
+    if is_backbone(backbone):
+        return {"photo"}
+    if find_spec("transformers") is None:
+        return {"text"}
+    place = place_of(backbone)
+    try:
+        return stated_inputs(place, last_changed(place))
+    except OSError:  # whoever opens it next says what is wrong
+        return {"text"}
+
+
+@lru_cache(maxsize=8)
+def stated_inputs(place: str, last_changed: int) -> set[str]:
+    library = transformers()
+    config = load(library.AutoConfig.from_pretrained, place, "model", FOR_PHOTOS)
+    if hasattr(config, "vision_config") and hasattr(config, "text_config"):
+        return {"photo", "text"}
+    return {"photo"} if type(config) in library.MODEL_FOR_IMAGE_MAPPING else {"text"}
+
+
+def transformers() -> Any:
+    try:
+        import transformers
+    except ImportError:
+        raise ValueError(
+            "This backbone needs wlkit's extra `pretrained`. Run: pip install transformers "
+            "sentencepiece protobuf"
+        ) from None
+    return transformers

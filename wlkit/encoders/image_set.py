@@ -18,7 +18,7 @@ class ImageSet(Photos):
     image_size : each image is stretched to this square, or to (height, width).
     attention : give each label features of its own, by `networks.LabelAttention`.
     pretrained, freeze : see `networks.Backbone`.
-    backbone_rate : the backbone's learning rate, as a share of `lr`.
+    backbone_rate, attention_rate : those two parts' learning rates, each as a share of `lr`.
     flip : whether training may mirror the images.
     precision : "auto" (mixed on CUDA), "float32", "bfloat16" or "float16".
     """

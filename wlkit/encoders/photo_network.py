@@ -44,7 +44,17 @@ class PhotoNetwork(nn.Module):
             return self.head(self.gather(self.body(pixels)))
         with torch.autocast(pixels.device.type, self.precision):
             features = self.gather(self.body(pixels))
-        return self.head(features.float())  # narrow logits would tie
+        features = features.float()  # narrow logits would tie
+        if self.precision == torch.float16 and not self.training:
+            features = self._without_overflows(features, pixels)
+        return self.head(features)
+
+    def _without_overflows(self, features: Tensor, pixels: Tensor) -> Tensor:
+        """Training skips a step that overflows, but every image must get its scores."""
+        overflowed = ~features.isfinite().flatten(1).all(1)
+        if overflowed.any():
+            features[overflowed] = self.gather(self.body(pixels[overflowed]))
+        return features
 
     @torch.no_grad()
     def attention_maps(self, pixels: Tensor) -> Tensor:

@@ -116,6 +116,19 @@ class Photos:
         )
 
 
+def are_images(X: Any) -> bool:
+    """Whether this is an image set, a path, a PIL image, or a list of paths or PIL images."""
+    first = X[0] if isinstance(X, list | tuple) and X else X
+    return isinstance(first, Photos | str | os.PathLike | Image.Image)
+
+
+def as_images(X: Any) -> Photos:
+    """One image becomes a set of one."""
+    if isinstance(X, Photos):
+        return X
+    return Photos([X] if isinstance(X, str | os.PathLike | Image.Image) else X)
+
+
 def readable_suffixes() -> tuple[str, ...]:
     """Those that Pillow opens here, which depends on its version and its plug-ins."""
     known = Image.registered_extensions()

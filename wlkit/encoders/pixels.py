@@ -11,13 +11,14 @@ from PIL import Image
 from torch import Tensor
 
 from wlkit._util.checks import height_and_width
+from wlkit._util.devices import memory_format
 from wlkit._util.progress import progress_bar
 from wlkit.encoders.augmentations import strong
-from wlkit.encoders.devices import memory_format
 from wlkit.encoders.photos import THREADS, Photos
 from wlkit.training import Features
 from wlkit.training.batches import send
 from wlkit.training.randomness import stream
+from wlkit.training.state import State
 
 Size = int | Sequence[int]
 MOST_KEPT_BYTES = 4e9
@@ -60,7 +61,7 @@ class Pixels(Features):
         served, title = self.serve(groups, device, how), f"epoch {model.epoch_} of {model.epochs}"
         if not model.progress:
             return served
-        return iter(progress_bar(served, desc=title, total=len(groups), unit="step", delay=2))
+        return _with_a_bar(served, title, len(groups), model._state)
 
     def serve(
         self, groups: list[np.ndarray], device: torch.device, how: Augmentation | None = None
@@ -76,13 +77,10 @@ class Pixels(Features):
                 pixels = torch.from_numpy(np.stack(list(ahead or start(rows)), axis=1))
                 more = device.type != "cpu" and number + 1 < len(groups)
                 ahead = start(groups[number + 1]) if more else None
-                pixels = send(pixels, device)
-                kinds = zip(
-                    pixels.permute(0, 1, 4, 2, 3), how.views if how else ["weak"], strict=True
-                )
-                views = (strong(view) if kind == "strong" else view for view, kind in kinds)
+                kinds = how.views if how else ["weak"]
                 yield tuple(
-                    v.to(torch.float32, memory_format=memory_format(device)) / 255 for v in views
+                    _on_device(view.permute(0, 3, 1, 2), kind, device)
+                    for view, kind in zip(pixels, kinds, strict=True)
                 )
 
     def _views(self, row: int, how: Augmentation | None) -> np.ndarray:
@@ -102,6 +100,24 @@ class Pixels(Features):
         if self.kept is not None:
             self.kept[row] = pixels
         return pixels
+
+
+def _with_a_bar(steps: Iterator[tuple], title: str, total: int, state: State) -> Iterator[tuple]:
+    """The bar shows this epoch's loss so far, and the last epoch's held-out score."""
+    last_epoch = state.history[-1] if state.history else {}
+    score = {"weak_score": last_epoch["weak_score"]} if "weak_score" in last_epoch else {}
+    with progress_bar(desc=title, total=total, unit="step", delay=2, mininterval=2) as bar:
+        for step in steps:
+            yield step
+            if bar.update():  # it was redrawn. Reading the loss waits for the GPU, so do it seldom.
+                bar.set_postfix({"loss": sum(state.run.means.result().values()), **score})
+
+
+def _on_device(images: Tensor, kind: str, device: torch.device) -> Tensor:
+    """Bytes on the CPU become floats on the device."""
+    if kind == "strong":
+        images = strong(images)  # on a GPU, torchvision would wait for it several times an image
+    return send(images, device).to(torch.float32, memory_format=memory_format(device)) / 255
 
 
 def bytes_kept(photos: int, size: Size) -> int:

@@ -3,6 +3,7 @@
 from wlkit.experiments.boundaries.engine import boundary_study
 from wlkit.experiments.comparisons import compare, follow
 from wlkit.experiments.needs import need_study
+from wlkit.experiments.papers.recipes import recipe, trial_data
 from wlkit.experiments.papers.reproducing import reproduce
 from wlkit.experiments.promotions import promotion_study
 from wlkit.experiments.records import published, recorded
@@ -19,9 +20,11 @@ __all__ = [
     "p_values",
     "promotion_study",
     "published",
+    "recipe",
     "recorded",
     "reproduce",
     "results_table",
     "stability_study",
     "summary",
+    "trial_data",
 ]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from wlkit._util.checks import check_choice, check_number, first_few, plain_number
+from wlkit._util.files import make_folder
 from wlkit.datasets import Dataset, ImageSet, load, object_weights
 from wlkit.datasets.trees import Surveys
 from wlkit.experiments import runner
@@ -197,7 +198,7 @@ def _simulator_for(
 def _results(runs: list[Comparison], out: Any, jobs: int) -> pd.DataFrame:
     keys, store = [str(number) for number in range(len(runs))], None
     if out is not None:
-        (folder := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
+        make_folder(folder := Path(out).expanduser())
         keys, store = _keys(runs), folder / "comparison.jsonl"
     wanted = dict(zip(keys, runs, strict=True))
     done, failures = runner.complete(wanted, store, runner.Machines(processes=jobs))

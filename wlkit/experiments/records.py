@@ -26,12 +26,22 @@ def published_later() -> pd.DataFrame:
     return pd.read_csv(DATA / "published-later.csv")
 
 
-def recorded(name: str) -> pd.DataFrame:
-    """One of our recorded runs. Its `attrs` give the command and the hardware."""
+def recorded(name: str, history: bool = False) -> pd.DataFrame:
+    """One of our recorded runs. Its `attrs` give the command and the hardware.
+
+    For a run on images, `history=True` gives a row for each epoch in place of the results.
+    """
     paths = {path.stem: path for path in DATA.glob("results/*.csv")}
     paths |= {path.parent.name: path for path in DATA.glob("results/*/results.csv")}
     check_choice("name", name, sorted(paths))
-    return read(paths[name])
+    results = read(paths[name])
+    if not history:
+        return results
+    if not (file := paths[name].with_name("history.csv")).exists():
+        raise ValueError(f"{name} has no history. Leave out history=True.")
+    epochs = pd.read_csv(file)
+    epochs.attrs = results.attrs
+    return epochs
 
 
 def read(path: Path) -> pd.DataFrame:

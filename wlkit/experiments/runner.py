@@ -17,7 +17,7 @@ from wlkit._util.checks import warn
 from wlkit._util.files import naming, replacing
 from wlkit._util.progress import progress_bar
 from wlkit.datasets import Dataset
-from wlkit.experiments.cards import Cards
+from wlkit.experiments.gpus import GPUs
 
 FORMAT_VERSION = 1
 BYTES_OF_A_PROCESS = 7e8  # Python with PyTorch, before any data
@@ -55,7 +55,7 @@ class Machines:
     scheduler: str | None = None
     devices: Sequence[str] = ()
 
-    def needs_a_card(self, run: Run) -> bool:
+    def needs_a_gpu(self, run: Run) -> bool:
         if self.devices:
             return run.is_long or set(self.devices) != {"cpu"}
         return run.is_long and self.scheduler is not None
@@ -100,11 +100,11 @@ def complete(
 
 
 def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
-    cards = Cards(tuple(machines.devices))
+    gpus = GPUs(tuple(machines.devices))
 
     def task(key: str, run: Run) -> Any:
         data = None if machines.scheduler else run.shared_data()
-        return delayed(_work)(key, run, data, cards if machines.needs_a_card(run) else None)
+        return delayed(_work)(key, run, data, gpus if machines.needs_a_gpu(run) else None)
 
     with _backend(machines, list(todo.values())), suppress(BrokenExecutor):
         yield from Parallel(return_as="generator_unordered", batch_size=1)(
@@ -112,8 +112,8 @@ def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
         )
 
 
-def _work(key: str, run: Run, data: Dataset | None, cards: Cards | None) -> Record:
-    with cards.claim() if cards else nullcontext() as device:
+def _work(key: str, run: Run, data: Dataset | None, gpus: GPUs | None) -> Record:
+    with gpus.claim() if gpus else nullcontext() as device:
         return {"format_version": FORMAT_VERSION, "key": key} | run.perform(data, device)
 
 

@@ -1,7 +1,7 @@
 """A model with its rows, and the three ways of choosing the epoch whose test figures count."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,9 @@ class Trial:
     test: Dataset
     choices: tuple[str, ...] = CHOICES
     by_label: bool = False  # whether that choice goes by mAP, and not by each row's precision
+    keeps_history: bool = False
+    after_epoch: Callable[[Learner], None] | None = None
+    after_fit: Callable[[Outcome], None] | None = None  # the model is then that of the weak choice
 
     def tested(self) -> dict[str, float]:
         """The test metrics of the model as it stands."""
@@ -54,7 +57,9 @@ class Trial:
                 report = self.report(scores)
                 for choice, value in chosen.items():
                     outcome[choice] = {"criterion": value, "epoch": epoch, **report}
-            self.note_wrong_promotions(outcome, epoch)
+            self.note_epoch(outcome, epoch)
+        if self.after_fit:
+            self.after_fit(outcome)
         return outcome | {"device": self.device_name()}
 
     def weak_criterion(self, epoch: int) -> float:
@@ -68,10 +73,24 @@ class Trial:
         """The metrics of these scores of the test rows, rounded for the store."""
         return self._metrics(scores).round(5).to_dict()
 
-    def note_wrong_promotions(self, outcome: Outcome, epoch: int) -> None:
+    def note_epoch(self, outcome: Outcome, epoch: int) -> None:
+        if self.keeps_history and isinstance(self.model, Learner):
+            self._note_history(outcome, epoch)
+        if self.after_epoch and isinstance(self.model, Learner):
+            self.after_epoch(self.model)
         if isinstance(self.model, MIME):
             wrong = round(theory.observed_error_rate(self.train.Y, self.model.pseudo_labels_), 5)
             outcome["mislabelled"] = [*outcome.get("mislabelled", [])[: epoch - 1], wrong]
+
+    def _note_history(self, outcome: Outcome, epoch: int) -> None:
+        """Copy the model's history. For MIME, add how many of its promotions are true."""
+        history = self.model.history_.round(6).to_dict("records")
+        noted = outcome.get("history", [])[: epoch - 1]
+        history[: len(noted)] = noted
+        if isinstance(self.model, MIME):
+            promoted = self.model.updater_.promoted.cpu().numpy()
+            history[-1]["recovered"] = int(self.train.Y.to_numpy()[promoted].sum())
+        outcome["history"] = history
 
     def device_name(self) -> str:
         if not isinstance(self.model, Learner):

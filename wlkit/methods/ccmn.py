@@ -16,6 +16,7 @@ class CCMN(ComplementaryLearner):
     """
 
     short_name = "ccmn"
+    gives_logits = False
 
     def loss(self, batch: Batch) -> Terms:
         n_labels = batch.absent.shape[1]

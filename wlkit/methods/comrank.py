@@ -11,6 +11,7 @@ class ComRank(ComplementaryLearner):
     """Ask only that the absent label rank below the others. See `Learner` for settings."""
 
     short_name = "comrank"
+    gives_logits = False
 
     def loss(self, batch: Batch) -> Terms:
         return {"comrank": losses.comrank(self.network_(batch.x), batch.absent)}

@@ -30,6 +30,7 @@ class FPML(Estimator):
     """
 
     short_name = "fpml"
+    gives_logits = False
 
     rank: int | None = None
     feature_weight: float = 1.0

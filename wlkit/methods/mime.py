@@ -14,6 +14,8 @@ from wlkit.networks.dense import output_shape
 from wlkit.pseudo import PseudoLabelUpdater, check_promotion
 from wlkit.training import Batch, Features, Terms
 
+MOST_CODE_VALUES = 2**22  # that are held at once in scoring
+
 
 class MIME(SinglePositiveLearner):
     """Assume negative behind a noisy code for each label, and promote confident predictions.
@@ -87,10 +89,14 @@ class MIME(SinglePositiveLearner):
         return {"promoted": int(self.updater_.promoted.sum()), "newly_promoted": new}
 
     def logits(self, x: Tensor) -> Tensor:
-        rows = max(1, 2**22 // self.bottleneck_.weight.numel())  # a row has a code for each label
-        features, logits = self.network_(x), self.bottleneck_.bias.repeat(len(x), 1)
+        return self.bottleneck_(self.network_(x)).logits
+
+    def score_chunk(self, x: Tensor) -> Tensor:
+        """A few rows at a time, since each row has a code for every label."""
+        rows = max(1, MOST_CODE_VALUES // self.bottleneck_.weight.numel())
+        logits = self.bottleneck_.bias.repeat(len(x), 1)
         for i in range(0, len(x), rows):
-            logits[i : i + rows] = self.bottleneck_(features[i : i + rows]).logits
+            logits[i : i + rows] = self.logits(x[i : i + rows])
         return logits
 
     @property

@@ -64,4 +64,7 @@ class PARD(ComplementaryLearner):
 
 
 def _flat(x: Tensor) -> Tensor:
-    return (F.interpolate(x.float(), (8, 8), mode="area") if x.ndim == 4 else x).flatten(1)
+    if x.ndim != 4:
+        return x.flatten(1)
+    images = x.cpu() if x.is_mps else x  # Apple's MPS pools only sizes that 8 divides
+    return F.interpolate(images.float(), (8, 8), mode="area").flatten(1).to(x.device)

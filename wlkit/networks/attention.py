@@ -37,7 +37,7 @@ class LabelAttention(nn.Module):
         _, channels, height, width = features.shape
         where = position_codes(channels, height, width, features.device)
         places, _ = self.among_places(places, where, places, where, False)
-        found = places.new_zeros(len(places), *self.queries.shape)
+        found = places.new_zeros(places.shape[0], *self.queries.shape)
         for block in self.from_labels:
             found, weights = block(found, self.queries, places, where, weigh)
         return self.norm(found), weights

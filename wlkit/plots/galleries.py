@@ -1,18 +1,23 @@
 """Pictures with captions, and where each label looks in an image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap
+from scipy.special import expit
 
-from wlkit.datasets import ImageSet
+from wlkit.encoders.photos import Photos, as_images
 from wlkit.plots import style
+from wlkit.training.pipelines import method_in
 
 WIDTH = 2.4  # of one image, in inches
+MOST_IMAGES, MOST_LINES = 64, 6
+GLOW = LinearSegmentedColormap.from_list("glow", ["#D55E0000", "#D55E0080", "#FFE100B3"])
 
 
 def strips(X: np.ndarray, captions: Sequence[str], columns: int = 4) -> style.Figure:
@@ -20,7 +25,7 @@ def strips(X: np.ndarray, captions: Sequence[str], columns: int = 4) -> style.Fi
     return _captioned([as_strip(row) for row in np.asarray(X)], captions, columns, WIDTH / 3)
 
 
-def gallery(images: ImageSet, captions: Sequence[str], columns: int = 4) -> style.Figure:
+def gallery(images: Photos, captions: Sequence[str], columns: int = 4) -> style.Figure:
     """Each image above its caption."""
     if not len(images) or len(images) != len(captions):
         raise ValueError(
@@ -30,28 +35,93 @@ def gallery(images: ImageSet, captions: Sequence[str], columns: int = 4) -> styl
     return _captioned(images, captions, columns, _height(images))
 
 
-def attention(images: ImageSet, maps: np.ndarray, shown: pd.DataFrame) -> style.Figure:
-    """A row for each image: the image, then the map of each label that `shown` marks with a 1.
+def predictions(model: Any, images: Any, columns: int = 4) -> style.Figure:
+    """Each image, above its predicted labels and their probabilities.
 
-    `maps` comes from `Learner.attention_maps`. An image shows at most three labels.
+    `images` is a path, a PIL image, a list of either, or an `ImageSet`. The next best label follows
+    in brackets. A method whose scores are no logits, such as ComRank, shows only the names.
     """
-    if not len(images) == len(maps) == len(shown) > 0:
-        raise ValueError("images, maps and shown must have the same rows, and at least one.")
-    size = (4.3 * WIDTH, (_height(images) + 0.35) * len(images))
-    figure, axes = style.canvas(4, len(images), size=size)
-    for row, (first, *others) in enumerate(axes.reshape(-1, 4)):
-        photo, labels = images[row], np.flatnonzero(shown.iloc[row] == 1)
-        show(first, photo)
-        edges = (-0.5, photo.width - 0.5, photo.height - 0.5, -0.5)
-        for ax, label in zip(others, labels, strict=False):
-            show(ax, photo.convert("L").convert("RGB"))
-            ax.imshow(maps[row, label], "viridis", vmin=0, alpha=0.6, extent=edges)
-            ax.set_title(f"label {shown.columns[label]}", fontsize=10, parse_math=False)
-        for ax in others[len(labels) :]:
+    images = _few(images)
+    method, scores = method_in(model), model.decision_function(images)
+    captions = []
+    for row, is_predicted in zip(scores, method.decide(scores) == 1, strict=True):
+        texts = [str(name) for name in method.label_names_]
+        if hasattr(method, "predict_proba"):
+            texts = [f"{text} {p:.2f}" for text, p in zip(texts, expit(row), strict=True)]
+        order = np.argsort(-row, kind="stable")
+        lines = [texts[j] for j in order if is_predicted[j]] or ["no label"]
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES - 1 :] = [f"and {len(lines) - MOST_LINES + 1} more"]
+        lines += [f"({texts[j]})" for j in order if not is_predicted[j]][:1]
+        captions.append("\n".join(lines))
+    return _captioned(images, captions, min(columns, len(images)), _height(images))
+
+
+def attention(
+    images: Any, maps: Any, shown: Any, names: Sequence[Any] | None = None
+) -> style.Figure:
+    """A row for each image: the image, then where the model looks for each label in `shown`.
+
+    Parameters
+    ----------
+    maps : from `Learner.attention_maps`. With a dict of them by name, each model gets a column,
+        and each image and label a row.
+    shown : 1 for each label to show, such as the true labels or the result of `predict`. An image
+        shows at most three.
+    names : of the labels, if `shown` is an array: `model.label_names_`.
+    """
+    images, shown = _few(images), pd.DataFrame(shown)
+    by_model = maps if isinstance(maps, Mapping) else {"": maps}
+    if any(np.shape(each)[:2] != shown.shape for each in by_model.values()) or len(images) != len(
+        shown
+    ):
+        raise ValueError("images, maps and shown must have the same rows and labels.")
+    names = list(shown.columns if names is None else names)
+
+    rows: list[tuple[int, list[tuple[str, np.ndarray]]]] = []  # an image, and its titled maps
+    for i in range(len(images)):
+        labels = np.flatnonzero(shown.iloc[i] == 1)[:3]
+        if isinstance(maps, Mapping):
+            for j in labels:
+                titled = [(f"{style.title_of(k)}: {names[j]}", m[i, j]) for k, m in maps.items()]
+                rows.append((i, titled))
+        else:
+            rows.append((i, [(f"label {names[j]}", maps[i, j]) for j in labels]))
+    if not rows:
+        raise ValueError("shown marks no label. Give a 1 for each label whose map is wanted.")
+
+    columns = 1 + max(len(titled) for _, titled in rows)
+    side = min(WIDTH, 9.5 / columns)
+    size = (side * columns + 1, (side / WIDTH * _height(images) + 0.35) * len(rows))
+    figure, axes = style.canvas(columns, len(rows), size=size)
+    for (i, titled), (first, *others) in zip(rows, axes.reshape(-1, columns), strict=True):
+        show(first, images[i])
+        for ax, (title, weights) in zip(others, titled, strict=False):
+            _overlay(ax, images[i], weights)
+            ax.set_title(title, fontsize=10, parse_math=False)
+        for ax in others[len(titled) :]:
             ax.set_visible(False)
-    scale = ScalarMappable(cmap="viridis")
-    figure.colorbar(scale, ax=axes, label="attention, as a share of its peak", shrink=0.8)
+    scale = ScalarMappable(cmap=GLOW)
+    figure.colorbar(scale, ax=axes, label="weight, as a share of its peak", fraction=0.03)
     return figure
+
+
+def _overlay(ax: Axes, image: Any, weights: np.ndarray) -> None:
+    """A smooth glow on the image in grey. Where the weight is low, the image shows through."""
+    show(ax, image.convert("L").convert("RGB"))
+    edges = (-0.5, image.width - 0.5, image.height - 0.5, -0.5)
+    smooth = {"interpolation": "bilinear", "interpolation_stage": "data"}
+    ax.imshow(weights, GLOW, vmin=0, vmax=weights.max(), extent=edges, **smooth)
+
+
+def _few(images: Any) -> Photos:
+    images = as_images(images)
+    if not 0 < len(images) <= MOST_IMAGES:
+        raise ValueError(
+            f"A figure shows from 1 to {MOST_IMAGES} images; got {len(images):,}. Give a few, such "
+            "as images[:8]."
+        )
+    return images
 
 
 def as_strip(pixels: Any) -> np.ndarray:
@@ -77,6 +147,6 @@ def _captioned(pictures: Any, captions: Sequence[str], columns: int, height: flo
     return figure
 
 
-def _height(images: ImageSet) -> float:
-    first = images[0]
-    return WIDTH * min(1.0, first.height / first.width)
+def _height(images: Photos) -> float:
+    first_row = [images[i] for i in range(min(4, len(images)))]
+    return WIDTH * min(1.0, max(image.height / image.width for image in first_row))

@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -49,6 +50,7 @@ LOOKS = {
     "LL-Cp": Look("#666600", (0, (7, 1)), "p"),
     "GR": Look("#C51B7D", (0, (4, 2)), "s"),
     "ComRank": Look("#01665E", (0, (3, 1, 1, 1)), "P"),
+    "AN+attention": Look("#8C510A", "-.", "^"),
     "Likelihood": Look("#7B3294", (0, (5, 2)), "^"),
     "AutoLearner": Look("#004D40", "-", "H"),
     "LabelFrequency": Look(GREY, ":", "_"),
@@ -165,7 +167,7 @@ def looks_of(names: Sequence[str]) -> list[Look]:
 
 def _family(name: str) -> Look | None:
     title = title_of(name)
-    return LOOKS.get(title) or LOOKS.get(title.replace(",", " ").split(" ")[0])
+    return LOOKS.get(title) or LOOKS.get(re.split("[, +]", title)[0])
 
 
 def look_of(name: str, position: int = 0) -> Look:

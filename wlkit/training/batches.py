@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from wlkit._util.checks import as_features, column_names
 from wlkit.labels.encoding import ABSENT, PRESENT
 from wlkit.networks.dense import output_shape
+from wlkit.training.scaling import ScalerModule
 
 CHUNK_ROWS, CHUNK_CELLS = 1024, 2**24  # the most that is made dense at once
 
@@ -91,6 +92,7 @@ class TableInput:
     """How a model takes a table. Another kind of input overrides what it does differently."""
 
     name, description, has_fixed_width = "table", "a table of features", True
+    remedy = "Give it one."  # for input of another kind
     digest: str | None = None  # of the examples, if that is known without reading them
 
     def accepts(self, X: Any) -> bool:
@@ -117,8 +119,10 @@ class TableInput:
         output_shape(network, X[np.arange(1)])  # which refuses a network that cannot take a row
         return network
 
-    def best_device(self) -> str:
-        return "cpu"  # a table's steps are too small to repay the transfers
+    def best_device(self, model: Any) -> str:
+        """A table's steps are too small to repay a GPU, unless the user put their network there."""
+        weights = model.network.parameters() if isinstance(model.network, nn.Module) else ()
+        return next((str(weight.device) for weight in weights), "cpu")
 
     def adapt_network(self, model: Any, device: torch.device) -> None:
         """Called when the network has moved to `device`."""
@@ -126,11 +130,19 @@ class TableInput:
     def group(self, model: Any, parameters: Iterable[Any]) -> Iterable[Any]:
         return parameters
 
+    def preparation(self, model: Any) -> nn.Module:
+        """What `read` and the scaler do to the input, as a module for `to_torch`."""
+        return ScalerModule(model.scaler_)
+
+    def attention_maps(self, model: Any, images: Any) -> np.ndarray:
+        raise ValueError(f"Only a model of images has maps. This one takes {self.description}.")
+
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:
     """Copy to a device. A plain `.to` would wait until a CUDA GPU has finished all its work."""
-    is_cuda = device.type == "cuda"
-    return (tensor.pin_memory() if is_cuda else tensor).to(device, non_blocking=is_cuda)
+    if device.type == "cuda":
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=device.type != "mps")  # MPS may read it too late
 
 
 def hold_out(

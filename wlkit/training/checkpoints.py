@@ -16,16 +16,15 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from wlkit._util.checks import check_number, first_few, warn
-from wlkit._util.files import clear_scratch
+from wlkit._util.files import clear_scratch, delete_if_possible, is_on_drive, make_folder
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
 from wlkit.training.state import Best, Means
 from wlkit.training.tensor_files import Header, Tensors, in_section, of_section
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 APART_BYTES = 2**25  # best weights above this size have a file of their own, written once
 LARGE_BYTES = 5e8  # a checkpoint above this size is written less often, in proportion
-DRIVE = "/content/drive/"  # where Colab mounts Google Drive
 # These may differ when a fit is resumed: on another machine, say, or after memory ran out.
 FREE = (
     *("checkpoint", "checkpoint_minutes", "device", "micro_batch", "precision", "progress"),
@@ -66,7 +65,7 @@ class Checkpoint:
             self.header, self.stored = tensor_files.read(self.path, "checkpoint", FORMAT_VERSION)
             self._take_over(model)
             model.seed_ = self.header["seed"]
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(self.path.parent)
         tempfile.TemporaryFile(dir=self.path.parent).close()  # if it cannot be written, stop now
         clear_scratch(self.path)
 
@@ -107,7 +106,7 @@ class Checkpoint:
             "history": state.history,
             "step": run.step,
             "terms": list(run.means.sums),
-            "rows": run.means.rows,
+            "rows": run.means.counted_rows(),
             "first_loss": run.first_loss,
             "best": [best.epoch] if best else None,
             "groups": optimizer["param_groups"],
@@ -123,7 +122,7 @@ class Checkpoint:
         """Put a fit that has just been set up where the saved one was, if there was one."""
         header, tensors, state, run = self.header, self.stored, model._state, model._state.run
         self.size = _bytes(parts.tensors_of(model).values()) + 2 * _bytes(model.parameters())
-        if self.size > LARGE_BYTES and self.path.absolute().as_posix().startswith(DRIVE):
+        if self.size > LARGE_BYTES and is_on_drive(self.path):
             print(
                 f"Each checkpoint takes {self.size / 1e9:.1f} GB of Drive, and those that it "
                 "replaces may stay in Drive's bin. Empty that as the run goes on."
@@ -139,7 +138,8 @@ class Checkpoint:
             run.best = self._read_best(header["best"][-1])
         run.step, run.first_loss = header["step"], header["first_loss"]
         sums = {name: tensors[f"sums/{name}"].to(state.device) for name in header["terms"]}
-        run.means = Means(sums, header["rows"])
+        if all(total.isfinite() for total in sums.values()):  # format 3 may hold an overflow
+            run.means = Means(sums, header["rows"])
         if header["scaler"]:
             run.scaler.load_state_dict(header["scaler"])
         self._resume_optimizer(run.optimizer)
@@ -174,7 +174,7 @@ class Checkpoint:
         pattern = re.compile(name + re.escape(self.path.suffix))
         for path in self.path.parent.iterdir():
             if pattern.fullmatch(path.name) and path != self._file_of(self.best_on_disk):
-                path.unlink()
+                delete_if_possible(path)
 
     def _resume_optimizer(self, optimizer: Optimizer) -> None:
         groups = [

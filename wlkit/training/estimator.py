@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from wlkit._util.checks import (
     as_matrix,
@@ -57,6 +59,7 @@ class Estimator(MethodBase):
 
     short_name: ClassVar[str | None] = None  # its key in `METHODS`, which a subclass inherits
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
+    gives_logits: ClassVar[bool] = True  # False if its scores only rank the labels
     _state = State()  # each fit gives the model one of its own
 
     def fit(self, X: Any, weak: Any) -> Self:
@@ -76,8 +79,19 @@ class Estimator(MethodBase):
         raise NotImplementedError
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """A logit for each row and label, for ranking. They are not calibrated."""
+        """A logit for each row and label, for ranking. They are not calibrated.
+
+        A model of images also takes a path, a PIL image, or a list of either.
+        """
         return self.score_rows(self._read_as_fitted(X))
+
+    @available_if(lambda model: model.gives_logits)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The sigmoid of each logit, which is what `decision_threshold` cuts.
+
+        From weak labels these are not calibrated; see `wlkit.calibrate`.
+        """
+        return expit(self.decision_function(X).astype(float))
 
     def predict(self, X: Any) -> np.ndarray:
         """1 or 0 for each row and label: `decide(decision_function(X))`."""
@@ -215,7 +229,7 @@ class Estimator(MethodBase):
         self._check_fitted()
         kind, name = self._state.input, type(self).__name__
         if not kind.accepts(X):
-            raise ValueError(f"This {name} was fitted on {kind.description}. Give it one.")
+            raise ValueError(f"This {name} was fitted on {kind.description}. {kind.remedy}")
         features = kind.read(X, self)
         if features.names and hasattr(self, "feature_names_in_"):
             check_same_columns("X", features.names, self.feature_names_in_.tolist())

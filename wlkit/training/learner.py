@@ -14,14 +14,16 @@ from torch.optim import Optimizer
 
 from wlkit import networks
 from wlkit._util.checks import check_choice, check_number, height_and_width, warn
+from wlkit._util.devices import check_device
 from wlkit._util.progress import progress_bar
 from wlkit.networks.backbones import FREEZES
 from wlkit.training import loop, parts
 from wlkit.training.batches import Batch, Features, Terms, hold_out
 from wlkit.training.checkpoints import Checkpoint
 from wlkit.training.estimator import Estimator
+from wlkit.training.exporting import Exported
 from wlkit.training.randomness import choose_seed, seeded_torch, stream
-from wlkit.training.state import Run, check_device
+from wlkit.training.state import Run
 from wlkit.training.untrained import Watch
 
 OPTIMIZERS: dict[str, Any] = {
@@ -60,7 +62,8 @@ class Learner(Estimator):
     random_state : a seed. Global random state is left alone.
     checkpoint : a file to resume from, written after each epoch and every `checkpoint_minutes`.
     micro_batch : the most rows in memory at once. A larger batch adds up its gradients.
-    image_size, attention, pretrained, freeze, backbone_rate, flip, precision : see `ImageSet`.
+    image_size, attention, pretrained, freeze, flip, precision : see `ImageSet`.
+    backbone_rate, attention_rate : see `ImageSet`.
 
     Attributes
     ----------
@@ -92,6 +95,7 @@ class Learner(Estimator):
     pretrained: bool | str | os.PathLike[str] = True
     freeze: str = "early"
     backbone_rate: float = 0.1
+    attention_rate: float = 0.1
     flip: bool = True
     precision: str = "auto"
     views: ClassVar[tuple[str, ...]] = ("weak",)  # the augmentations that fill `batch.views`
@@ -167,6 +171,7 @@ class Learner(Estimator):
         check_choice("freeze", self.freeze, FREEZES)
         check_choice("precision", self.precision, PRECISIONS)
         check_number("backbone_rate", self.backbone_rate, above=0)
+        check_number("attention_rate", self.attention_rate, above=0)
         for name in ("attention", "flip"):
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name} must be True or False; got {getattr(self, name)!r}.")
@@ -231,15 +236,31 @@ class Learner(Estimator):
 
     @torch.no_grad()
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        return torch.cat([self.logits(x) for x in X.chunks(rows, self._state.device)]).cpu().numpy()
+        chunks = X.chunks(rows, self._state.device)
+        return torch.cat([self.score_chunk(x) for x in chunks]).cpu().numpy()
+
+    def score_chunk(self, x: Tensor) -> Tensor:
+        """A method that needs much memory for each row may take them fewer at a time."""
+        return self.logits(x)
 
     def attention_maps(self, images: Any) -> np.ndarray:
-        """Where each label looks: shape (images, labels, h, w), and each map sums to 1."""
+        """Where each label looks: shape (images, labels, h, w), and each map sums to 1.
+
+        With `attention=True` these are the attention's weights. Any other model of images gives
+        class activation maps (Grad-CAM).
+        """
         self._check_fitted()
-        if not self._state.settings["attention"]:
-            raise ValueError("This model has no attention. Fit it with attention=True.")
-        chunks = self._read_as_fitted(images).chunks(device=self._state.device)
-        return torch.cat([self.network_.attention_maps(x).cpu() for x in chunks]).numpy()
+        return self._state.input.attention_maps(self, images)
+
+    def to_torch(self) -> nn.Module:
+        """A copy of the fitted model as one module, in evaluation mode on the CPU.
+
+        It maps a table's raw columns, or pixels from 0 to 1 of shape (batch, 3, H, W), to the
+        logits. The scaling or the resizing is inside. `torch.export.export` takes it, and the
+        exported program runs without wlkit.
+        """
+        self._check_fitted()
+        return Exported(self, self._state.input.preparation(self))
 
     def to(self, device: str | torch.device) -> Self:
         """Move what has been learned, for instance a loaded model to "auto" or "cuda"."""
@@ -259,7 +280,7 @@ class Learner(Estimator):
         return getattr(self.network_, "precision", None) == torch.float16
 
     def _device_called(self, name: str | torch.device) -> torch.device:
-        return check_device(self._state.input.best_device() if name == "auto" else name)
+        return check_device(self._state.input.best_device(self) if name == "auto" else name)
 
     def _check_output(self, X: Features) -> None:
         shape, n_labels = self.score_rows(X, np.arange(1)).shape[1:], len(self.label_names_)

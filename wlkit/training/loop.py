@@ -15,6 +15,7 @@ from torch.optim import Optimizer
 from wlkit.training import parts
 from wlkit.training.batches import Batch, Terms, batches, grouped
 from wlkit.training.checkpoints import Checkpoint
+from wlkit.training.overflow import undoing_an_overflow
 from wlkit.training.randomness import seeded_torch, stream
 from wlkit.training.state import Best, Means, Run, State
 from wlkit.training.validation import validate
@@ -65,10 +66,18 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
                 parts.set_training(model, True)
                 for batch in batches(run.X, run.weak, groups[run.step :], state.device, model):
                     model.begin_step(run.optimizer, epoch - 1 + run.step / len(groups))
-                    step(model.loss, run.optimizer, batch, model.micro_batch, run.scaler, run.means)
+                    with undoing_an_overflow(model, run):  # which happens only in float16
+                        step(
+                            model.loss,
+                            run.optimizer,
+                            batch,
+                            model.micro_batch,
+                            run.scaler,
+                            run.means,
+                        )
                     run.step += 1
-                    if run.first_loss is None:
-                        run.first_loss = sum(map(abs, run.means.result().values()))
+                    if run.first_loss is None and (first_terms := run.means.result()):
+                        run.first_loss = sum(map(abs, first_terms.values()))
                     if checkpoint and checkpoint.is_due():
                         checkpoint.save(model)
                 parts.set_training(model, False)
@@ -117,7 +126,7 @@ def step(
         if part is not batch:
             total = total * len(part) / len(batch)
         scaler.scale(total).backward()  # the scaler does nothing, except in float16
-        means.add(terms, len(part))
+        means.add(terms, len(part), in_float16=scaler.is_enabled())
     scaler.step(optimizer)
     scaler.update()
 
@@ -130,6 +139,8 @@ def epoch_after(fraction: float, epochs: int) -> int:
 def check_health(model: Any, run: Run, terms: dict[str, float]) -> None:
     if "loss" in terms and len(terms) > 1:
         raise TypeError("The history keeps 'loss' for the total. Give that term another name.")
+    if run.means.overflowed > run.means.rows / 2:
+        raise _diverged(model, run, "most of its steps overflowed")
     for name, value in terms.items():
         if not math.isfinite(value) or abs(value) > GROWTH_LIMIT * max(1, run.first_loss or 0):
             raise _diverged(model, run, f"the loss term {name!r} became {value:.2g}")
@@ -163,7 +174,12 @@ def _as_terms(terms: Any) -> Terms:
 
 def _diverged(model: Any, run: Run, problem: str) -> DivergenceError:
     kept = f" The model of epoch {run.best.epoch} is kept." if run.best else ""
+    remedy = f"Lower the learning rate (lr={model.lr:g})."
+    if run.scaler.is_enabled():
+        remedy = (
+            'It computes in float16, so try precision="float32", which keeps any checkpoint. '
+            f"Failing that, lower the learning rate (lr={model.lr:g})."
+        )
     return DivergenceError(
-        f"{type(model).__name__} diverged in epoch {model.epoch_}: {problem}. Lower the "
-        f"learning rate (lr={model.lr:g}).{kept}"
+        f"{type(model).__name__} diverged in epoch {model.epoch_}: {problem}. {remedy}{kept}"
     )

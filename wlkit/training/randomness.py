@@ -38,10 +38,10 @@ def seeded_torch(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
     Dropout and a student's `torch.randn` use the global generator, so a private one would not do.
     """
     number = int(stream(seed, "torch", epoch).integers(2**63))
-    cards = [] if device.type == "cpu" else [device]
-    with _TORCH_GENERATOR, torch.random.fork_rng(cards, device_type=device.type):
+    gpus = [] if device.type == "cpu" else [device]
+    with _TORCH_GENERATOR, torch.random.fork_rng(gpus, device_type=device.type):
         torch.default_generator.manual_seed(number)
-        for card in cards:
-            seeded = torch.Generator(card).manual_seed(number).get_state()
-            torch.get_device_module(card).set_rng_state(seeded, card)
+        for gpu in gpus:
+            seeded = torch.Generator(gpu).manual_seed(number).get_state()
+            torch.get_device_module(gpu).set_rng_state(seeded, gpu)
         yield

@@ -18,7 +18,7 @@ from wlkit.training.state import State
 from wlkit.training.subclassing import CLASSES
 from wlkit.training.tensor_files import OWN_MODULE, Header, Tensors, plain, plain_settings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CPU = torch.device("cpu")
 
 

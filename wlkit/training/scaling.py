@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import torch
 from scipy import sparse
+from torch import Tensor, nn
 
 from wlkit._util.outliers import check_size, usual_size
 
@@ -79,6 +81,25 @@ class Scaler(NamedTuple):
     def _scaled(self, offsets: np.ndarray, unit: np.ndarray) -> np.ndarray:
         in_units = np.divide(offsets, unit, out=np.zeros_like(offsets), where=unit > 0)
         return (self.gain * in_units.clip(-CLIP, CLIP)).astype(np.float32)
+
+
+class ScalerModule(nn.Module):
+    """`Scaler.transform` in PyTorch, for an exported model. It gives float32."""
+
+    centre: Tensor | None
+    unit: Tensor
+
+    def __init__(self, scaler: Scaler | None) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.tensor(scaler.centre) if scaler else None)
+        if scaler:  # an infinite unit ignores a constant column
+            self.register_buffer("unit", torch.tensor(np.where(scaler.unit, scaler.unit, np.inf)))
+            self.gain = float(scaler.gain)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.centre is not None:
+            x = self.gain * ((x - self.centre) / self.unit).clamp(-CLIP, CLIP)
+        return x.float()
 
 
 def _centre_of(values: np.ndarray) -> float:

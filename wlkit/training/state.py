@@ -10,28 +10,30 @@ from torch import Tensor
 from wlkit.training.batches import Features, TableInput, Terms
 
 
-def check_device(name: Any) -> torch.device:
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        reason = str(error).splitlines()[0]
-        raise ValueError(f"device={name!r} cannot be used here ({reason}). Use 'auto'.") from None
-
-
 @dataclass
 class Means:
     """The running mean of each term. Sums stay on the device, so that it need not wait for us."""
 
     sums: Terms = field(default_factory=dict)
     rows: int = 0
+    overflowed: Any = 0  # how many of those rows are left out; a tensor, in float16
 
-    def add(self, terms: Terms, rows: int) -> None:
+    def add(self, terms: Terms, rows: int, in_float16: bool = False) -> None:
+        """In float16 a loss that is not finite is left out, since its step is skipped."""
         self.rows += rows
+        if in_float16:
+            is_finite = torch.stack([term.isfinite().all() for term in terms.values()]).all()
+            terms = {name: term.where(is_finite, 0) for name, term in terms.items()}
+            self.overflowed = self.overflowed + rows * ~is_finite
         for name, term in terms.items():
             self.sums[name] = self.sums.get(name, 0) + term.detach() * rows
 
+    def counted_rows(self) -> int:
+        return self.rows - int(self.overflowed)
+
     def result(self) -> dict[str, float]:
-        return {name: float(total) / self.rows for name, total in self.sums.items()}
+        rows = self.counted_rows()
+        return {name: float(total) / rows for name, total in self.sums.items()} if rows else {}
 
 
 class Best(NamedTuple):

@@ -41,6 +41,11 @@ def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
 
 def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Tensors]:
     """The tensors are copies, so that the file can be replaced while they are in use."""
+    header = read_header(path, kind, newest_version)
+    return header, {name: tensor.clone() for name, tensor in load_file(path).items()}
+
+
+def read_header(path: Path, kind: str, newest_version: int) -> Header:
     try:
         with safetensors.safe_open(path, framework="pt") as file:
             header = json.loads(file.metadata()[HEADER_KEYS[kind]])
@@ -54,7 +59,7 @@ def read(path: Path, kind: str, newest_version: int) -> tuple[Header, Tensors]:
             f"{path} has format version {header['format_version']}, and this wlkit reads up to "
             f"{newest_version}. Upgrade wlkit."
         )
-    return header, {name: tensor.clone() for name, tensor in load_file(path).items()}
+    return header
 
 
 def in_section(section: str, tensors: Tensors) -> Tensors:

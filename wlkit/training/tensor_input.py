@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset, IterableDataset
 
 from wlkit._util.checks import as_features, column_names
+from wlkit._util.devices import best_device
 from wlkit.training.batches import CHUNK_CELLS, Features, TableInput, send
 
 MOST_ROWS = 256  # that are scored at once, since such a network needs more memory than its input
@@ -71,6 +72,14 @@ class TensorInput(TableInput):
     def is_scaled(self, model: Any, X: Features) -> bool:
         return False
 
+    def best_device(self, model: Any) -> str:
+        """The device that the user's network is on, or failing that any GPU."""
+        given = super().best_device(model)
+        return best_device() if given == "cpu" else given
+
+    def preparation(self, model: Any) -> nn.Module:
+        return super().preparation(model) if model.input_dtype_ == "float32" else nn.Identity()
+
     def blank(self, model: Any) -> Features:
         zero = np.zeros((), model.input_dtype_)
         return Tensors(np.broadcast_to(zero, (model.n_rows_, *model.input_shape_)), torch.int64)
@@ -99,6 +108,8 @@ def _takes(network: nn.Module, row: Tensor) -> bool:
 def _as_array(X: Any) -> np.ndarray:
     if isinstance(X, list | tuple):
         X = _stacked([torch.as_tensor(each) for each in X]) if X else np.empty(0)
+    if isinstance(X, Tensor) and X.dtype == torch.bfloat16:  # which NumPy lacks
+        X = X.float()
     values = X.detach().cpu().numpy() if isinstance(X, Tensor) else np.asarray(X)
     if values.dtype.kind not in "biuf" or values.ndim < 2 or not values.size:
         raise ValueError(f"X must have numbers for each example; got shape {values.shape}.")

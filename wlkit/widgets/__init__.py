@@ -12,14 +12,17 @@ from wlkit.widgets.theorems import (
     shattering_explorer,
     stability_explorer,
 )
+from wlkit.widgets.watching import live_curves, watch
 
 __all__ = [
     "boundary_playground",
     "code_explorer",
     "gradient_explorer",
+    "live_curves",
     "mixup_explorer",
     "promotion_explorer",
     "sample_complexity_explorer",
     "shattering_explorer",
     "stability_explorer",
+    "watch",
 ]

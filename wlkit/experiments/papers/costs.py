@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from sklearn.base import clone
 
+from wlkit._util.devices import choose_device, working_on
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.encoders.devices import choose_device, working_on
 from wlkit.encoders.pixels import Pixels
 from wlkit.experiments import records
 from wlkit.experiments.papers import protocols

@@ -4,18 +4,22 @@ import hashlib
 import json
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from wlkit._util.devices import choose_device, working_on
 from wlkit.datasets import Dataset
 from wlkit.encoders import fine_tuning
-from wlkit.encoders.devices import choose_device, working_on
+from wlkit.encoders.extraction import BACKBONE
+from wlkit.encoders.frozen import take_images
 from wlkit.experiments import records
 from wlkit.experiments.methods import METHODS, labels_for, seeded
-from wlkit.experiments.papers import long_runs, protocols, tiers
+from wlkit.experiments.papers import kept_models, long_runs, protocols, tiers
 from wlkit.experiments.papers.own import OwnData, OwnMethod
 from wlkit.experiments.papers.tiers import Settings
 from wlkit.experiments.runner import Record, Run
@@ -44,9 +48,11 @@ class Job(Run):
     choices: tuple[str, ...] = CHOICES
     own_method: OwnMethod | None = None  # it stands in for `method`, whose recipe it follows
     own_data: OwnData | None = None
-    # These two are no part of the key, so a run may be resumed with others.
+    # These are no part of the key, so a run may be resumed with others.
     resources: Settings = field(default_factory=dict)  # settings for memory and speed
     checkpoints: Path | None = None  # a folder for the state of an unfinished run
+    models: Path | None = None  # a folder in which to keep its model
+    callback: Callable[[Learner], None] | None = None  # called after each epoch
 
     def blank(self) -> Estimator:
         """The method, before the protocol has set anything."""
@@ -56,6 +62,8 @@ class Job(Run):
         model = self.blank()
         if isinstance(model, Estimator) and "scale" not in model.chosen_settings():
             model.set_params(scale=False)  # the papers take their features as they are
+        if isinstance(model, Learner) and "attention_rate" not in model.chosen_settings():
+            model.set_params(attention_rate=1.0)  # the recipes' rates already suit the attention
         model = seeded(model.set_params(**self.settings), self.split)
         if self.quick and isinstance(model, Learner):
             model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))
@@ -107,7 +115,7 @@ class Job(Run):
     def perform(self, data: Dataset | None = None, device: str | None = None) -> Record:
         """If it fails, the record has an `error`, and the other jobs go on."""
         job, start = self.on_device(device) if device else self, time.perf_counter()
-        unrecorded = ("checkpoints", "own_method", "own_data")
+        unrecorded = ("checkpoints", "models", "callback", "own_method", "own_data")
         about = {name: value for name, value in vars(job).items() if name not in unrecorded}
         about["method"] = job.name
         try:
@@ -142,7 +150,21 @@ def arrange(job: Job, data: Dataset) -> Trial:
         train, test = (replace(part, X=steps.transform(part.X)) for part in (train, test))
         clean = test if same else replace(clean, X=steps.transform(clean.X))
     by_label = bool(job.tier) and job.paper == "mime"
-    return Trial(model, known, train, clean, test, job.choices, by_label)
+    trial = Trial(model, known, train, clean, test, job.choices, by_label)
+    trial.keeps_history, trial.after_epoch = bool(job.tier), job.callback
+    if job.models:
+        trial.after_fit = partial(_keep_model, job, job.models, model)
+    return trial
+
+
+def _keep_model(job: Job, folder: Path, model: Estimator, outcome: Outcome) -> None:
+    """A user's method may hold something that no file can. That must not cost the run."""
+    if job.tier == "frozen" and job.extraction.get("backbone", BACKBONE) == BACKBONE:
+        take_images(model, **{k: v for k, v in job.extraction.items() if k != "backbone"})
+    try:
+        kept_models.save(model, folder, job.key)
+    except ValueError as error:
+        outcome["unsaved"] = str(error)
 
 
 def _train(job: Job, data: Dataset) -> Outcome:

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from wlkit._util.files import cache_folder, replacing
+from wlkit._util.files import cache_folder, delete_if_possible, make_folder, replacing
 from wlkit.experiments.trial import Outcome, Trial, is_best
 from wlkit.review.loading import load
 
@@ -23,7 +23,7 @@ def run(trial: Trial, folder: Path | None, key: str, patience: int | None = None
     """Without a `folder`, nothing is kept for resuming."""
     if folder is not None:
         return LongRun(trial, folder, key).finish(patience)
-    cache_folder().mkdir(parents=True, exist_ok=True)
+    make_folder(cache_folder())
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         return LongRun(trial, Path(scratch), key, resumable=False).finish(patience)
 
@@ -31,7 +31,7 @@ def run(trial: Trial, folder: Path | None, key: str, patience: int | None = None
 def discard(folder: Path, key: str, pattern: str = "*") -> None:
     """Delete a run's files, with any scratch files that a kill left."""
     for path in [*folder.glob(f"{key}.{pattern}"), *folder.glob(f".{key}.{pattern}")]:
-        path.unlink(missing_ok=True)
+        delete_if_possible(path)
 
 
 class LongRun:
@@ -52,6 +52,8 @@ class LongRun:
             for _ in self.epochs(patience):
                 pass
             self._score_the_choices()
+            if self.trial.after_fit:
+                self.trial.after_fit(self.outcome)
             self.outcome["device"] = self.trial.device_name()
             self._write_notes()
         discard(self.folder, self.key, "*safetensors")
@@ -69,7 +71,7 @@ class LongRun:
                 if is_last:
                     chosen = {"criterion": trial.weak_criterion(epoch), "epoch": epoch}
                     self.outcome["last"] = chosen | self._report(self.model, epoch)
-                trial.note_wrong_promotions(self.outcome, epoch)
+                trial.note_epoch(self.outcome, epoch)
                 self._write_notes()
                 self._discard_beaten_weights()
                 yield
@@ -111,7 +113,7 @@ class LongRun:
     def _discard_beaten_weights(self) -> None:
         for path in self.folder.glob(f"{self.key}.clean-*"):
             if path != self._weights_of(self.outcome["clean"]["epoch"]):
-                path.unlink()
+                delete_if_possible(path)
 
     def _write_notes(self) -> None:
         with replacing(self.notes) as scratch:

@@ -18,10 +18,10 @@ import psutil
 import torch
 from joblib.externals.loky import ProcessPoolExecutor
 
-from wlkit._util.files import cache_folder
+from wlkit._util.devices import working_on
+from wlkit._util.files import cache_folder, make_folder
 from wlkit.datasets import Dataset
 from wlkit.datasets.made_archives import made_benchmark
-from wlkit.encoders.devices import working_on
 from wlkit.encoders.pixels import bytes_kept
 from wlkit.experiments import runner
 from wlkit.experiments.papers import costs
@@ -85,7 +85,7 @@ def _rows_of(plan: Plan, machines: runner.Machines) -> Plan:
 
 
 def _in_its_own_process(job: Job) -> Record:
-    cache_folder().mkdir(parents=True, exist_ok=True)
+    make_folder(cache_folder())
     with (
         tempfile.TemporaryDirectory(prefix="rehearsal-", dir=cache_folder()) as folder,
         ProcessPoolExecutor(1) as process,

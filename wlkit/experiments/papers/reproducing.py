@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,15 @@ import pandas as pd
 import torch
 
 from wlkit._util.checks import check_choice, check_number, warn
-from wlkit._util.files import check_replaceable, check_writable
-from wlkit.experiments import cards, records, runner
-from wlkit.experiments.papers import changes, costs, own, protocols, rehearsal, tables
+from wlkit._util.files import check_replaceable, check_writable, make_folder, replacing
+from wlkit.experiments import gpus, records, runner
+from wlkit.experiments.papers import changes, costs, kept_models, own, protocols, rehearsal, tables
 from wlkit.experiments.papers.job import Job
 from wlkit.experiments.papers.planning import Cell, Plan, Request, with_data
 from wlkit.experiments.trial import CHOICES
+from wlkit.training import Learner
 
+PROMOTIONS = ("promoted", "recovered")  # MIME's promotions, and how many of them are true
 Names = str | Iterable[str] | None
 
 
@@ -40,6 +42,7 @@ def reproduce(
     settings: Mapping[str, Any] | None = None,
     clean: bool = True,
     rehearse: bool = False,
+    callback: Callable[[str, Any], None] | None = None,
 ) -> pd.DataFrame:
     """Run tables of the "nmcb" or "mime" paper under its protocol; see docs/reproducing.md.
 
@@ -57,7 +60,9 @@ def reproduce(
     full_search : search the paper's whole grid of settings, which takes many times as long.
     jobs : the number of processes; -1 uses every core.
     scheduler : the address of a Dask scheduler, to use its workers instead.
-    out : a folder for the results. Each run is kept as it ends, and is never run again.
+    out : a folder for the results. Each run is kept as it ends, and is never run again. For an
+        image set it also gets `history.csv`, and the first trial's models, at the epoch that weak
+        labels chose, as `models/DATASET-METHOD.safetensors`.
     device : a PyTorch device such as "cuda:1", or several, for a run on each at once.
     settings : changes to the protocol's, such as {"epochs": 5}, for every method that has them.
         With `micro_batch`, `precision` or `checkpoint_minutes`, an unfinished run still resumes.
@@ -65,6 +70,8 @@ def reproduce(
     rehearse : take each method through a whole run on a few synthetic images, with no data set. It
         prints the peak memory, the speed and the real run's time, and keeps them in
         `attrs["rehearsal"]`. Its scores are meaningless.
+    callback : called as `callback(name, model)` after each epoch; see `widgets.live_curves`. The
+        runs are then done in this process, one at a time.
 
     The result has a row for each table, data set, method, split and `choice` of epoch. Failed
     runs raise a warning, and are listed in its `attrs["failures"]`.
@@ -113,11 +120,15 @@ def reproduce(
 
     named = [device] if isinstance(device, str | torch.device) else device or ()
     devices = [str(name) for name in named]
-    machines = runner.Machines(jobs, scheduler, devices)
+    if callback and (jobs > 1 or scheduler or len(devices) > 1):
+        raise ValueError(
+            "A callback runs in this process. Give one device, and no jobs or scheduler."
+        )
+    machines = runner.Machines(1 if callback else jobs, scheduler, devices)
     if scheduler is None:  # a cluster's GPUs are not here
-        cards.check_usable(devices)
+        gpus.check_usable(devices)
         if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
-            cards.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])
+            gpus.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])
 
     notes: dict[str, Any] = {"quick": quick}
     if request.settings:
@@ -126,7 +137,11 @@ def reproduce(
         folder = folder / "rehearsal" if folder else None
         finished, notes["failures"], notes["rehearsal"] = rehearsal.rehearse(plan, machines)
     else:
+        plan = _with_models_and_callback(plan, folder, callback)
         finished, notes["failures"] = _run(plan, folder, machines)
+        if folder:
+            _name_the_models(plan, finished)
+            _write_history(finished, folder / "history.csv")
 
     results = pd.DataFrame(
         row | _origin(request, plan[cell][0])
@@ -148,9 +163,11 @@ def reproduce(
 def _check_only_ours(folder: Path, request: Request) -> None:
     """Refuse a folder in which someone's file has the name of one that will be written."""
     stems = [f"table-{number}" for number, _ in request.pairs()]
+    has_images = any(request.is_photos(name) for _, name in request.pairs())
     signs = {
         "results.csv": r"paper,table,dataset,method,split,",
         "results.json": r'\{\s*"format_version": \d+,\s*"command"',
+        **({"history.csv": r"dataset,method,split,epoch,"} if has_images else {}),
         "runs.jsonl": r'\{"format_version"',
         **{f"{name}.csv": r"(metric,dataset,method|dataset,(method,)?epoch)," for name in stems},
         **{f"{name}.md": r"(NMCB|MIME), (Table|Figure) \w+: " for name in stems},
@@ -169,18 +186,77 @@ def _run(
     plan: Plan, folder: Path | None, machines: runner.Machines
 ) -> tuple[dict[Cell, list[runner.Record]], list[str]]:
     """Each cell's finished runs, and a line for each run that failed."""
+    # With several devices the workers have them, and this process must touch none.
+    has_workers = len(machines.devices) > 1 and any("cuda" in name for name in machines.devices)
+    if has_workers and any(jobs[0].tier == "frozen" for jobs in plan.values()):
+        gpus.in_a_child(_fill_the_cache, plan)
     keyed = with_data(plan)
     if folder:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
     wanted = {key: job for cell in keyed.values() for key, job in cell.items()}
     store = folder / "runs.jsonl" if folder else None
     stored = runner.read_store(store)
     long = [job for key, job in wanted.items() if job.is_long and key not in stored]
     if long and machines.scheduler is None:
         first = machines.devices[0] if machines.devices else "auto"
-        print(costs.estimate([job.on_device(first) for job in long]), flush=True)
+        timed = [job.on_device(first) for job in long]
+        print(
+            gpus.in_a_child(costs.estimate, timed) if has_workers else costs.estimate(timed),
+            flush=True,
+        )
     done, failures = runner.complete(wanted, store, machines)
     return {cell: [done[k] for k in keys if k in done] for cell, keys in keyed.items()}, failures
+
+
+def _fill_the_cache(plan: Plan) -> None:
+    with_data(plan)
+
+
+def _with_models_and_callback(
+    plan: Plan, folder: Path | None, callback: Callable[[str, Any], None] | None
+) -> Plan:
+    changed = {}
+    for cell, jobs in plan.items():
+        _, dataset, name, split = cell
+        first = jobs[0]
+        is_alone = not (first.own_method and first.own_method.before)  # no file holds a pipeline
+        models = None
+        if folder and first.tier and split == 0 and is_alone and isinstance(first.blank(), Learner):
+            models = folder / "models"
+            kept_models.check_is_ours(kept_models.path_of(models, dataset, name))
+        on_epoch = partial(callback, name) if callback else None
+        changed[cell] = [replace(job, models=models, callback=on_epoch) for job in jobs]
+    return changed
+
+
+def _name_the_models(plan: Plan, finished: Mapping[Cell, list[runner.Record]]) -> None:
+    chosen: dict[Path, runner.Record] = {}
+    for cell, jobs in plan.items():
+        if jobs[0].models:
+            path = kept_models.path_of(jobs[0].models, *cell[1:3])
+            chosen[path] = _best(finished[cell], "weak") if finished[cell] else {}
+    keys = {path: record.get("key") for path, record in chosen.items()}
+    for path in kept_models.give_names(next(iter(keys)).parent, keys) if keys else ():
+        reason = chosen[path].get("unsaved", "Its run is stored, but its model is not here.")
+        print(f"There is no {path.name}. {reason} To train it again, give another folder.")
+
+
+def _write_history(finished: Mapping[Cell, list[runner.Record]], path: Path) -> None:
+    """Each epoch of the runs that the weak choice reports."""
+    rows = []
+    for (_, dataset, method, split), done in finished.items():
+        record = _best(done, "weak") if done else {}
+        for epoch, figures in enumerate(record.get("history", ()), start=1):
+            about = {"dataset": dataset, "method": method, "split": split, "epoch": epoch}
+            rows.append(about | {"kept": epoch == record["weak"]["epoch"]} | figures)
+    if rows:
+        with replacing(path) as scratch:
+            table = pd.DataFrame(rows).drop_duplicates()
+            table.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def _best(finished: list[runner.Record], choice: str) -> runner.Record:
+    return max(finished, key=lambda record: record[choice]["criterion"])
 
 
 def _rows(job: Job, cell: Cell, finished: list[runner.Record]) -> Iterator[dict[str, Any]]:
@@ -194,9 +270,11 @@ def _rows(job: Job, cell: Cell, finished: list[runner.Record]) -> Iterator[dict[
             yield about | {"choice": "every epoch", "epoch": epoch, "mislabelled": share}
         return
     for choice in (choice for choice in CHOICES if finished and choice in finished[0]):
-        criteria = [record[choice]["criterion"] for record in finished]
-        best = finished[criteria.index(max(criteria))]
+        best = _best(finished, choice)
         figures = {name: value for name, value in best[choice].items() if name != "criterion"}
+        if "history" in best:
+            that_epoch = best["history"][figures["epoch"] - 1]
+            figures |= {name: that_epoch[name] for name in PROMOTIONS if name in that_epoch}
         clean = choice == "clean" or job.method == "supervised"
         settings = " ".join(f"{name}={value}" for name, value in best["settings"].items())
         yield about | {"choice": choice, "clean_labels": clean, "settings": settings, **figures}

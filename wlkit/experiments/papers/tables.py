@@ -72,7 +72,19 @@ def _lines(
                 if (entry := _entry_of(row, layout, metric)) in theirs.index:
                     figure = theirs.loc[entry]
                     line["published"] = plus_minus(figure["mean"], figure["std"])
+                if _has_promotions(rows):
+                    is_chosen = (group["method"] == method) & (group["choice"] == "weak")
+                    line["promoted"] = _promotions(group[is_chosen])
                 yield line
+
+
+def _has_promotions(rows: pd.DataFrame) -> bool:
+    return "recovered" in rows and bool(rows["recovered"].notna().any())
+
+
+def _promotions(rows: pd.DataFrame) -> str:
+    promoted, recovered = rows["promoted"].mean(), rows["recovered"].mean()
+    return "" if pd.isna(recovered) else f"{promoted:,.0f} ({recovered:,.0f} true)"
 
 
 def _published(paper: str, number: str) -> pd.DataFrame:
@@ -112,6 +124,8 @@ def _caption(rows: pd.DataFrame, paper: str, number: str, against: str | None, n
         ]
     if layout.test and rows["split"].nunique() > 1 and against:
         parts += [key_to_marks(name if against == paper else against, layout.test)]
+    if _has_promotions(rows):
+        parts += ["promoted counts the pseudo-labels that MIME had added by the weak epoch."]
     if rows["key"].isin(["epr", "role"]).any():
         parts += ["EPR and ROLE are told the training rows' true cardinality."]
     if rows["key"].eq("pard").any():

@@ -67,7 +67,7 @@ def settings_to_try(
     if tier == "frozen":
         return _frozen(paper, method)
     if tier == "small":
-        return [_small(paper, dataset, method)]
+        return [_small(paper, dataset, method, attention)]
     if paper == "nmcb":
         settings = _nmcb_recipe() | WHOLE_NETWORK
         return [settings | {"lr": lr} for lr in ((0.1, 0.01, 0.001) if search else (0.01,))]
@@ -142,11 +142,13 @@ def _mime_recipe(dataset: str, method: str) -> Settings:
     return size | WHOLE_NETWORK | {"lr": lr, "batch_size": batch_size} | own.get(method, {})
 
 
-def _small(paper: str, dataset: str, method: str) -> Settings:
+def _small(paper: str, dataset: str, method: str, attention: bool) -> Settings:
     size = {"network": "resnet18", "image_size": 96, "batch_size": 32, "micro_batch": None}
     if paper == "nmcb":
         return _nmcb_recipe() | size | {"epochs": 4}
     faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early", "epochs": 2}
+    if attention or method == "mime":
+        faster["attention_rate"] = 0.1
     own: dict[str, Settings] = {
         "mime": {"warmup_epochs": 1},
         "lagc": {"lr": 0.0003, "backbone_rate": 0.3},

@@ -5,24 +5,26 @@ import os
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
+from joblib.externals.loky import ProcessPoolExecutor
 
+from wlkit._util import gpu_check
 from wlkit._util.checks import warn
+from wlkit._util.devices import check_device
 from wlkit.datasets.image_benchmarks import needs_download
-from wlkit.encoders import gpu_check
-from wlkit.training.state import check_device
 
 _used_here: list[str] = []  # a process stays with its GPU, since each that it touches costs memory
 
 
 @dataclass(frozen=True)
-class Cards:
+class GPUs:
     """The devices of one command. With no `names`, every CUDA GPU that a worker sees.
 
     A job takes a lock on its own machine, so the same rule serves local processes and Dask's
@@ -63,12 +65,29 @@ class Cards:
         return FileLock(Path(tempfile.gettempdir()) / f"wlkit-{digest}.lock")
 
 
+def in_a_child(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call it in a process that then ends.
+
+    A process holds each GPU that it has used for as long as it lives. On a cluster whose GPUs take
+    one process each, that would shut out the workers.
+    """
+    with ProcessPoolExecutor(1) as child:
+        return child.submit(function, *arguments).result()
+
+
 def check_usable(names: list[str]) -> None:
+    on_cuda = [name for name in names if name.startswith("cuda")]
     for name in names:
-        if name == "auto":
-            continue
-        device = check_device(name)
-        if device.type == "cuda" and (problem := gpu_check.card_problem(name)):
+        if name != "auto" and name not in on_cuda:
+            check_device(name)
+    if on_cuda:
+        in_a_child(_check_cuda, on_cuda)
+
+
+def _check_cuda(names: list[str]) -> None:
+    for name in names:
+        check_device(name)
+        if problem := gpu_check.gpu_problem(name):
             raise ValueError(f"{problem.cause}. {problem.remedy}")
 
 

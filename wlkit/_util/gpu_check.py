@@ -1,9 +1,9 @@
 """Whether a GPU can really be used, and if not, why and what to do."""
 
 import platform
+import re
 import shutil
 import warnings
-from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -12,12 +12,15 @@ REINSTALL = (
     "Choose your system at https://pytorch.org/get-started/locally/ with {which}, and run the "
     "command that it gives after `python -m pip uninstall torch torchvision`."
 )
+IN_USE = ("out of memory", "busy or unavailable")
+
+_working: set[str] = set()  # only a success is remembered, since a busy GPU may become free
 
 
 class Problem(NamedTuple):
     cause: str
     remedy: str
-    has_card: bool = True  # whether there is one, which the remedy would put to use
+    has_gpu: bool = True  # whether there is one, which the remedy would put to use
 
 
 def why_no_gpu() -> Problem | None:
@@ -26,7 +29,7 @@ def why_no_gpu() -> Problem | None:
         warnings.simplefilter("always")
         has_cuda = torch.cuda.is_available()
     if has_cuda:
-        return card_problem("cuda")
+        return gpu_problem("cuda")
     if torch.backends.mps.is_available():
         return None
     if shutil.which("nvidia-smi") is None:  # it comes with the driver
@@ -34,7 +37,7 @@ def why_no_gpu() -> Problem | None:
             "this computer has no NVIDIA driver, and no Apple GPU",
             "On Colab choose Runtime > Change runtime type > T4 GPU. With a GPU of your own, "
             "install its driver and run `wlkit doctor`.",
-            has_card=False,
+            has_gpu=False,
         )
     if torch.version.cuda is None:
         usual = ", as is usual on Windows" if platform.system() == "Windows" else ""
@@ -50,9 +53,10 @@ def why_no_gpu() -> Problem | None:
     )
 
 
-@cache
-def card_problem(device: str) -> Problem | None:
-    """Run real kernels. A GPU that is too old for this PyTorch passes every lesser test."""
+def gpu_problem(device: str) -> Problem | None:
+    """Run real kernels. A GPU that does not suit this PyTorch passes every lesser test."""
+    if device in _working:
+        return None
     try:
         with torch.inference_mode(False), torch.enable_grad():
             pixels = torch.ones(2, 3, 8, 8, device=device, requires_grad=True)
@@ -62,33 +66,44 @@ def card_problem(device: str) -> Problem | None:
             total.item()  # a kernel's failure may show only when we wait for its result
     except (RuntimeError, AssertionError) as error:
         reason = str(error).splitlines()[0]
-        remedy = REINSTALL.format(which="the oldest CUDA version, which supports older GPUs")
-        if "out of memory" in reason:
-            remedy = "Stop the programs that `nvidia-smi` lists, or choose another GPU."
-        return Problem(f"PyTorch {torch.__version__} cannot compute on {device} ({reason})", remedy)
+        cause = f"PyTorch {torch.__version__} cannot compute on {device} ({reason})"
+        return Problem(cause, _remedy(device, reason))
+    _working.add(device)
     return None
+
+
+def _remedy(device: str, reason: str) -> str:
+    if any(words in reason for words in IN_USE):
+        return "Stop the programs that `nvidia-smi` lists, or choose another GPU."
+    if "no kernel image" not in reason:
+        return "Check its name and its driver with `nvidia-smi`, or choose another GPU."
+    major, minor = torch.cuda.get_device_capability(device)
+    built_for = [int(number) for number in re.findall(r"\d+", " ".join(torch.cuda.get_arch_list()))]
+    if 10 * major + minor > max(built_for, default=0):
+        return REINSTALL.format(which="the newest CUDA version, which supports newer GPUs")
+    return REINSTALL.format(which="the oldest CUDA version, which supports older GPUs")
 
 
 def findings() -> list[tuple[str, str, str]]:
     """For `wlkit doctor`: each GPU, what happened on it, and a remedy if that is a problem."""
     problem = why_no_gpu()
-    if problem and not problem.has_card:
+    if problem and not problem.has_gpu:
         return [("GPU", "none, which only the full runs on images need", "")]
     if torch.cuda.is_available():
-        names = {f"cuda:{n}": _card(n) for n in range(torch.cuda.device_count())}
+        names = {f"cuda:{n}": _description(n) for n in range(torch.cuda.device_count())}
     elif problem:
         return [("GPU", problem.cause, problem.remedy)]
     else:
         names = {"mps": "Apple's"}
     found = []
     for device, name in names.items():
-        if problem := card_problem(device):
+        if problem := gpu_problem(device):
             found.append((f"GPU {device}", f"{name}; {problem.cause}", problem.remedy))
         else:
             found.append((f"GPU {device}", f"{name}; a convolution and its gradient ran on it", ""))
     return found
 
 
-def _card(number: int) -> str:
-    card = torch.cuda.get_device_properties(number)
-    return f"{card.name}, {card.total_memory / 1e9:.0f} GB, capability {card.major}.{card.minor}"
+def _description(number: int) -> str:
+    gpu = torch.cuda.get_device_properties(number)
+    return f"{gpu.name}, {gpu.total_memory / 1e9:.0f} GB, capability {gpu.major}.{gpu.minor}"

@@ -1,23 +1,31 @@
-"""Where images are worked on, and in what precision."""
+"""Which device does the work, and in what precision."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
+from wlkit._util import gpu_check
 from wlkit._util.checks import warn
-from wlkit.encoders import gpu_check
-from wlkit.training.state import check_device
 
 
 def best_device() -> str:
     if torch.cuda.is_available():
-        problem = gpu_check.card_problem("cuda")
+        problem = gpu_check.gpu_problem("cuda")
         if problem is None:
             return "cuda"
         warn(f"Using the CPU, because {problem.cause}. {problem.remedy}")
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def check_device(name: Any) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise ValueError(f"device={name!r} cannot be used here ({reason}). Use 'auto'.") from None
 
 
 def choose_device(name: str | torch.device) -> torch.device:
@@ -43,10 +51,18 @@ def working_on(device: torch.device) -> Iterator[None]:
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """On CUDA "auto" is bfloat16, or float16 on GPUs as old as Colab's T4. Elsewhere float32."""
-    if name == "auto" and device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
-    return torch.float32 if name == "auto" else getattr(torch, name)
+    """ "auto" is half precision on a CUDA GPU with tensor cores, and otherwise float32."""
+    if name != "auto":
+        return getattr(torch, name)
+    if device.type != "cuda":
+        return torch.float32
+    generation, _ = torch.cuda.get_device_capability(device)
+    if generation >= 8:
+        return torch.bfloat16
+    # The GTX 16 series is of the T4's generation, but has no tensor cores.
+    if generation == 7 and "GTX 16" not in torch.cuda.get_device_name(device):
+        return torch.float16
+    return torch.float32
 
 
 def memory_format(device: torch.device) -> torch.memory_format:

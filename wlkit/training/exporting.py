@@ -1,0 +1,60 @@
+"""A fitted method as one `nn.Module`, for `Learner.to_torch`."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wlkit.training import parts
+from wlkit.training.state import State
+
+
+class Exported(nn.Module):
+    """From raw input to logits, in float32 on the CPU. It shares no weights with the method.
+
+    `before` prepares the input. The method's parts keep their names, such as `network_`.
+    """
+
+    def __init__(self, model: Any, before: nn.Module) -> None:
+        super().__init__()
+        self.before = before
+        self.method = copy.copy(model)
+        self.method._state = State(model._state.settings, model._state.input, fitted=True)
+        every_part = parts.parts_of(model)
+        for name in every_part:
+            delattr(self.method, name)
+        self.part_names = _parts_for_logits(model)
+        for name in self.part_names:
+            part = every_part[name]
+            if isinstance(part, nn.Module):
+                self.add_module(name, copy.deepcopy(part))
+            else:
+                self.register_buffer(name, part.detach().clone())
+        if hasattr(self.network_, "precision") and model.input_ == "pixels":
+            self.network_.precision = torch.float32  # type: ignore[union-attr,assignment]
+        self.cpu().eval().zero_grad()
+
+    def forward(self, x: Tensor) -> Tensor:
+        method = copy.copy(self.method)
+        for name in self.part_names:
+            setattr(method, name, getattr(self, name))
+        return method.logits(self.before(x))
+
+
+@torch.no_grad()
+def _parts_for_logits(model: Any) -> list[str]:
+    """The others serve only training, and some of them hold the training rows' labels."""
+    row = model._state.input.blank(model)[np.arange(1)].to(model._state.device)
+    needed = ["network_"]
+    for name in parts.parts_of(model).keys() - {"network_"}:
+        without = copy.copy(model)
+        delattr(without, name)
+        try:
+            is_needed = not torch.equal(without.logits(row), model.logits(row))
+        except AttributeError:
+            is_needed = True
+        if is_needed:
+            needed.append(name)
+    return sorted(needed)
