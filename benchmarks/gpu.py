@@ -1,15 +1,16 @@
-"""Does wlkit keep a card as busy as a plain timm and DataLoader loop does?
+"""Does wlkit keep a GPU as busy as a plain timm and DataLoader loop does?
 
 Both train ResNet-50 with Adam on the same made JPEGs, decoding each photo in every epoch, with the
 same precision and memory layout. The first epoch warms up, and the best of the next two counts.
 Fails under the limit below. About two minutes on a GPU. With no GPU it runs at a toy size, which
-only shows that the script works.
+only shows that the script works. It also times LAGC's strong view on the CPU, where wlkit makes it,
+and on the GPU.
 """
 
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ import wlkit
 from wlkit._util import devices
 from wlkit.datasets.made_archives import made_photo
 from wlkit.encoders import pixels
+from wlkit.encoders.augmentations import strong
 from wlkit.encoders.photos import THREADS
 from wlkit.experiments import records
 from wlkit.experiments.papers import tiers
@@ -81,6 +83,19 @@ def best_seconds(epochs: Iterator[object]) -> float:
     return float(np.diff([time.perf_counter() for _ in epochs]).min())
 
 
+def strong_view_seconds(device: torch.device, size: int) -> tuple[float, float]:
+    """For one batch, if it is augmented before it is sent to the device, and if afterwards."""
+    images = torch.randint(256, (BATCH, 3, size, size), dtype=torch.uint8)
+
+    def batches(make: Callable[[], Tensor]) -> Iterator[object]:
+        for _ in range(EPOCHS):
+            yield sum(make().sum() for _ in range(10)).item()  # type: ignore[union-attr]
+
+    before = best_seconds(batches(lambda: devices.send(strong(images), device)))
+    afterwards = best_seconds(batches(lambda: strong(devices.send(images, device))))
+    return before / 10, afterwards / 10
+
+
 def main() -> int:
     device = devices.choose_device("auto")
     count, size = (2 * BATCH, 64) if device.type == "cpu" else (100 * BATCH, 448)
@@ -96,6 +111,10 @@ def main() -> int:
     print(
         f"Photos a second at {size} px: the plain loop {count / plain:.1f}, and wlkit "
         f"{count / ours:.1f}, which is {plain / ours:.0%} of it."
+    )
+    before, afterwards = strong_view_seconds(device, size)
+    print(
+        f"LAGC's strong view of a batch: {before:.3f} s before sending, {afterwards:.3f} s after."
     )
     if device.type == "cpu":
         print("No GPU was used, so this is no measure of one.")

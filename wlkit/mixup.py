@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from wlkit._util.checks import check_number
+from wlkit._util.devices import send
 
 __all__ = ["draw_weight", "mix", "ramp"]
 
@@ -40,8 +41,7 @@ def mix(
         raise ValueError(f"x has {len(x)} rows but candidates has {len(candidates)}.")
     if partner is None:
         partner = torch.randperm(len(x), device="cpu")
-        if x.is_cuda:  # an index that stays on the CPU would make us wait for the GPU
-            partner = partner.pin_memory().to(x.device, non_blocking=True)
+        partner = send(partner, x.device)  # an index on the CPU would make us wait for a GPU
     return (
         weight * x + (1 - weight) * x[partner],
         weight * candidates + (1 - weight) * candidates[partner],

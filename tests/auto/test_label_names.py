@@ -194,17 +194,17 @@ def test_a_dual_encoders_features_are_its_own(towers):
 
 
 def test_an_extraction_that_is_cut_short_goes_on_where_it_was(towers, tmp_path, monkeypatch):
-    photos, done, embed = coloured(10).X, [], dual._of_pixels
+    photos, done, embed = coloured(10).X, [], dual.DualEncoder.of_pixels
     whole = wlkit.extract_features(photos, towers, batch_size=2, cache=False)
 
-    def counted(model, pixels):
+    def counted(encoder, model, pixels):
         done.append(len(pixels))
         if len(done) == 4:
             raise KeyboardInterrupt
-        return embed(model, pixels)
+        return embed(encoder, model, pixels)
 
     monkeypatch.setattr(feature_cache, "SHARD", 4)
-    monkeypatch.setattr(dual, "_of_pixels", counted)
+    monkeypatch.setattr(dual.DualEncoder, "of_pixels", counted)
     with pytest.raises(KeyboardInterrupt):
         wlkit.extract_features(photos, towers, batch_size=2, cache=tmp_path)
     again = wlkit.extract_features(photos, towers, batch_size=2, cache=tmp_path)
@@ -235,3 +235,31 @@ def test_siglip_finds_real_objects_from_absent_labels_alone(real_data):
     model = wlkit.AutoLearner(backbone=SIGLIP, cardinality=1, random_state=0).fit(X, weak)
     assert metrics.average_precision(data.Y[:47], model.decision_function(X)[:47]) > 0.93
     assert model.names_alone(X)[47] == pytest.approx(0, abs=0.2)  # it has no photo, so no evidence
+
+
+def test_an_encoder_of_images_alone_is_a_backbone(tmp_path):
+    from transformers import ViTConfig, ViTForImageClassification, ViTImageProcessor
+
+    sizes = {"hidden_size": 24, "intermediate_size": 8, "num_hidden_layers": 1}
+    torch.manual_seed(0)
+    classifier = ViTForImageClassification(ViTConfig(image_size=16, patch_size=8, **sizes)).eval()
+    sizing = ViTImageProcessor(size={"height": 16, "width": 16})
+    for part in (classifier, sizing):
+        part.save_pretrained(folder := tmp_path / "encoder")
+    data = coloured(120)
+    with torch.no_grad():
+        theirs = classifier.vit(**sizing(list(data.X), return_tensors="pt")).last_hidden_state
+    ours = wlkit.extract_features(data.X, folder)
+    assert ours == pytest.approx(torch.nn.functional.normalize(theirs.mean(1)).numpy(), abs=0.02)
+
+    weak = wlkit.labels.single_positive(data.Y, random_state=0)
+    wlkit.AutoLearner(backbone=folder, random_state=0).fit(data.X, weak).save(tmp_path / "model")
+    fingerprint = dual.open_encoder(folder).fingerprint
+    dual._open.cache_clear()  # its unused pooler is now drawn afresh
+    scores = wlkit.load(tmp_path / "model").decision_function(list(data.X))
+    assert wlkit.metrics.mean_average_precision(data.Y, scores) > 0.9
+    assert dual.open_encoder(folder).fingerprint == fingerprint
+    with pytest.raises(ValueError, match="reads only images"):
+        wlkit.extract_features(["a cat"], folder)
+    with pytest.raises(ValueError, match="descriptions need a backbone that reads text"):
+        wlkit.AutoLearner(backbone=folder, descriptions=["a", "b", "c"]).fit(data.X, weak)

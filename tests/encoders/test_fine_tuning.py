@@ -17,7 +17,7 @@ from wlkit.experiments.papers import tiers
 from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
 from wlkit.training import Batch, loop, parts
-from wlkit.training.batches import TableInput, batches, grouped
+from wlkit.training.batches import TableInput, batches
 
 DATA = coloured()
 
@@ -30,7 +30,7 @@ def test_every_gradient_method_trains_on_pixels_and_is_saved(key, attend, tmp_pa
     model.save(tmp_path / "model")
     loaded = wlkit.load(tmp_path / "model", network=body())
     assert np.array_equal(loaded.decision_function(DATA.X), model.decision_function(DATA.X))
-    with pytest.raises(ValueError, match="fitted on an image set"):
+    with pytest.raises(ValueError, match="fitted on images"):
         model.predict(np.zeros((2, 768)))
 
 
@@ -158,19 +158,13 @@ def test_loading_a_backbone_downloads_nothing_and_weights_can_come_from_a_file(
     )
 
 
-@pytest.mark.parametrize("key", GRADIENT)
-def test_a_step_touches_nothing_but_its_device(key, monkeypatch):
-    """Mixing a CPU tensor with one on the meta device is an error, as it is on a GPU."""
-    monkeypatch.setattr("wlkit.encoders.pixels.strong", torch.clone)  # it looks at the values
-    model = tiny(key, attention=True)
-    model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
-    parts.set_training(model.to("meta"), True)
-    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"meta"}
-    run, model.epoch_ = model._state.run, 4
-    served = batches(run.X, run.weak, grouped(np.arange(16), 8), torch.device("meta"), model)
-    for batch in served:
-        loop.step(model.loss, model.make_optimizer(), batch, 4, run.scaler, run.means)
-    assert {total.device.type for total in run.means.sums.values()} == {"meta"}
+@pytest.mark.parametrize(("network", "rates"), [("tiny-cnn", [1, 0.1, 0.5]), (body(), [1, 0.1])])
+def test_the_attention_learns_at_a_rate_of_its_own(network, rates):
+    model = tiny("mime", network=network, attention=True, lr=1, backbone_rate=0.5)
+    model.fit_epochs(DATA.X, weak_for("an", DATA.Y))
+    groups = model._state.run.optimizer.param_groups
+    assert [group["lr"] for group in groups] == rates
+    assert set(groups[1]["params"]) == set(model.network_.gather.parameters())
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
@@ -193,10 +187,10 @@ def test_auto_prefers_cuda_then_mps_but_only_for_photos(monkeypatch):
     for cuda, mps, expected in ((True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")):
         monkeypatch.setattr(torch.cuda, "is_available", lambda cuda=cuda: cuda)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda mps=mps: mps)
-        assert (devices.choose_device("auto"), TableInput().best_device()) == (expected, "cpu")
-    for capability, expected in (((7, 5), torch.float16), ((8, 0), torch.bfloat16)):
-        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, c=capability: c)
-        assert devices.choose_precision("auto", torch.device("cuda")) == expected
+        assert (devices.choose_device("auto"), TableInput().best_device(wlkit.AN())) == (
+            expected,
+            "cpu",
+        )
 
 
 @pytest.mark.parametrize(

@@ -161,6 +161,6 @@ def test_nobody_is_asked_whether_to_run_a_models_code(make, tmp_path, monkeypatc
 def test_half_precision_leaves_the_encoders_own_weights_whole(tmp_path, monkeypatch):
     opened = dual.open_encoder(tiny_dual_encoder(tmp_path / "e"))
     before = [weights.clone() for weights in opened.model.parameters()]
-    monkeypatch.setattr(dual, "precision_on", lambda device: torch.bfloat16)
+    monkeypatch.setattr("wlkit.encoders.vision.precision_on", lambda device: torch.bfloat16)
     assert opened.model_on(torch.device("cpu")).dtype == torch.bfloat16
     assert all(map(torch.equal, before, opened.model.parameters()))

@@ -367,7 +367,7 @@ def test_frozen_features_are_made_once_and_memory_limits_the_workers(real_data, 
     ],
 )
 def test_a_full_run_with_no_gpu_says_why_before_it_downloads(
-    driver, build, sees_card, cause, remedy, tmp_path, monkeypatch, request
+    driver, build, sees_card, cause, remedy, tmp_path, monkeypatch
 ):
     def too_old(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
@@ -379,8 +379,8 @@ def test_a_full_run_with_no_gpu_says_why_before_it_downloads(
     monkeypatch.setattr(torch, "ones", too_old)
     monkeypatch.setattr(downloads, "download", lambda *_: pytest.fail("it downloaded"))
     monkeypatch.setenv("WLKIT_DATA", str(tmp_path))
-    gpu_check.gpu_problem.cache_clear()
-    request.addfinalizer(gpu_check.gpu_problem.cache_clear)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (6, 1))
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_120"])
     with pytest.raises(ValueError, match=f"{cause}.*{remedy}.*--device cpu"):
         reproduce("mime", datasets="coco2014")
     if sees_card:

@@ -24,4 +24,4 @@ def test_wlkit_lab_serves_the_course_from_an_empty_environment(route, tmp_path, 
             with open_lab(tmp_path, name, chromium, command=[programs / "wlkit", "lab"]) as page:
                 saved = run_and_save(page, tmp_path / "wlkit-lessons" / name)
                 assert "widget-view" in str(saved)  # which only a live run adds
-    assert len(list(tmp_path.glob("wlkit-lessons/*.ipynb"))) == 18
+    assert len(list(tmp_path.glob("wlkit-lessons/*.ipynb"))) == 20

@@ -201,7 +201,7 @@ def test_a_large_checkpoint_is_written_less_often_and_warns_of_drive(
     assert checkpoints.seconds_between_saves(5, 1e6) == 300
     assert checkpoints.seconds_between_saves(5, 2e9) == 1200
     monkeypatch.setattr(checkpoints, "LARGE_BYTES", 100)
-    monkeypatch.setattr(checkpoints, "DRIVE", tmp_path.as_posix())
+    monkeypatch.setattr(checkpoints, "is_on_drive", lambda _: True)
     model = small("an", checkpoint=tmp_path / "a", epochs=3)
     epochs = model.fit_epochs(easy.X, weak_for("an", easy.Y))
     assert [(tmp_path / "a").exists() for _ in epochs] == [False, False, True]

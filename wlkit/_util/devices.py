@@ -32,6 +32,13 @@ def choose_device(name: str | torch.device) -> torch.device:
     return check_device(best_device() if name == "auto" else name)
 
 
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy to a device. A plain `.to` would wait until a CUDA GPU has finished all its work."""
+    if device.type == "cuda":
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=device.type != "mps")  # MPS may read it too late
+
+
 @contextmanager
 def working_on(device: torch.device) -> Iterator[None]:
     """Make a CUDA GPU the current one, so that no other is touched, and free it afterwards."""

@@ -11,12 +11,11 @@ from PIL import Image
 from torch import Tensor
 
 from wlkit._util.checks import height_and_width
-from wlkit._util.devices import memory_format
+from wlkit._util.devices import memory_format, send
 from wlkit._util.progress import progress_bar
 from wlkit.encoders.augmentations import strong
 from wlkit.encoders.photos import THREADS, Photos
 from wlkit.training import Features
-from wlkit.training.batches import send
 from wlkit.training.randomness import stream
 from wlkit.training.state import State
 

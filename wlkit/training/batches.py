@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from wlkit._util.checks import as_features, column_names
+from wlkit._util.devices import send
 from wlkit.labels.encoding import ABSENT, PRESENT
 from wlkit.networks.dense import output_shape
 from wlkit.training.scaling import ScalerModule
@@ -136,13 +137,6 @@ class TableInput:
 
     def attention_maps(self, model: Any, images: Any) -> np.ndarray:
         raise ValueError(f"Only a model of images has maps. This one takes {self.description}.")
-
-
-def send(tensor: Tensor, device: torch.device) -> Tensor:
-    """Copy to a device. A plain `.to` would wait until a CUDA GPU has finished all its work."""
-    if device.type == "cuda":
-        tensor = tensor.pin_memory()
-    return tensor.to(device, non_blocking=device.type != "mps")  # MPS may read it too late
 
 
 def hold_out(

@@ -35,6 +35,8 @@ class Exported(nn.Module):
         if hasattr(self.network_, "precision") and model.input_ == "pixels":
             self.network_.precision = torch.float32  # type: ignore[union-attr,assignment]
         self.cpu().eval().zero_grad()
+        for weight in self.parameters():  # torch.export.save warns of any other layout
+            weight.data = weight.data.contiguous()
 
     def forward(self, x: Tensor) -> Tensor:
         method = copy.copy(self.method)

@@ -26,8 +26,9 @@ OWN_MODULE = "<your own module>"
 def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
     stored, seen = {}, set()
     for name, tensor in tensors.items():
-        memory = tensor.untyped_storage().data_ptr()  # safetensors refuses tensors that share it
-        stored[name] = tensor.detach().to("cpu", copy=memory in seen).contiguous()
+        on_cpu = tensor.detach().cpu().contiguous()
+        memory = on_cpu.untyped_storage().data_ptr()  # safetensors refuses tensors that share it
+        stored[name] = on_cpu.clone() if memory in seen else on_cpu
         seen.add(memory)
     with replacing(path) as scratch:
         try:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset, IterableDataset
 
 from wlkit._util.checks import as_features, column_names
-from wlkit._util.devices import best_device
-from wlkit.training.batches import CHUNK_CELLS, Features, TableInput, send
+from wlkit._util.devices import best_device, send
+from wlkit.training.batches import CHUNK_CELLS, Features, TableInput
 
 MOST_ROWS = 256  # that are scored at once, since such a network needs more memory than its input
 

@@ -25,7 +25,8 @@ def course() -> dict[str, Lesson]:
             c for c in lesson["cells"] if c["cell_type"] == "code" and not tagged(c, "solution")
         ]
         code = frozenset(statement.code for statement in statements_of(list(map(text_of, cells))))
-        found[name[:2]] = Lesson(exercises_of(lesson), code)
+        if exercises := exercises_of(lesson):  # the full runs have none
+            found[name[:2]] = Lesson(exercises, code)
     return found
 
 

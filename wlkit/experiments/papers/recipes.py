@@ -60,8 +60,8 @@ def trial_data(paper: str, dataset: Any, trial: int = 0) -> tuple[Dataset, pd.Da
 
     Examples
     --------
-    >>> train, weak, test = trial_data("mime", "discs")
-    >>> model = recipe("mime", "discs", "an").fit(train.X, weak)
+    >>> train, weak, test = trial_data("mime", "circles")
+    >>> model = recipe("mime", "circles", "an").fit(train.X, weak)
     """
     check_number("trial", trial, at_least=0, at_most=9, whole=True)
     request = _request(paper, dataset, "full", [], {})
