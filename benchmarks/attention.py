@@ -2,7 +2,7 @@
 
 AN and MIME fine-tune ResNet-18 with and without it, on 400 training images of VOC2007 at 128 px,
 for four epochs. The score is mAP on 1,000 test images, over three seeds. Fails if attention costs
-more than the limit below. About ten minutes on one core.
+more than the limit below. About 15 minutes on one core.
 """
 
 import sys

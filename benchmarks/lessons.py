@@ -1,7 +1,7 @@
 """Does each lesson run offline within two minutes and 2 GB? Give numbers to run only those.
 
 Each runs in a fresh kernel, without the benchmarks. Fails outside the limits below.
-With --frozen it times lesson 13's second tier instead, for which VOC2007 must be in WLKIT_DATA.
+With --frozen it times lesson 13 on VOC2007 instead, which must be in WLKIT_DATA.
 """
 
 import runpy
@@ -21,11 +21,11 @@ PEAK = "from wlkit.experiments.papers.memory import peak_bytes; print(peak_bytes
 BUILD = runpy.run_path(str(Path(__file__).parents[1] / "notebooks" / "build.py"))
 
 
-def cost(source: Path, tier: str = "recorded", **environment: str) -> tuple[float, float]:
+def cost(source: Path, data: str = "drawings", **environment: str) -> tuple[float, float]:
     """Seconds and gigabytes, from an empty cache."""
     lesson, start = BUILD["convert"](source), time.perf_counter()
     for cell in lesson.cells:
-        cell.source = cell.source.replace('TIER = "recorded"', f'TIER = "{tier}"')
+        cell.source = cell.source.replace('DATA = "drawings"', f'DATA = "{data}"')
     lesson.cells.append(nbformat.v4.new_code_cell(PEAK))
     with tempfile.TemporaryDirectory() as cache:
         BUILD["execute"](lesson, WLKIT_OFFLINE="1", WLKIT_CACHE=cache, **environment)
@@ -37,7 +37,7 @@ def cost(source: Path, tier: str = "recorded", **environment: str) -> tuple[floa
 def main(numbers: list[str]) -> int:
     print(records.environment()["hardware"])
     if numbers == ["--frozen"]:
-        return int(cost(BUILD["SOURCES"][13], "frozen")[0] > MOST_FROZEN_SECONDS)
+        return int(cost(BUILD["SOURCES"][13], "voc2007")[0] > MOST_FROZEN_SECONDS)
     chosen = [s for s in BUILD["SOURCES"] if not numbers or s.name[:2] in numbers]
     costs = [cost(source, WLKIT_DATA="") for source in chosen]
     return sum(seconds > MOST_SECONDS or memory > MOST_GIGABYTES for seconds, memory in costs)

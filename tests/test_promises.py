@@ -23,7 +23,8 @@ EACH_RELEASE = pytest.mark.parametrize("release", RELEASES)
 
 def as_released(model, release):
     """With the settings that do what the release did without them."""
-    old = {"attention_rate": 1.0} | ({} if release == "0d6aa38" else {"scale": False})
+    old = {"attention_rate": 1.0, "attention_init": "random"}
+    old |= {} if release == "0d6aa38" else {"scale": False}
     return model.set_params(**{k: v for k, v in old.items() if k in model.get_params()})
 
 

@@ -69,6 +69,13 @@ def test_the_attention_encoder_is_the_papers():
     assert torch.allclose(one_place[:, 0], one_place[:, 2], atol=1e-6)
 
 
+def test_at_first_the_attention_gives_each_label_an_average_of_the_places():
+    encoder, place = LabelAttention(8, 3).eval(), torch.randn(2, 8, 1, 1)
+    encoder.start_as_pooling()
+    wanted = nn.functional.layer_norm(place.flatten(1), [8])[:, None]
+    assert torch.allclose(encoder(place.expand(-1, -1, 2, 3)), wanted, atol=1e-3)
+
+
 def test_the_contrastive_loss_is_its_equation():
     v = nn.functional.normalize(torch.randn(7, 4, generator=torch.Generator().manual_seed(0)))
     tags, real = [0, 0, 2, -1, 2, 2, -1], [0, 1, 2, 4, 5]

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from photos import body, coloured, tiny
 from PIL import Image
+from sklearn.metrics import average_precision_score
 from torch import nn
 
 import wlkit
@@ -208,3 +209,30 @@ def test_a_transformers_weights_are_resampled_to_its_size(tmp_path):
     safetensors.torch.save_file(own, weights := tmp_path / "weights.safetensors")
     model = wlkit.networks.Backbone("test_vit3", weights, image_size=(32, 32)).model
     assert model.pos_embed.shape[1] == 4 and torch.equal(model.reg_token, own["reg_token"])
+
+
+def test_the_figure_of_each_label_has_its_average_precision_and_its_floor():
+    rng = np.random.default_rng(0)
+    Y, scores = rng.random((60, 41)) < 0.3, rng.random((60, 41))
+    Y[:, 7] = False
+    figure = plots.per_label(Y.astype(int), {"mine": scores})
+    drawn = {
+        int(name.get_text()): (precision, floor)
+        for ax in figure.axes
+        for name, precision, floor in zip(
+            ax.get_yticklabels(), *(line.get_xdata() for line in ax.lines), strict=True
+        )
+    }
+    assert sorted(drawn) == [j for j in range(41) if j != 7]
+    for j, pair in drawn.items():
+        assert pair == pytest.approx(
+            (average_precision_score(Y[:, j], scores[:, j]), Y[:, j].mean())
+        )
+
+
+def test_the_figure_of_added_labels_shows_the_first_of_each_kind_or_says_none():
+    hidden = (DATA.Y == 1) & (WEAK == 0)
+    axes = plots.added_labels(DATA.X, WEAK, {"recovered": hidden, "invented": hidden & False}).axes
+    row = hidden.any(axis=1).idxmax()
+    wanted = f"tagged: {WEAK.loc[row].idxmax()}\nrecovered: {hidden.loc[row].idxmax()}"
+    assert (axes[0].get_xlabel(), axes[4].texts[0].get_text()) == (wanted, "invented: none")

@@ -23,5 +23,8 @@ def test_the_solved_course_gets_full_marks_and_the_untouched_one_none(options, t
     assert main(["course", str(tmp_path), *options]) == 0
     assert main(["grade", str(tmp_path), "--out", str(tmp_path / "marks.csv")]) == 0
     marks = pd.read_csv(tmp_path / "marks.csv")
-    assert marks["file"].tolist() == list(COURSE) and marks["status"].str.startswith("ran").all()
+    marked = [name for name, lesson in COURSE.items() if exercises_of(lesson)]
+    assert marks["file"].tolist() == list(COURSE)
+    marks = marks[marks["file"].isin(marked)]
+    assert marks["status"].str.startswith("ran").all()
     assert (marks["marks"] == (0 if options else marks["out of"])).all()

@@ -63,12 +63,15 @@ class PixelInput(TableInput):
             )
         row, n_labels = X[np.arange(1)], len(model.label_names_)
         try:
-            return PhotoNetwork(body, row, n_labels, model.attention, not model.wants_features)
+            network = PhotoNetwork(body, row, n_labels, model.attention, not model.wants_features)
         except (RuntimeError, AssertionError) as error:
             raise ValueError(
                 f"The network cannot take pixels of shape {tuple(row.shape)} ({error}). "
                 "Check its first layer, and image_size."
             ) from error
+        if isinstance(network.gather, LabelAttention) and model.attention_init == "pooling":
+            network.gather.start_as_pooling()
+        return network
 
     def best_device(self, model: Any) -> str:
         return devices.best_device()

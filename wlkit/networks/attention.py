@@ -21,9 +21,22 @@ class LabelAttention(nn.Module):
         if channels % HEADS:
             raise ValueError(f"Attention needs a multiple of {HEADS} channels; got {channels}.")
         self.among_places = _Block(channels)
-        self.from_labels = nn.ModuleList([_Block(channels), _Block(channels)])
+        self.from_labels: Any = nn.ModuleList([_Block(channels), _Block(channels)])
         self.norm = nn.LayerNorm(channels)
         self.queries = nn.Parameter(torch.randn(n_labels, channels))
+
+    @torch.no_grad()
+    def start_as_pooling(self) -> None:
+        """Let the features pass through unchanged, so that each label gets a weighted average.
+
+        From random weights, a few hundred images are too few to learn even that.
+        """
+        for block in (self.among_places, *self.from_labels):
+            block.add_nothing()
+        for block in self.from_labels:
+            _, _, values = block.attention.in_proj_weight.chunk(3)
+            nn.init.eye_(values)
+            nn.init.eye_(block.attention.out_proj.weight)
 
     def forward(self, features: Tensor) -> Tensor:
         return self._attend(features, False)[0]
@@ -78,6 +91,11 @@ class _Block(nn.Module):
         for parameter in self.parameters():
             if parameter.ndim > 1:
                 nn.init.xavier_uniform_(parameter)
+
+    def add_nothing(self) -> None:
+        """Set the last layer of both residual branches to zero."""
+        for weight in (*self.attention.out_proj.parameters(), *self.feed[-1].parameters()):
+            nn.init.zeros_(weight)
 
     def forward(
         self, x: Tensor, code: Tensor, source: Tensor, source_code: Tensor, weigh: bool

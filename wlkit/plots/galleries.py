@@ -1,6 +1,7 @@
 """Pictures with captions, and where each label looks in an image."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from scipy.special import expit
 
 from wlkit.encoders.photos import Photos, as_images
@@ -33,6 +34,34 @@ def gallery(images: Photos, captions: Sequence[str], columns: int = 4) -> style.
             f"{len(captions)}."
         )
     return _captioned(images, captions, columns, _height(images))
+
+
+def added_labels(
+    images: Photos, tags: pd.DataFrame, added: Mapping[str, pd.DataFrame], columns: int = 4
+) -> style.Figure:
+    """A row for each kind of added label, such as "recovered": the first images that have one.
+
+    `tags` are the weak labels, and each table of `added` is a mask of the same shape.
+    """
+    figure, axes = style.canvas(
+        columns, len(added), size=(WIDTH * columns, (_height(images) + 0.6) * len(added))
+    )
+    for (kind, mask), row in zip(added.items(), axes.reshape(-1, columns), strict=True):
+        if np.shape(mask) != tags.shape or len(tags) != len(images):
+            raise ValueError(f"images, tags and {kind!r} must have the same rows and labels.")
+        first = np.flatnonzero(np.any(mask, axis=1))[:columns]
+        for ax, i in zip(row, first, strict=False):
+            given, new = (
+                ", ".join(map(str, tags.columns[np.asarray(t)[i] == 1])) for t in (tags, mask)
+            )
+            show(ax, images[i])
+            caption = f"tagged: {given}\n{textwrap.fill(f'{kind}: {new}', 30)}"
+            ax.set_xlabel(caption, fontsize=10, parse_math=False)
+        for ax in row[len(first) :]:
+            ax.set_axis_off()
+        if not len(first):
+            row[0].text(0, 0.5, f"{kind}: none", parse_math=False)
+    return figure
 
 
 def predictions(model: Any, images: Any, columns: int = 4) -> style.Figure:
@@ -101,7 +130,9 @@ def attention(
             ax.set_title(title, fontsize=10, parse_math=False)
         for ax in others[len(titled) :]:
             ax.set_visible(False)
-    scale = ScalarMappable(cmap=GLOW)
+    colours = GLOW(np.linspace(0, 1, 64))
+    on_grey = colours[:, 3:] * colours[:, :3] + (1 - colours[:, 3:]) * 0.7
+    scale = ScalarMappable(cmap=ListedColormap(on_grey))
     figure.colorbar(scale, ax=axes, label="weight, as a share of its peak", fraction=0.03)
     return figure
 

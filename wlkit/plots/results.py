@@ -1,5 +1,6 @@
 """Figures of results over several seeds, from the tables of `wlkit.experiments`."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,8 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
+from wlkit import metrics
 from wlkit.plots import style
 
+LABELS_IN_A_PANEL = 30
 SEEDS_RANGE = {"errorbar": ("pi", 100), "err_kws": {"alpha": 0.15, "lw": 0}, "legend": False}
 
 
@@ -82,6 +85,43 @@ def curves(
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     entries = {line.get_label(): line for ax in axes for line in ax.get_legend_handles_labels()[0]}
     figure.legend(entries.values(), entries.keys(), **style.ABOVE)
+    return figure
+
+
+def per_label(Y: pd.DataFrame, scores: Mapping[str, np.ndarray]) -> style.Figure:
+    """Each label's average precision, for each model's `scores`. Their mean is its mAP.
+
+    The floor is the share of the examples that have the label. A label that none has is left out.
+    """
+    if not scores:
+        raise ValueError("Give the scores of at least one model, in a dict by name.")
+    by_model = {name: metrics.by_label(Y, each) for name, each in scores.items()}
+    floor = next(iter(by_model.values()))["true"] / len(Y)
+    table = pd.DataFrame({name: each["average_precision"] for name, each in by_model.items()})
+    table, floor = table[floor > 0], floor[floor > 0]
+    order = np.argsort(-table.mean(axis=1).to_numpy(), kind="stable")
+    panels = np.array_split(order, math.ceil(len(order) / LABELS_IN_A_PANEL))
+    size = (max(7.5, 3.6 * len(panels)), 1.3 + 0.22 * len(panels[0]))
+    figure, axes = style.canvas(len(panels), size=size)
+    for ax, labels in zip(axes, panels, strict=True):
+        places = np.arange(len(labels))
+        for look, name in zip(style.looks_of(list(scores)), scores, strict=True):
+            title = f"{style.literal(style.title_of(name))} (mAP {table[name].mean():.3f})"
+            ax.plot(
+                table[name].iloc[labels],
+                places,
+                look.marker,
+                color=look.colour,
+                ms=6,
+                alpha=0.85,
+                label=title,
+            )
+        ax.plot(floor.iloc[labels], places, "|", color=style.GREY, ms=9, mew=2, label="floor")
+        ax.set_yticks(places, table.index[labels], parse_math=False)
+        ax.set(xlabel="average precision", xlim=(-0.02, 1.02), ylim=(len(panels[0]) - 0.5, -0.5))
+        ax.grid(axis="y", alpha=0.3)
+    lines = axes[0].get_lines()
+    figure.legend(lines, [line.get_label() for line in lines], **style.ABOVE | {"ncols": 4})
     return figure
 
 

@@ -63,7 +63,7 @@ class Learner(Estimator):
     checkpoint : a file to resume from, written after each epoch and every `checkpoint_minutes`.
     micro_batch : the most rows in memory at once. A larger batch adds up its gradients.
     image_size, attention, pretrained, freeze, flip, precision : see `ImageSet`.
-    backbone_rate, attention_rate : see `ImageSet`.
+    backbone_rate, attention_rate, attention_init : see `ImageSet`.
 
     Attributes
     ----------
@@ -96,6 +96,7 @@ class Learner(Estimator):
     freeze: str = "early"
     backbone_rate: float = 0.1
     attention_rate: float = 0.1
+    attention_init: str = "pooling"
     flip: bool = True
     precision: str = "auto"
     views: ClassVar[tuple[str, ...]] = ("weak",)  # the augmentations that fill `batch.views`
@@ -168,6 +169,7 @@ class Learner(Estimator):
         if self.micro_batch is not None:
             check_number("micro_batch", self.micro_batch, at_least=1, whole=True)
         height_and_width(self.image_size)
+        check_choice("attention_init", self.attention_init, ("pooling", "random"))
         check_choice("freeze", self.freeze, FREEZES)
         check_choice("precision", self.precision, PRECISIONS)
         check_number("backbone_rate", self.backbone_rate, above=0)

@@ -7,7 +7,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 # Each setting that a file may lack, and the value that does what was done without it.
-ADDED: dict[str, Any] = {"scale": False, "usually_present": (), "attention_rate": 1.0}
+ADDED: dict[str, Any] = {
+    "scale": False,
+    "usually_present": (),
+    "attention_rate": 1.0,
+    "attention_init": "random",
+}
 # Each old name, and today's.
 RENAMED: dict[str, str] = {}
 

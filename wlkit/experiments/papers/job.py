@@ -62,8 +62,9 @@ class Job(Run):
         model = self.blank()
         if isinstance(model, Estimator) and "scale" not in model.chosen_settings():
             model.set_params(scale=False)  # the papers take their features as they are
-        if isinstance(model, Learner) and "attention_rate" not in model.chosen_settings():
-            model.set_params(attention_rate=1.0)  # the recipes' rates already suit the attention
+        if isinstance(model, Learner):
+            chosen = model.chosen_settings()
+            model.set_params(**{k: v for k, v in tiers.PAPERS_ATTENTION.items() if k not in chosen})
         model = seeded(model.set_params(**self.settings), self.split)
         if self.quick and isinstance(model, Learner):
             model.set_params(epochs=min(model.epochs, max(5, model.epochs // 5)))

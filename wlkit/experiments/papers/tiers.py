@@ -32,6 +32,8 @@ LINEAR_CEILING = {"network": "linear", "lr": 0.01, "batch_size": 256, "epochs": 
 RESNET18, RESNET50 = "resnet18.tv_in1k", "resnet50.tv_in1k"
 # A plain program trains the whole network at one rate, batch normalisation included.
 WHOLE_NETWORK = {"freeze": "not-even-norms", "backbone_rate": 1.0}
+# The papers' attention starts from random weights, and their rates are already low enough for it.
+PAPERS_ATTENTION = {"attention_init": "random", "attention_rate": 1.0}
 
 # EM's and EM-APL's released settings: batch size, learning rate, α, β and warm-up.
 ENTROPY = {
@@ -148,7 +150,7 @@ def _small(paper: str, dataset: str, method: str, attention: bool) -> Settings:
         return _nmcb_recipe() | size | {"epochs": 4}
     faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early", "epochs": 2}
     if attention or method == "mime":
-        faster["attention_rate"] = 0.1
+        faster |= {"attention_rate": 0.1, "attention_init": "pooling"}
     own: dict[str, Settings] = {
         "mime": {"warmup_epochs": 1},
         "lagc": {"lr": 0.0003, "backbone_rate": 0.3},
