@@ -151,12 +151,14 @@ def test_a_cell_that_is_often_empty_is_learned_from():
 
 
 @pytest.mark.parametrize("column", ["message", "amount"])
-def test_a_column_that_has_become_empty_is_named(column, desk):
+@pytest.mark.filterwarnings("ignore:.* rows have no known word")
+def test_rows_that_all_lack_a_column_get_the_scores_that_they_get_among_others(column, desk):
     model = wlkit.load(desk / "model")
     X, _ = datasets.read_table(desk / "t.csv", like=model)
     X.assign(**{column: None}).to_csv(desk / "emptied.csv")
-    with pytest.raises(ValueError, match=f"Column '{column}' is empty in all 400 rows"):
-        model.predict(datasets.read_table(desk / "emptied.csv", like=model).X)
+    alone = model.decision_function(datasets.read_table(desk / "emptied.csv", like=model).X)
+    X.loc[X.index[:30], column] = None
+    assert alone[:30] == pytest.approx(model.decision_function(X)[:30], abs=1e-5)
 
 
 def test_a_column_that_has_lost_its_percent_signs_is_named(tmp_path, monkeypatch, capsys):
@@ -164,10 +166,12 @@ def test_a_column_that_has_lost_its_percent_signs_is_named(tmp_path, monkeypatch
     rows = [(rate, "high" if rate > 15 else "low") for rate in list(range(1, 31)) * 2]
     (tmp_path / "t.csv").write_text("rate,tag\n" + "".join(f"{r}%,{tag}\n" for r, tag in rows))
     assert main(["fit", "t.csv", "--present=tag", "--out=model"]) == 0
-    for cell, status in (("10", 2), ("10%", 0), ("0.1", 0)):
+    for cell, status in (("10", 2), ("10%", 0), ("0.1", 2)):
         (tmp_path / "new.csv").write_text("rate,other\n" + f"{cell},a\n" * 4)
         assert main(["predict", "model", "new.csv", "--out=p.csv"]) == status
-    assert "Column 'rate' has values of about 10" in capsys.readouterr().err
+    assert (
+        "Column 'rate' has no unit, but in training it had the unit '%'" in capsys.readouterr().err
+    )
 
 
 def test_a_command_replaces_its_own_kind_of_file_and_no_other(at_desk, desk, capsys):
@@ -176,6 +180,9 @@ def test_a_command_replaces_its_own_kind_of_file_and_no_other(at_desk, desk, cap
         for _ in range(2):
             assert main([*predict, f"--out={name}", f"--missing=m{name}"]) == 0
     pd.read_csv("noted.csv").assign(checked="yes").to_csv("noted.csv", index=False)
+    for name, edit in (("ticked.csv", {"checked": 1}), ("mended.csv", {"predicted labels": "a"})):
+        pd.read_csv("p.csv").assign(**edit).to_csv(name, index=False)
+    (desk / "marks.csv").write_text("student,label,score\na,b,0.5\n")
     book = openpyxl.load_workbook("book.xlsx")
     book.create_sheet("mine")
     book.save("book.xlsx")
@@ -187,7 +194,8 @@ def test_a_command_replaces_its_own_kind_of_file_and_no_other(at_desk, desk, cap
     for command in [
         *([*predict, f"--out={n}"] for n in ("audit.csv", "other", "noted.csv", "book.xlsx")),
         *([*predict, "--out=new.csv", f"--missing={name}"] for name in ("audit.csv", "p.csv")),
-        [*predict, "--out=mine.csv"],
+        *([*predict, f"--out={name}"] for name in ("mine.csv", "ticked.csv", "mended.csv")),
+        [*predict, "--out=new.csv", "--missing=marks.csv"],
         [*FIT, "--out=audit.csv"],
         ["calibrate", "model", "t.csv", "audit.csv", "--out=p.csv"],
         ["grade", "inbox", "--out=audit.csv"],
@@ -254,20 +262,43 @@ def test_a_full_disk_names_the_file(name, easy, tmp_path):
 
 
 @pytest.mark.parametrize("key", ["auto", "nmcb", "frequency"])
-@pytest.mark.parametrize("slips", [0, 1])
-def test_a_label_that_is_hardly_ever_absent_stops_the_fit_until_it_is_settled(key, slips, easy):
-    tags = weak_for("nmcb", easy.Y).idxmin(axis=1)
-    tags[:slips] = "biling"
-    weak = labels.from_tags(absent=tags, names=[*"abcde", "biling"])
-    with pytest.raises(
-        ValueError, match=r"'biling' as an absent tag.*usually_present=\['biling'\]"
-    ):
+@pytest.mark.parametrize(
+    ("right", "typed", "slips"),
+    [("billing", "biling", 1), ("billing", "biling", 8), ("cat", "cta", 2)],
+)
+def test_a_misspelt_absent_tag_stops_the_fit_until_it_is_settled(key, right, typed, slips, easy):
+    tags = weak_for("nmcb", easy.Y).idxmin(axis=1).replace("e", right)
+    tags[tags.index[tags == right][:slips]] = typed
+    weak = labels.from_tags(absent=tags)
+    with pytest.raises(ValueError, match=rf"of '{right}'.*usually_present=\['{typed}'\]"):
         small(key).fit(easy.X, weak)
-    assert small(key, usually_present=["biling"]).fit(easy.X, weak).label_names_[-1] == "biling"
+    assert typed in small(key, usually_present=[typed]).fit(easy.X, weak).label_names_
+
+
+@pytest.mark.parametrize(
+    "names",
+    [[f"label{j}" for j in range(8)], ["bird", "sun", "house", "horse", "tree", "car", "person"]],
+)
+def test_a_skewed_annotator_is_no_misspelling(names):
+    tags = np.repeat(names, 256 >> np.arange(len(names)))  # each half as often as the one before
+    model = small("gdf", epochs=1).fit(np.arange(len(tags))[:, None], labels.from_tags(absent=tags))
+    assert sorted(model.label_names_) == sorted(names)
+
+
+@pytest.mark.filterwarnings("ignore:.* rows have no")
+def test_our_own_biased_simulator_can_be_fitted(real_data):
+    data = datasets.load("tmc2007")
+    weak = labels.complementary(data.Y, weights="co-occurrence", random_state=0)
+    assert len(wlkit.LabelFrequency().fit(data.X, weak).label_names_) == 22
 
 
 def test_the_command_stops_at_a_misspelt_absent_tag_and_the_protocols_go_on(easy, tmp_path, capsys):
-    tags = weak_for("nmcb", easy.Y).idxmin(axis=1).mask(np.arange(600) == 7, "biling")
+    tags = (
+        weak_for("nmcb", easy.Y)
+        .idxmin(axis=1)
+        .replace("e", "billing")
+        .mask(np.arange(600) == 7, "biling")
+    )
     pd.DataFrame(easy.X).assign(no=tags).to_csv(tmp_path / "t.csv", index=False)
     fit = ["fit", str(tmp_path / "t.csv"), "--absent=no", f"--out={tmp_path / 'model'}"]
     assert main(fit) == 2 and "'biling'" in capsys.readouterr().err

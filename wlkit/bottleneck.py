@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from wlkit._util.checks import check_number
+from wlkit.labels.encoding import in_full_precision
 from wlkit.networks import mlp
 
 __all__ = ["Encoding", "InformationBottleneck", "gaussian_kl"]
@@ -18,6 +19,7 @@ __all__ = ["Encoding", "InformationBottleneck", "gaussian_kl"]
 
 def gaussian_kl(mean: Tensor, std: Tensor) -> Tensor:
     """KL(N(mean, std²) || N(0, 1)) for each entry, in nats (one term of Eq. 21)."""
+    mean, std = in_full_precision(mean), in_full_precision(std)
     return (mean**2 + std**2 - 1) / 2 - std.log()
 
 
@@ -72,7 +74,7 @@ class InformationBottleneck(nn.Module):
         self.bias = nn.Parameter(torch.empty(n_labels).uniform_(-bound, bound))
 
     def forward(self, features: Tensor) -> Encoding:
-        encoded = self.encoder(features)
+        encoded = in_full_precision(self.encoder(features))
         if encoded.ndim == 3:  # per label: (batch, labels, 2 × code_size)
             mean, log_variance = encoded.chunk(2, dim=2)
         else:  # shared features: (batch, 2 × labels × code_size)

@@ -15,11 +15,19 @@ from wlkit._util.devices import send
 
 __all__ = ["draw_weight", "mix", "ramp"]
 
+TINY_ALPHA = 0.05  # below this, PyTorch's Beta may underflow, and then gives ½
+
 
 def draw_weight(alpha: float) -> float:
     """Draw λ from Beta(alpha, alpha). A small alpha puts it near 0 or 1, a large one near ½."""
     check_number("alpha", alpha, above=0)
-    return float(_beta(alpha).sample())
+    if alpha >= TINY_ALPHA:
+        return float(_beta(alpha).sample())
+    # λ = G₁ / (G₁ + G₂) for two Gamma(α) draws, which would underflow to 0. So take their
+    # logarithms, from Gamma(α) = Gamma(α + 1) × U^(1/α).
+    gammas = torch.distributions.Gamma(torch.full((2,), alpha + 1.0, device="cpu"), 1.0).sample()
+    logs = gammas.log() + (1 - torch.rand(2, dtype=torch.float64, device="cpu")).log() / alpha
+    return float((logs[0] - logs[1]).sigmoid())
 
 
 @lru_cache(maxsize=8)  # making the distribution takes longer than drawing from it

@@ -144,8 +144,8 @@ def test_doubtful_labels_are_refused_with_the_option(cells, message):
 
 
 def test_from_tags_splits_nothing_but_gives_the_hint():
-    with pytest.warns(UserWarning, match=r"str.split\(','\)"):
-        assert list(labels.from_tags(["cat", "cat, dog"])) == ["cat", "cat, dog"]
+    with pytest.raises(ValueError, match=r"str.split\(','\)"):
+        labels.from_tags(["cat", "cat, dog"])
 
 
 @pytest.mark.parametrize(

@@ -49,9 +49,33 @@ def test_without_ids_a_row_that_moved_is_never_given_anothers_labels(tmp_path):
     drawn = review.draw_audit(X[:99], path := tmp_path / "audit.csv", 99, random_state=0)
     with pytest.warns(UserWarning, match="no longer in the table"):
         rows = review.drawn_rows(path, X.drop(95))
-    assert rows.tolist() == [row for row in drawn if row < 95]
-    with pytest.raises(ValueError, match="same order"):
-        review.drawn_rows(path, X[::-1])
+    assert rows.tolist() == [row - (row > 95) for row in drawn if row != 95]
+    with pytest.warns(UserWarning, match="has changed"):
+        assert review.drawn_rows(path, X[::-1]).tolist() == (99 - drawn).tolist()
+    with pytest.raises(ValueError, match="cannot be found"):
+        review.drawn_rows(path, X + " Again.")
+
+
+@pytest.mark.parametrize(("columns", "values"), [(8, 5), (12, 2)])
+def test_a_sorted_table_of_ratings_gives_the_same_audit(columns, values, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(values, size=(450, columns)) + 1.0).add_prefix("q")
+    X["clinic"] = rng.choice(["north", "south", "east"], 450)
+    review.draw_audit(X, path := tmp_path / "audit.csv", 100, random_state=0)
+    sheet = pd.read_csv(path)
+    sheet.assign(**{"all true labels": parity(sheet["q0"])}).to_csv(path, index=False)
+    now = X.sort_values("clinic")
+    Y = review.read_audit(path, NAMES, X=now)
+    assert now.iloc[Y.index].to_numpy().tolist() == sheet[list(X)].to_numpy().tolist()
+    assert Y.index.is_unique and Y.idxmax(axis=1).tolist() == parity(now["q0"].iloc[Y.index])
+
+
+def test_rows_that_only_a_rewritten_column_tells_apart_are_not_guessed(tmp_path):
+    X = pd.DataFrame({"day": pd.date_range("2026-01-01", periods=90), "shop": list("abc") * 30})
+    review.draw_audit(X, path := tmp_path / "audit.csv", 20, random_state=0)
+    pd.read_csv(path).assign(day="#####").to_csv(path, index=False)
+    with pytest.raises(ValueError, match="cannot be found"):
+        review.drawn_rows(path, X.sort_values("shop"))
 
 
 def test_a_copy_saved_as_a_workbook_is_read(X, tmp_path):

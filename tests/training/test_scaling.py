@@ -92,27 +92,31 @@ def test_wild_values_and_timestamps_do_no_harm(key, easy):
         assert got > clean - 0.02
 
 
-def test_without_scale_and_for_token_ids_the_rows_arrive_as_they_are(easy):
+def test_a_network_of_floats_gets_scaled_columns_unless_scale_is_off(easy):
     class Spy(nn.Linear):
         def forward(self, x):
             seen.append(x)
             return super().forward(x)
 
-    ids = np.arange(600 * 8).reshape(600, 8) % 13
-    for X, scale, is_changed in [(easy.X, False, False), (ids, True, False), (easy.X, True, True)]:
+    counts = np.arange(600 * 8).reshape(600, 8) % 13
+    for X, scale, is_changed in [
+        (easy.X, False, False),
+        (counts, True, True),
+        (easy.X, True, True),
+    ]:
         seen, model = [], small("an", network=Spy(8, 5), scale=scale)
         model.fit(X, weak_for("an", easy.Y)).predict(X[:200])
         assert torch.equal(seen[-1], torch.tensor(X[:200]).float()) != is_changed
 
 
-@pytest.mark.parametrize("key", ["an", "auto"])
-@pytest.mark.parametrize("factor", [100, 0.01])
-def test_new_rows_in_another_unit_are_refused(key, factor, easy):
-    X = pd.DataFrame(easy.X).add_prefix("x").assign(discount=np.arange(600) % 30 / 100)
-    model = small(key).fit(X, weak_for(key, easy.Y))
-    with pytest.raises(ValueError, match=r"Column 'discount' has values of about .*same unit"):
-        model.predict(X[:40].assign(discount=X["discount"] * factor))
-    assert len(model.predict(X[:1].assign(discount=0.9))) == 1
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame, torch.tensor])
+def test_whole_numbers_give_what_the_same_floats_give_with_ones_own_network(wrap, easy):
+    whole, model = (easy.X * 1000).astype(int), small("an", network=nn.Linear(8, 5))
+    scores = [
+        model.fit(wrap(X), weak_for("an", easy.Y)).decision_function(wrap(X))
+        for X in (whole, whole.astype(float))
+    ]
+    assert np.array_equal(*scores)
 
 
 @pytest.mark.parametrize("method", [wlkit.AN, wlkit.MIME])

@@ -93,6 +93,11 @@ def place(table: Any, row: int, column: int) -> str:
 
 def as_matrix(name: str, table: Any, remedy: str) -> np.ndarray:
     """A non-empty two-dimensional array of numbers, in which a gap is NaN."""
+    if np.ma.is_masked(table):
+        raise ValueError(
+            f"{name} is a masked array, and the values under its mask would be used. Fill those "
+            "entries, or leave their rows out. In weak labels, 0 means unknown."
+        )
     if sparse.issparse(table):
         table = table.toarray()
     if hasattr(table, "detach"):  # a tensor

@@ -36,3 +36,20 @@ def check_alike(
     check_same_order(name, table, other_name, other)
     if (expected := column_names(table)) and (given := column_names(other)):
         check_same_columns(other_name, given, expected)
+
+
+def units_of(X: Any) -> dict[str, str]:
+    """The unit in each column's cells, as `read_table` notes it. "" is a number with no unit."""
+    return dict(getattr(X, "attrs", {}).get("units", {}))
+
+
+def check_same_units(X: Any, in_training: dict[str, str]) -> None:
+    """A bare number is taken to be in the other table's unit, unless that is %: 10% is 0.1."""
+    for name, unit in units_of(X).items():
+        then = in_training.get(name, unit)
+        if unit != then and ((unit and then) or "%" in (unit, then)):
+            now, before = (f"the unit {each!r}" if each else "no unit" for each in (unit, then))
+            raise ValueError(
+                f"Column {name!r} has {now}, but in training it had {before}. Convert its values, "
+                "and write them as they were written then."
+            )

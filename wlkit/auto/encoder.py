@@ -12,13 +12,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from wlkit._util.checks import LARGEST, column_names, first_few, place, warn
-from wlkit._util.outliers import are_wild, check_size, usual_size
+from wlkit._util.matching import check_same_units, units_of
+from wlkit._util.outliers import are_wild
 from wlkit.auto import blanks, dates, embedded
 from wlkit.auto.blanks import Encoded
 from wlkit.auto.words import hashed, hashed_terms, terms
 
 MOST_TERMS = 50_000  # of one column
-FEWEST_EMPTY, CHANCE = 5, 0.001  # a wholly empty column is refused if it is this long and unlikely
 
 About = dict[str, Any]  # what was learned about one column; docs/formats.md lists the keys
 
@@ -51,6 +51,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         _check_table(X := as_pandas(X))
         kinds = {name: kind_of(column) for name, column in X.items()}
         for_backbone = embedded.columns_for(self.backbone, X, kinds)
+        units = units_of(X)
         self.columns_: list[About] = []
         for name, kind in kinds.items():
             column = X[name]
@@ -61,6 +62,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 about |= _learn_terms(column)
             elif kind == "number":
                 about |= self._learn_numbers(column)
+                if str(name) in units:
+                    about["unit"] = units[str(name)]
             elif kind == "date":
                 about |= self._learn_numbers(dates.days_since_1970(column))
             if kind in ("text", "photo"):
@@ -80,7 +83,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         values = _numbers(column)
         seen = values[~np.isnan(values)] if column.notna().any() else np.zeros(1)
         about: About = {"fill": float(np.median(seen)), "mark_gaps": bool(np.isnan(values).any())}
-        about |= {"size": usual_size(seen), "mean": 0.0, "deviation": 1.0}
+        about |= {"mean": 0.0, "deviation": 1.0}
         if self.standardise:
             seen = seen[~are_wild(seen)]
             about |= {"mean": float(seen.mean()), "deviation": float(seen.std()) or 1.0}
@@ -140,17 +143,8 @@ def encode(columns: list[About], X: pd.DataFrame, moved_to: Any = None) -> Encod
 
 
 def encode_new_rows(columns: list[About], X: pd.DataFrame, moved_to: Any = None) -> Encoded:
-    """As `encode`, but refuse a column that is unlike the training table's, and count blanks."""
-    for about, column in zip(columns, _columns_of(X, columns), strict=True):
-        is_unlikely = len(X) >= FEWEST_EMPTY and about.get("empty", 0) ** len(X) < CHANCE
-        if "empty" in about and is_unlikely and _empty(column).all():
-            raise ValueError(
-                f"Column {column.name!r} is empty in all {len(X):,} rows, unlike in training. "
-                "Fill it in, or fit again without it. If just these rows lack it, give them "
-                "together with the others."
-            )
-        if about["kind"] == "number":
-            check_size(column.name, _numbers(column), about.get("size", 0))
+    """As `encode`, but refuse a column in another unit, and count the blanks."""
+    check_same_units(X, {str(about["name"]): about["unit"] for about in columns if "unit" in about})
     encoded = encode(columns, X, moved_to)
     for about, is_blank in zip(columns, encoded.blank.T, strict=True):
         if rows := X.index[is_blank].tolist():

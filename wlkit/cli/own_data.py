@@ -12,7 +12,7 @@ from wlkit._util.files import check_replaceable
 from wlkit.auto.auto_learner import AutoLearner
 from wlkit.auto.words import hashed
 from wlkit.cli import files
-from wlkit.cli.outputs import is_a_model, is_a_table
+from wlkit.cli.outputs import check_is_untouched, is_a_model, note_as_written
 from wlkit.datasets.tables.descriptions import read_descriptions
 from wlkit.datasets.tables.headers import fold
 from wlkit.datasets.tables.tags import SEPARATORS
@@ -22,6 +22,7 @@ from wlkit.review.sheets import ANSWER, NO_LABEL, drawn_rows
 from wlkit.training import decisions
 
 PREDICTED = "predicted labels"
+PREDICTIONS, MISSING = "a table of predictions", "a list of missing tags"
 
 
 def audit(table: str, out: str, size: int, seed: int, kind: list[str], **reading: Any) -> None:
@@ -135,9 +136,9 @@ def predict(
 ) -> None:
     outputs = [path for path in (out, missing) if path is not None]
     files.check_outputs(outputs, [model, table], are_tables=True)
-    check_replaceable(out, "a table of predictions", lambda path: is_a_table(path, _of_predictions))
+    check_is_untouched(out, PREDICTIONS)
     if missing:
-        check_replaceable(missing, "a list of missing tags", lambda p: is_a_table(p, _of_missing))
+        check_is_untouched(missing, MISSING)
     if threshold is not None:
         check_number("--threshold", threshold, above=0, below=1)
     if top is not None:
@@ -168,22 +169,16 @@ def predict(
         answers.append("; ".join(names[chosen][best_first]))
     result.insert(0, PREDICTED, answers, allow_duplicates=True)
     write_csv(result, out)
+    note_as_written(out, PREDICTIONS)
     print(f"The predictions for {len(result):,} rows are in {out}")
     if missing:
         count = per_label or max(100, len(weak))
         write_csv(missing_tags(fitted, X, weak, count, per_label=bool(per_label)).round(4), missing)
-        print(f"The tags that are probably missing are in {missing}")
-
-
-def _of_predictions(table: pd.DataFrame) -> bool:
-    """An id, the labels, and scores alone. A column that the user has added is their work."""
-    scores = table.iloc[:, 2:].apply(pd.to_numeric, errors="coerce").astype(float)
-    is_score = (scores >= 0) & (scores <= 1)
-    return list(table.columns[1:2]) == [PREDICTED] and bool(is_score.all(axis=None))
-
-
-def _of_missing(table: pd.DataFrame) -> bool:
-    return list(table.columns[1:]) == ["label", "score"]
+        note_as_written(missing, MISSING)
+        print(
+            f"The tags that are probably missing are in {missing}. Its scores only rank them, and "
+            "are not the probability that a tag is right."
+        )
 
 
 def _warn_of_few(model: Any, answers: np.ndarray) -> None:

@@ -130,7 +130,7 @@ def _add_own_data(commands: Any) -> None:
     add = fit.add_argument
     _add_tagged_table(add)
     add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")
-    add("--usually-present", nargs="+", metavar="NAME", help="labels true of nearly every row")
+    add("--usually-present", nargs="+", metavar="NAME", help="rare labels that are no misspelling")
     add("--out", required=True, metavar="MODEL", help="the file to save the model in")
     add("--time-budget", type=float, metavar="SECONDS", help="try less, to finish in this time")
     add("--backbone", metavar="NAME", help="an encoder's hub name or folder; or timm's")

@@ -24,6 +24,7 @@ class Coco(NamedTuple):
     categories: list[dict[str, Any]]  # each with its id, name and perhaps supercategory
     files: dict[Any, str]  # by the image's id
     things: dict[Any, list[Thing]]  # by the image's id
+    absent: dict[Any, list[str]] | None  # for LVIS, the only labels that are known to be absent
 
 
 def read_coco(text: str | bytes) -> Coco | None:
@@ -56,7 +57,18 @@ def read_coco(text: str | bytes) -> Coco | None:
         down = top + height / 2 - _number(image.get("height")) / 2
         label, area = names[thing["category_id"]], _number(thing.get("area"))
         things[thing["image_id"]].append(Thing(label, area, math.hypot(across, down)))
-    return Coco(categories, {n: image["file_name"] for n, image in images.items()}, things)
+
+    absent = None
+    if any("neg_category_ids" in image for image in images.values()):
+        absent = {n: [names[c] for c in image["neg_category_ids"]] for n, image in images.items()}
+    return Coco(categories, {n: _file_of(image) for n, image in images.items()}, things, absent)
+
+
+def _file_of(image: dict[str, Any]) -> str:
+    """LVIS gives only an address, which ends in the image's folder and name."""
+    if "file_name" not in image and "coco_url" in image:
+        return "/".join(image["coco_url"].split("/")[-2:])
+    return image["file_name"]
 
 
 def read_voc(file: Path | Member) -> tuple[str, list[Thing]] | None:

@@ -39,18 +39,21 @@ def read(
         end) are labels. By default an XML file beside it decides, and failing that MEKA's `-C`.
     variables : for MATLAB, the names of the features and of the labels, if they are unusual.
     encoding : such as "cp1251", for text that is neither Unicode nor Western European.
-    weak : for ARFF whose labels have a ?, give a `Table` of features and weak labels instead.
+    weak : for ARFF whose labels have a ?, and for LVIS, give a `Table` with weak labels instead.
     """
     path = reading.existing(path)
     plain = path.with_suffix("") if path.suffix.lower() in reading.UNPACK else path
     kind, in_test = plain.suffix.lower(), None
     try:
-        if kind != ".arff" and (labels is not None or weak):
-            raise ValueError("Only an ARFF file takes labels= or weak=. Leave it out.")
+        is_an_export = path.is_dir() or kind == ".json"
+        if kind != ".arff" and labels is not None:
+            raise ValueError("Only an ARFF file takes labels=. Leave it out.")
+        if kind != ".arff" and weak and not is_an_export:
+            raise ValueError("Only an ARFF file or LVIS's JSON takes weak=. Leave it out.")
         if variables is not None and (kind != ".mat" or np.shape(variables) != (2,)):
             raise ValueError("variables is two names in a MATLAB file, such as ('X', 'Y').")
-        if path.is_dir() or kind == ".json":
-            return read_export(path, encoding)
+        if is_an_export:
+            return read_export(path, encoding, weak)
         if kind in SUFFIXES:
             raise ValueError("Use datasets.read_table for a table with tags in it.")
         if kind == ".xml":

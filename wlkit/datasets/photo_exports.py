@@ -1,5 +1,6 @@
 """The user's own images, with true labels in COCO's, VOC's or Roboflow's files."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -8,16 +9,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from wlkit._util.checks import first_few
 from wlkit._util.files import visible_files
 from wlkit.datasets import annotations, reading
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.layouts import marks
+from wlkit.datasets.tables.reader import Table
 from wlkit.datasets.tables.sources import read_cells
 from wlkit.datasets.tables.tags import weak_labels
 from wlkit.encoders.image_set import ImageSet
 from wlkit.encoders.photos import SUFFIXES
-from wlkit.labels import PRESENT
+from wlkit.labels import ABSENT, PRESENT
 
 TEST = re.compile(r"(?<![a-z])test(ing)?(?![a-z])", re.I)
 VALIDATION = re.compile(r"(?<![a-z])val(id|idation)?(?![a-z])", re.I)
@@ -25,17 +28,29 @@ NOT_AN_EXPORT = (
     "It holds no annotations in COCO's, VOC's or Roboflow's layout. For a table, or a folder with "
     "a subfolder for each tag, use datasets.read_table."
 )
+NO_LABEL = "No image in it has a label. Export it again, with its annotations."
+NOT_ALL_JUDGED = (
+    "It is in LVIS's form, in which most labels of an image were never judged. So it has no true "
+    "labels. Give weak=True, for the labels that are known to be present or absent."
+)
+ALL_JUDGED = "It has every label of its images, so leave out weak=True."
+TOP_FOLDERS = {"annotations", "jpegimages", "images", "labels", "xml"}
 
 
 class Item(NamedTuple):
     photo: Path
     labels: list[str]
     part: str  # a name that may say train, valid or test
+    absent: list[str] | None = None  # None if every other label is absent
 
 
-def read_export(path: Path, encoding: str | None) -> Dataset:
+def read_export(path: Path, encoding: str | None, weak: bool = False) -> Dataset | Table:
     """`split()` then tests on the part called test, or failing that on valid."""
-    files = [path / name for name in visible_files(path)] if path.is_dir() else [path]
+    files = (
+        _without_other_tasks([path / name for name in visible_files(path)])
+        if path.is_dir()
+        else [path]
+    )
     root = path if path.is_dir() else path.parent
     declared: list[str] = []
     items: list[Item] = []
@@ -43,7 +58,7 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
         part = file.relative_to(root).as_posix()
         try:
             if reading.suffix_of(file) == ".json":
-                items += _from_coco(file, part, declared, encoding)
+                items += _from_coco(file, part, declared, encoding, is_alone=not path.is_dir())
             elif file.name.lower() == "_classes.csv":
                 items += _from_roboflow(file, part, declared, encoding)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
@@ -53,12 +68,21 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
     if not items:
         raise ValueError(NOT_AN_EXPORT)
 
+    _check_one_entry_an_image(items, root)
+    if any((item.absent is not None) != weak for item in items):
+        raise ValueError(ALL_JUDGED if weak else NOT_ALL_JUDGED)
+
     position, photos = pd.factorize(np.array([item.photo for item in items], object))
     tags = [(row, tag) for row, item in zip(position, items, strict=True) for tag in item.labels]
     names = list({fold(name): name for name in declared}.values()) or None
-    Y = weak_labels({PRESENT: tags}, pd.RangeIndex(len(photos)), names)
+    absent = [
+        (row, tag) for row, item in zip(position, items, strict=True) for tag in item.absent or ()
+    ]
+    Y = weak_labels({PRESENT: tags, ABSENT: absent}, pd.RangeIndex(len(photos)), names)
     if not tags:
-        raise ValueError("No image in it has a label. Export it again, with its annotations.")
+        raise ValueError(NO_LABEL)
+    if weak:
+        return Table(ImageSet(photos), Y)
 
     in_test = None
     for pattern in (VALIDATION, TEST):
@@ -68,9 +92,34 @@ def read_export(path: Path, encoding: str | None) -> Dataset:
     return Dataset(ImageSet(photos), Y, path.resolve().stem, in_test=in_test)
 
 
-def _from_coco(file: Path, part: str, declared: list[str], encoding: str | None) -> list[Item]:
+def _without_other_tasks(files: list[Path]) -> list[Path]:
+    """COCO's own folder has files for keypoints and captions beside those for its objects."""
+    objects = [file for file in files if file.name.startswith("instances_")]
+    folders = {file.parent for file in objects}
+    others = ("person_keypoints_", "captions_", "stuff_", "panoptic_")
+    return [file for file in files if not (file.parent in folders and file.name.startswith(others))]
+
+
+def _check_one_entry_an_image(items: list[Item], root: Path) -> None:
+    first: dict[Path, Item] = {}
+    for item in items:
+        if set(first.setdefault(item.photo, item).labels) != set(item.labels):
+            raise ValueError(
+                f"Two entries with different labels both name the image "
+                f"{os.path.relpath(item.photo, root)!r}, so it is not known which is right. Give "
+                "each image a name of its own, or remove one entry."
+            )
+
+
+def _from_coco(
+    file: Path, part: str, declared: list[str], encoding: str | None, is_alone: bool
+) -> list[Item]:
     coco = annotations.read_coco(reading.decode(reading.read_bytes(file), encoding).text)
     if coco is None:
+        return []
+    if not any(coco.things.values()):  # a competition's test part, which nobody has judged
+        if is_alone:
+            raise ValueError(NO_LABEL)
         return []
     names = {category["id"]: category["name"] for category in coco.categories}
     found = {number: [thing.label for thing in things] for number, things in coco.things.items()}
@@ -87,7 +136,10 @@ def _from_coco(file: Path, part: str, declared: list[str], encoding: str | None)
     near = [file.parent, file.parent.parent]
     places = [folder / inner for folder in near for inner in ("", "images", subset, "data")]
     places += [file.parent.parent / "images" / subset, file.parent.parent / "JPEGImages"]
-    return [Item(_find(name, places), found[number], part) for number, name in coco.files.items()]
+    return [
+        Item(_find(name, places), found[number], part, coco.absent and coco.absent[number])
+        for number, name in coco.files.items()
+    ]
 
 
 def _from_roboflow(file: Path, part: str, declared: list[str], encoding: str | None) -> list[Item]:
@@ -107,10 +159,12 @@ def _from_roboflow(file: Path, part: str, declared: list[str], encoding: str | N
 def _from_voc(files: list[Path], root: Path) -> Iterator[Item]:
     """An object that is marked difficult does not count, as in the benchmark."""
     photos: dict[str, list[Path]] = {}
-    for file in (file for file in files if file.suffix.lower() in SUFFIXES):
-        photos.setdefault(file.stem, []).append(file)
+    for file in files:
+        is_a_mask = file.parent.name in ("SegmentationClass", "SegmentationObject")
+        if file.suffix.lower() in SUFFIXES and not is_a_mask:
+            photos.setdefault(file.stem, []).append(file)
     parts = {
-        name: file.stem
+        _without_a_suffix(name): file.stem
         for file in files
         if file.parent.name == "Main" and file.stem in ("train", "val", "test")
         for name in map(str.strip, reading.decode(file.read_bytes()).text.splitlines())
@@ -123,11 +177,25 @@ def _from_voc(files: list[Path], root: Path) -> Iterator[Item]:
         stem = file.stem if file.stem in photos else PureWindowsPath(photo_name).stem
         if stem not in photos:
             raise ValueError(f"{name} has no image of its name. Give the folder that holds both.")
-        near = (file.parent, file.parent.parent / "JPEGImages", file.parent.parent / "images")
-        photo = next((p for folder in near for p in photos[stem] if p.parent == folder), None)
-        labels = [thing.label for thing in things]
-        part = parts.get(file.stem) or file.parent.relative_to(root).as_posix()
-        yield Item(photo or photos[stem][0], labels, part)
+        folder = _folders_of(file, root)
+        matches = [photo for photo in photos[stem] if _folders_of(photo, root) == folder]
+        matches = matches or photos[stem]
+        named = [photo for photo in matches if photo.name == PureWindowsPath(photo_name).name]
+        if len(matches := named or matches) > 1:
+            found = first_few([photo.relative_to(root).as_posix() for photo in matches])
+            raise ValueError(f"{name} may describe any of {found}. Put it beside its image.")
+        listed = parts.get("/".join([*folder[-1:], file.stem])) or parts.get(file.stem)
+        part = listed or file.parent.relative_to(root).as_posix()
+        yield Item(matches[0], [thing.label for thing in things], part)
+
+
+def _folders_of(file: Path, root: Path) -> list[str]:
+    """Annotations/north/1.xml and JPEGImages/north/1.jpg both give north."""
+    return [name for name in file.parent.relative_to(root).parts if name.lower() not in TOP_FOLDERS]
+
+
+def _without_a_suffix(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
 
 
 def _find(name: str, places: list[Path]) -> Path:

@@ -18,6 +18,7 @@ from wlkit.encoders.pixels import Pixels
 from wlkit.encoders.resizing import Resize
 from wlkit.networks.attention import LabelAttention
 from wlkit.networks.backbones import Backbone, check_backbone
+from wlkit.networks.dense import check_own_network
 from wlkit.training.batches import Features, TableInput
 
 SETTINGS = ("image_size", "attention", "pretrained", "freeze", "backbone_rate", "flip", "precision")
@@ -61,8 +62,19 @@ class PixelInput(TableInput):
                 model.freeze,
                 height_and_width(model.image_size),
             )
+        if (
+            not loading
+            and getattr(body, "output_fmt", None) == "NHWC"
+            and body.eval()(X[np.arange(1)]).ndim == 4
+        ):
+            raise ValueError(
+                "The network returns its channels last, but a map must have the shape (batch, "
+                "channels, h, w). Give its name in timm as network, or permute its output."
+            )
         row, n_labels = X[np.arange(1)], len(model.label_names_)
         try:
+            if isinstance(model.network, nn.Module) and not loading:
+                check_own_network(body, X[np.arange(2) % len(X)], not model.wants_features)
             network = PhotoNetwork(body, row, n_labels, model.attention, not model.wants_features)
         except (RuntimeError, AssertionError) as error:
             raise ValueError(

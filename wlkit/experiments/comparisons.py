@@ -11,16 +11,16 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import check_choice, check_number, first_few, plain_number
+from wlkit._util.checks import check_choice, check_number, first_few, plain_number, warn
 from wlkit._util.files import make_folder
+from wlkit._util.fingerprints import fingerprint
 from wlkit.datasets import Dataset, ImageSet, load, object_weights
 from wlkit.datasets.trees import Surveys
 from wlkit.experiments import runner
 from wlkit.experiments.methods import as_method, by_name, key_of, labels_for, seeded
 from wlkit.experiments.papers import own
-from wlkit.experiments.papers.edits import described
 from wlkit.experiments.trial import SIMULATORS, Trial
-from wlkit.training import Learner
+from wlkit.training import DivergenceError, Learner
 from wlkit.training.pipelines import chosen_by_search
 
 
@@ -121,7 +121,10 @@ class Comparison(runner.Run):
         trial = Trial(model, known, train, test, test)
         about = {"seed": self.seed, "clean_labels": known is not weak}
         if not self.each_epoch:
-            model.fit(train.X, known)
+            try:
+                model.fit(train.X, known)
+            except DivergenceError as error:  # the other fits go on
+                return {"error": str(error)}
             chosen = {f"param_{k}": _storable(v) for k, v in chosen_by_search(model).items()}
             return {"rows": [about | trial.tested() | chosen]}
         tested = pd.DataFrame(about | trial.tested() for _ in model.fit_epochs(train.X, known))
@@ -202,11 +205,16 @@ def _results(runs: list[Comparison], out: Any, jobs: int) -> pd.DataFrame:
         keys, store = _keys(runs), folder / "comparison.jsonl"
     wanted = dict(zip(keys, runs, strict=True))
     done, failures = runner.complete(wanted, store, runner.Machines(processes=jobs))
-    if failures:
+    if (failures and not done) or any(failure.endswith(runner.KILLED) for failure in failures):
         raise RuntimeError(f"{len(failures)} fits did not finish. The first is {failures[0]}")
+    if failures:
+        warn(
+            f"{len(failures)} of {len(wanted)} fits diverged and have no row. One is {failures[0]}"
+        )
     return pd.DataFrame(
         {"dataset": run.data.name, "method": run.name} | row
         for key, run in zip(keys, runs, strict=True)
+        if key in done
         for row in done[key]["rows"]
     )
 
@@ -220,7 +228,7 @@ def _keys(runs: list[Comparison]) -> list[str]:
         values = [np.asarray(options[name]).tolist() for name in sorted(options)]
         return joblib.hash(f"{own.contents(data)} {sorted(options)} {values}")
 
-    of_method = cache(lambda method: joblib.hash(described(method.model)))
+    of_method = cache(lambda method: fingerprint(method.model))
     return [
         joblib.hash(f"{of_data(r.data)} {of_method(r.method)} {r.kind} {r.seed} {r.test_size!r}")
         for r in runs

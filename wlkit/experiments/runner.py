@@ -82,6 +82,8 @@ def complete(
     """
     done = {key: record for key, record in read_store(store).items() if key in wanted}
     todo = {key: run for key, run in wanted.items() if key not in done}
+    if done:
+        print(f"{len(done)} of {len(wanted)} runs are read from {store}.", flush=True)
     errors = dict.fromkeys(todo, KILLED)
     if todo and store and store.exists() and not (text := store.read_bytes()).endswith(b"\n"):
         with replacing(store) as scratch:  # end the line that a kill cut short

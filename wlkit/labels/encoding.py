@@ -8,6 +8,7 @@ from wlkit._util.checks import as_matrix, place
 
 PRESENT, UNKNOWN, ABSENT = 1, 0, -1
 KIND_NAMES = {PRESENT: "present", ABSENT: "absent"}
+ROUNDING = 0.01  # by which a blend of masks may exceed 1, in half precision
 RECODED = (
     "If this is cross_val_predict(method='decision_function'), it has recoded the labels: "
     "use cross_validate(return_estimator=True, return_indices=True) instead."
@@ -44,12 +45,21 @@ def as_mask(name: str, mask: Any, logits: Any) -> Any:
             f"got {tuple(logits.shape)} and {tuple(mask.shape)}."
         )
     # On an accelerator, looking at the values would stall every step.
-    if mask.is_cpu and mask.numel() and mask.is_signed() and mask.min().item() < 0:
-        raise ValueError(
-            f"{name} must be a mask of 0 and 1, but it has negative values. "
-            "Make masks from weak labels with `weak == 1` (present) or `weak == -1` (absent)."
-        )
-    return mask.to(logits.dtype)
+    values = mask.to(logits.dtype)
+    if mask.is_cpu and mask.numel():
+        lowest, highest = (end.item() for end in values.detach().aminmax())
+        if lowest < 0 or highest > 1 + ROUNDING:
+            raise ValueError(
+                f"{name} must be a mask of 0 and 1, but it has "
+                f"{'negative values' if lowest < 0 else f'the value {highest:g}'}. Make masks from "
+                "weak labels with `weak == 1` (present) or `weak == -1` (absent)."
+            )
+    return values
+
+
+def in_full_precision(values: Any) -> Any:
+    """Half precision as float32, since a loss's sums and quotients overflow or round away in it."""
+    return values.float() if hasattr(values, "detach") and values.element_size() < 4 else values
 
 
 def looks_recoded(weak: np.ndarray) -> bool:

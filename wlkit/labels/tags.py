@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import check_same_order, first_few, warn
+from wlkit._util.checks import check_same_order, first_few
 from wlkit.labels.encoding import ABSENT, KIND_NAMES, PRESENT
 
 Places = Mapping[int, Iterable[tuple[int, int]]]  # for each kind, pairs of a row and a column
@@ -56,9 +56,12 @@ def from_tags(
             f"Row {both[0][0]!r} has {both[0][1]!r} as both present and absent. "
             "Remove the one that is wrong."
         )
-    remedy = "If they are, give lists, by column.str.split({}); if not, give names."
-    if names is None and (doubt := doubt_about(position, remedy)):
-        warn(doubt)
+    # A cell that is a list has said where each of its tags ends.
+    lists = (cell for column in given.values() for cell in column if isinstance(cell, list | tuple))
+    whole = {str(tag).strip().casefold() for cell in lists for tag in cell}
+    remedy = "If they are, give lists, by column.str.split({})."
+    if names is None and (doubt := doubt_about(position, remedy, whole)):
+        raise ValueError(f"{doubt} If each is one label, list the labels as names.")
     return weak
 
 
@@ -136,12 +139,17 @@ def _tag_column(name: str, column: Any) -> list[list[Any]]:
             f"{name} must be one column with a cell for each row, such as table['tag'] or "
             f"['cat', 'dog']; got a {type(column).__name__}."
         )
-    cells = (cell if pd.api.types.is_list_like(cell) else [cell] for cell in column)
+    cells = (cell if pd.api.types.is_list_like(cell) else [cell] for cell in map(_plain, column))
     return [[tag for tag in map(_tidy_tag, cell) if tag != ""] for cell in cells]
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's and PyTorch's numbers as Python's. Two equal tensors would be two labels."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _tidy_tag(tag: Any) -> Any:
-    tag = tag.item() if isinstance(tag, np.generic) else tag
+    tag = _plain(tag)
     if pd.api.types.is_list_like(tag):
         raise ValueError(f"A tag must be a string or a number; got {tag!r}. Flatten that cell.")
     if pd.isna(tag):

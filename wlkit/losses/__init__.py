@@ -5,7 +5,7 @@ such as `weak == 1` and `weak == -1`. Each loss returns one number; `largest_los
 
 The two literatures differ in scale: losses for absent labels are summed over the labels, and
 losses for present labels are averaged over them. The two likelihoods are sums.
-All are averaged over the batch.
+All are averaged over the batch, and computed in at least float32.
 """
 
 from wlkit.losses.annotators import chosen_labels, noticed_labels

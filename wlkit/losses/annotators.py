@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit._util.checks import check_number
-from wlkit.labels.encoding import as_mask
+from wlkit.labels.encoding import as_mask, in_full_precision
 
 
 def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:
@@ -15,6 +15,7 @@ def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:
 
     Summed over a row's tags, and averaged over the batch. Never negative.
     """
+    logits = in_full_precision(logits)
     as_present = F.logsigmoid(logits).log_softmax(1)  # log(p_j / Σ_k p_k)
     as_absent = F.logsigmoid(-logits).log_softmax(1)
     present, absent = as_mask("present", present, logits), as_mask("absent", absent, logits)
@@ -27,6 +28,7 @@ def noticed_labels(logits: Tensor, present: Tensor, rate: float) -> Tensor:
     This is AN on the probability rate × p (Elkan and Noto 2008), summed over the labels. Never
     negative.
     """
+    logits = in_full_precision(logits)
     check_number("rate", rate, above=0, below=1)
     present = as_mask("present", present, logits)
     tagged, untagged = math.log(rate) + F.logsigmoid(logits), torch.log1p(-rate * logits.sigmoid())

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit._util.checks import check_choice
-from wlkit.labels.encoding import as_mask
+from wlkit.labels.encoding import as_mask, in_full_precision
 
 DIVERGENCES = ("mse", "mae", "kl")
 
@@ -15,6 +15,7 @@ def gdf(logits: Tensor, absent: Tensor) -> Tensor:
 
     Never negative.
     """
+    logits = in_full_precision(logits)
     candidates = 1 - as_mask("absent", absent, logits)
     return F.binary_cross_entropy_with_logits(logits, candidates, reduction="none").sum(1).mean()
 
@@ -24,6 +25,7 @@ def mae(logits: Tensor, absent: Tensor) -> Tensor:
 
     This is the modified MAE of Gao, Xu and Zhang (2023). It lies between 0 and the label count.
     """
+    logits = in_full_precision(logits)
     absent = as_mask("absent", absent, logits)
     candidates, p = 1 - absent, logits.sigmoid()
     count = candidates.sum(1, keepdim=True).clamp(min=1)
@@ -36,6 +38,7 @@ def luw(logits: Tensor, absent: Tensor) -> Tensor:
 
     Our reading of how the NMCB paper adapts L-UW (Gao and Zhang 2021) to several labels.
     """
+    logits = in_full_precision(logits)
     absent = as_mask("absent", absent, logits)
     q_logits = 1 - logits.sigmoid()
     return F.binary_cross_entropy_with_logits(q_logits, absent, reduction="none").sum(1).mean()
@@ -47,6 +50,7 @@ def ccmn(logits: Tensor, absent: Tensor, flip_rate: float | Tensor) -> Tensor:
     `flip_rate` is the chance that an absent label is left among the candidates. This is the
     Hamming estimator of Xie and Huang (2023). It can be negative.
     """
+    logits = in_full_precision(logits)
     absent = as_mask("absent", absent, logits)
     as_present, as_absent = (1 - logits) ** 2, (1 + logits) ** 2
     corrected = (as_absent - flip_rate * as_present) / (1 - flip_rate)
@@ -59,6 +63,7 @@ def consistency(logits: Tensor, target: Tensor, divergence: str = "mse") -> Tens
     `target` holds probabilities, and the gradient flows into it too. `divergence` is "mse", "mae"
     or "kl"; the last is our reading, KL(target || prediction) for each label. Never negative.
     """
+    logits = in_full_precision(logits)
     check_choice("divergence", divergence, DIVERGENCES)
     target = as_mask("target", target, logits)
     if divergence == "mse":

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from wlkit._util.checks import check_number
-from wlkit.labels.encoding import as_mask
+from wlkit.labels.encoding import as_mask, in_full_precision
 
 
 def largest_losses(logits: Tensor, present: Tensor, share: float) -> Tensor:
@@ -34,6 +34,7 @@ def robust(
     It costs v·[k·(1 - p^q2) / q2 + (1 - k)·(1 - (1 - p)^q3) / q3], and a known one -ln p. The
     cost (1 - p^q) / q is the log loss as q nears 0, and the absolute error at 1. Never negative.
     """
+    logits = in_full_precision(logits)
     check_number("q2", q2, above=0)
     check_number("q3", q3, above=0)
     present = as_mask("present", present, logits)
@@ -50,6 +51,7 @@ def comrank(logits: Tensor, absent: Tensor) -> Tensor:
 
     The paper has one absent label in a row. With several, we set each against every candidate.
     """
+    logits = in_full_precision(logits)
     absent, p = as_mask("absent", absent, logits), logits.sigmoid()
     candidates = 1 - absent
     return ((absent * p.exp()).sum(1) * (candidates * (-p).exp()).sum(1)).mean()

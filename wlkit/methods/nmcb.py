@@ -9,7 +9,7 @@ from wlkit._util.checks import check_choice, check_number
 from wlkit.losses.complementary import DIVERGENCES
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks import LabelCorrelation
-from wlkit.networks.dense import check_takes_decimals
+from wlkit.networks.dense import check_takes_decimals, is_linear
 from wlkit.training import Batch, Terms
 
 BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -86,7 +86,7 @@ class NMCB(ComplementaryLearner):
         self, x: Tensor, logits: Tensor, candidates: Tensor, lam: float
     ) -> tuple[Tensor, Tensor]:
         """The logits of the mixed examples, and their mixed candidates."""
-        if self.network == "linear":  # the logits of a mix are the mix of the logits: one pass less
+        if is_linear(self.network_):  # the logits of a mix are the mix of the logits: one pass less
             return mixup.mix(logits, candidates, lam)
         mixed_x, mixed_candidates = mixup.mix(x, candidates, lam)
         return self.network_(mixed_x), mixed_candidates

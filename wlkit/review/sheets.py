@@ -12,13 +12,14 @@ import pandas as pd
 from wlkit._util.checks import check_number, first_few, warn
 from wlkit.datasets import reading
 from wlkit.datasets.tables.headers import as_string, fold
-from wlkit.datasets.tables.numbers import EMPTY, GAPS
+from wlkit.datasets.tables.numbers import EMPTY
 from wlkit.datasets.tables.sources import read_cells
 from wlkit.datasets.tables.tags import SEPARATORS, split_tags, weak_labels
 from wlkit.datasets.tables.writer import write_csv
 from wlkit.encoders.image_set import ImageSet
 from wlkit.labels import PRESENT
 from wlkit.labels.simulation import Seed
+from wlkit.review import row_matching
 
 POSITION, ANSWER, NO_LABEL = "audit position", "all true labels", "none"
 
@@ -52,7 +53,7 @@ def read_audit(
 ) -> pd.DataFrame:
     """The filled rows of that file as 0 and 1 for each of `names`, indexed by position in `X`.
 
-    Given `X`, rows are matched to it by id, so it may have been sorted or cut since the draw.
+    Given `X`, rows are matched to it by id, or else by content. So it may have been sorted or cut.
     """
     path, names = _filled_copy(reading.existing(path)), list(names)
     try:
@@ -79,7 +80,7 @@ def read_audit(
 
 
 def drawn_rows(path: str | os.PathLike[str], X: Any) -> np.ndarray:
-    """The positions in `X` of that file's rows, filled or not. They are matched by id."""
+    """The positions in `X` of that file's rows, filled or not."""
     path = reading.existing(path)
     try:
         cells = _read_sheet(path)
@@ -134,13 +135,13 @@ def _positions_in(X: Any, cells: pd.DataFrame) -> np.ndarray:
         rows = np.array([place.get(name, place.get(_plain_id(name), -1)) for name in typed])
         if np.mean(rows >= 0) > 0.5:
             return rows
-    is_inside = len(as_drawn) > 0 and as_drawn.max() < len(X)
-    if not is_inside or (agrees := _shows(cells, _items(X, as_drawn))).mean() <= 0.9:
+    rows = row_matching.find(cells, _items(X, np.arange(len(X))), as_drawn)
+    if not np.mean(rows >= 0) > 0.5:
         raise ValueError(
-            "Its rows are not this table's. Give the table that it was drawn from, with the same "
-            "--id. Without ids, the table's rows must be in the same order."
+            "Its rows cannot be found in this table. Give the table that it was drawn from, with "
+            "the same id= (--id). If it has no ids, put its rows back in the order that they had."
         )
-    return np.where(agrees, as_drawn, -1)
+    return rows
 
 
 def _plain_id(name: Any) -> str:
@@ -159,23 +160,3 @@ def _positions(cells: pd.DataFrame) -> np.ndarray:
     if (bad := ~positions.str.fullmatch("[0-9]{1,9}") | positions.duplicated()).any():
         raise ValueError(f"The {POSITION} of row {bad.idxmax()} has been changed. Restore it.")
     return positions.to_numpy().astype(int)
-
-
-def _shows(cells: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-    """Which of the sheet's rows are these. One column suffices, as a spreadsheet rewrites some."""
-    if items.index.name not in (None, "row"):  # row numbers would match in any table
-        items = items.reset_index(allow_duplicates=True)
-    agreements = []
-    for name, column in items.items():
-        if fold(name) not in cells or column.nunique() <= len(column) / 2:
-            continue  # it cannot tell the rows apart
-        typed = cells[fold(name)].map(as_string)
-        if pd.api.types.is_numeric_dtype(column):
-            numbers = pd.to_numeric(typed.str.replace(",", "."), errors="coerce")
-            agrees = np.isclose(numbers, column, rtol=0, atol=column.std() / 20)
-        else:
-            ends = (cell.name if isinstance(cell, Path) else cell for cell in column)
-            agrees = np.array([fold(a).endswith(fold(b)) for a, b in zip(typed, ends, strict=True)])
-        is_gap = column.isna().to_numpy()
-        agreements.append(np.where(is_gap, typed.map(fold).isin(GAPS), agrees))
-    return max(agreements, key=np.sum, default=np.ones(len(items), bool))

@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from wlkit._util.checks import as_features, column_names
 from wlkit._util.devices import send
 from wlkit.labels.encoding import ABSENT, PRESENT
-from wlkit.networks.dense import output_shape
+from wlkit.networks.dense import check_own_network, output_shape
 from wlkit.training.scaling import ScalerModule
 
 CHUNK_ROWS, CHUNK_CELLS = 1024, 2**24  # the most that is made dense at once
@@ -38,12 +38,15 @@ class Batch:
         return len(self.x)
 
     def parts(self, most: int | None) -> Iterator["Batch"]:
-        """The batch in nearly equal pieces of at most `most` rows."""
+        """The batch in nearly equal pieces of at most `most` rows, or of 3 if that is 2."""
         if most is None or len(self) <= most:
             yield self
             return
         tensors = (self.present, self.absent, self.index, *self.views)
-        pieces = (tensor.tensor_split(math.ceil(len(self) / most)) for tensor in tensors)
+        count = math.ceil(len(self) / most)
+        if most > 1:  # a row alone cannot be mixed or batch-normalised
+            count = min(count, len(self) // 2)
+        pieces = (tensor.tensor_split(count) for tensor in tensors)
         for present, absent, index, *views in zip(*pieces, strict=True):
             yield Batch(views[0], tuple(views), present, absent, index, self.epoch)
 
@@ -118,6 +121,8 @@ class TableInput:
             )
         network = model.make_network(X.shape[1], len(model.label_names_)).cpu()
         output_shape(network, X[np.arange(1)])  # which refuses a network that cannot take a row
+        if isinstance(model.network, nn.Module) and not loading:
+            check_own_network(network, X[np.arange(2) % len(X)], not model.wants_features)
         return network
 
     def best_device(self, model: Any) -> str:

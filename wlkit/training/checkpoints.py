@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,11 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.optim import Optimizer
+from torch.utils.data import Dataset
 
 from wlkit._util.checks import check_number, first_few, warn
 from wlkit._util.files import clear_scratch, delete_if_possible, is_on_drive, make_folder
+from wlkit._util.fingerprints import fingerprint, members_of
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
 from wlkit.training.state import Best, Means
@@ -39,7 +41,7 @@ def seconds_between_saves(minutes: float, size: int) -> float:
 class Checkpoint:
     """The file of one fit. Opening it refuses the file of any other, and takes over its seed."""
 
-    def __init__(self, model: Any, X: Features, weak: np.ndarray) -> None:
+    def __init__(self, model: Any, X: Any, weak: np.ndarray) -> None:
         state = model._state
         check_number("checkpoint_minutes", model.checkpoint_minutes, at_least=0)
         if not isinstance(model.checkpoint, str | os.PathLike):
@@ -52,8 +54,10 @@ class Checkpoint:
         settings = tensor_files.plain_settings(state.settings, model.seed_)
         self.identity = {
             "method": model.stored_name(),
+            "code": _code_of(model),
             "X": state.input.digest or _digest(X),
             "weak": hashlib.sha256(weak.tobytes()).hexdigest(),
+            **({"the Dataset": fingerprint(X.source)} if _is_a_dataset(X) else {}),
             **{k: v for k, v in settings.items() if k not in (*FREE, "random_state")},
         }
         self.header: Header = {}
@@ -202,14 +206,32 @@ class Checkpoint:
         if isinstance(model.random_state, int | np.integer) and model.seed_ != self.header["seed"]:
             changed.append("random_state")
         if changed:
+            about_code = ""
+            if {"code", "the Dataset"} & set(changed):
+                about_code = (
+                    "Code includes the values that it names, such as a log that it adds to, and an "
+                    "open file never counts as the same. "
+                )
             raise ValueError(
                 f"{self.path} belongs to another fit: it differs in {first_few(changed)}. "
-                "Give another checkpoint, or delete that file to start afresh."
+                f"{about_code}Give another checkpoint, or delete that file to start afresh."
             )
 
 
 def _bytes(tensors: Iterable[Tensor]) -> int:
     return sum(tensor.nbytes for tensor in tensors)
+
+
+def _code_of(model: Any) -> str:
+    """A hash of the user's own classes and network. The checkpoint has the weights themselves."""
+    settings = {*model.setting_names(), "__init__", "__match_args__"}  # which are compared by name
+    classes = takewhile(lambda cls: not cls.__module__.startswith("wlkit."), type(model).__mro__)
+    code = [{k: v for k, v in members_of(cls).items() if k not in settings} for cls in classes]
+    return fingerprint([code, model.network], weights=False)
+
+
+def _is_a_dataset(X: Any) -> bool:
+    return isinstance(getattr(X, "source", None), Dataset)
 
 
 def _digest(X: Features) -> str:

@@ -20,7 +20,7 @@ from wlkit._util.checks import (
     first_few,
     warn,
 )
-from wlkit._util.matching import check_same_columns
+from wlkit._util.matching import check_same_columns, check_same_units, units_of
 from wlkit.labels.encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
 from wlkit.labels.ranking import weak_score
 from wlkit.training import decisions, parts, saving
@@ -29,7 +29,7 @@ from wlkit.training.scaling import Scaler
 from wlkit.training.state import State
 from wlkit.training.subclassing import MethodBase
 from wlkit.training.tensor_input import TensorInput
-from wlkit.training.wrong_labels import check_absent_counts, wrong_kind
+from wlkit.training.wrong_labels import check_spelling, wrong_kind
 
 
 class Estimator(MethodBase):
@@ -41,8 +41,8 @@ class Estimator(MethodBase):
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
         If given without a threshold, `predict` predicts that many top labels (rounded).
     scale : whether to learn each column's scale in `fit`, so that its units do not matter.
-    usually_present : labels that are true of nearly every row, or True for any label. Without it,
-        a label with almost no absent tags is taken for a misspelling, and `fit` stops.
+    usually_present : labels that are no misspelling, or True for all. Without it, `fit` stops at a
+        label that has few absent tags and nearly the name of a common one.
 
     Attributes
     ----------
@@ -180,6 +180,8 @@ class Estimator(MethodBase):
         self.scaler_: Scaler | None = None
         if features.names:
             self.feature_names_in_ = np.fromiter(features.names, dtype=object)
+        if units := units_of(X):
+            self.units_ = units
         if isinstance(weak, pd.DataFrame):
             self._state.row_names = weak.index
         try:
@@ -215,21 +217,19 @@ class Estimator(MethodBase):
         self.check_settings()
         self.check_labels(known)
         names = column_names(weak) or list(range(known.shape[1]))
-        check_absent_counts(known, names, self.usually_present)
+        check_spelling(known, names, self.usually_present)
         if unlabelled := np.sum(~known.any(axis=1)):
             warn(f"{unlabelled:,} of {n_rows:,} rows have no weak label, and are not trained on.")
 
     def _read_as_fitted(self, X: Any) -> Features:
-        features = self._read_unscaled(X)
-        if self.scaler_ and features.names:
-            self.scaler_.check_units(features.values, features.names)
-        return self._scaled(features)
+        return self._scaled(self._read_unscaled(X))
 
     def _read_unscaled(self, X: Any) -> Features:
         self._check_fitted()
         kind, name = self._state.input, type(self).__name__
         if not kind.accepts(X):
             raise ValueError(f"This {name} was fitted on {kind.description}. {kind.remedy}")
+        check_same_units(X, getattr(self, "units_", {}))
         features = kind.read(X, self)
         if features.names and hasattr(self, "feature_names_in_"):
             check_same_columns("X", features.names, self.feature_names_in_.tolist())

@@ -1,6 +1,7 @@
 """The one training loop. Every gradient method runs through `train`."""
 
 import math
+import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -36,6 +37,7 @@ class DivergenceError(FloatingPointError, ValueError):
 def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
     """Train a `Learner`, and yield it after each epoch. It ends as it was at its best epoch."""
     run: Run = state.run
+    is_exiting = sys.is_finalizing  # by then this module's own names may be gone
     try:
         if state.history and run.step == 0:
             yield model  # resumed between epochs: the caller may not have seen the last one
@@ -106,7 +108,7 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
                 checkpoint.save(model)
             yield model
     finally:  # the last epoch, an interruption and a divergence all end here
-        if model._state is state:
+        if model._state is state and not is_exiting():
             parts.finish(model)
 
 

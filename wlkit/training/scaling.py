@@ -8,8 +8,6 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from wlkit._util.outliers import check_size, usual_size
-
 CLIP = 5.0  # in units from the centre; anything further out counts as this far
 ROW_LENGTH = 3.0  # the papers' learning rates suit rows of about this length
 OFTEN = 0.1  # a smallest value that fills this share of a column is its zero
@@ -27,21 +25,18 @@ class Scaler(NamedTuple):
         A few wild values do not change it. It is 0 for a constant column, which is ignored.
     gain : one factor for all the columns. It gives the rows the same length in every table,
         because a step of gradient descent grows with the square of that length.
-    size : of each column's larger values, by which new rows in another unit are noticed.
     """
 
     centre: np.ndarray
     unit: np.ndarray
     gain: float
-    size: np.ndarray
 
     @classmethod
     def fit(cls, X: Any) -> Self:
         """Learn the scales of an array or a CSR matrix. Both give the same result."""
         n_rows, n_columns = X.shape
-        (centre, unit, size), variance = np.zeros((3, n_columns)), 0.0
+        (centre, unit), variance = np.zeros((2, n_columns)), 0.0
         for j, values in _nonzero_values(X):
-            size[j] = usual_size(values)
             if 2 * len(values) >= n_rows:  # otherwise most are 0, and so is the median
                 values = np.append(values, np.zeros(n_rows - len(values)))
                 centre[j] = _centre_of(values)
@@ -51,7 +46,7 @@ class Scaler(NamedTuple):
                 scaled = (offsets / unit[j]).clip(-CLIP, CLIP)
                 variance += np.sum(scaled**2) / n_rows - (np.sum(scaled) / n_rows) ** 2
         gain = float(ROW_LENGTH / np.sqrt(variance)) if variance > 0 else 1.0
-        return cls(centre, unit, gain, size)
+        return cls(centre, unit, gain)
 
     def transform(self, X: Any) -> Any:
         """The scaled rows as float32: a CSR matrix if `X` is sparse, and otherwise an array."""
@@ -66,11 +61,6 @@ class Scaler(NamedTuple):
             rows = slice(start, start + size)
             scaled[rows] = self._scaled(X[rows] - self.centre, self.unit)
         return scaled
-
-    def check_units(self, X: Any, names: list[Any]) -> None:
-        """Refuse new rows in which a column seems to be in another unit."""
-        for j, values in _nonzero_values(X):
-            check_size(names[j], values, self.size[j])
 
     def _sparse_rows(self, X: sparse.csr_matrix) -> sparse.csr_matrix:
         every_row = sparse.csr_matrix(np.ones((X.shape[0], 1)))

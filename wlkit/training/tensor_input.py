@@ -49,17 +49,18 @@ class TensorInput(TableInput):
 
     @staticmethod
     def suits(X: Any, network: Any) -> bool:
-        """A table of whole numbers may be token ids."""
+        """A table of whole numbers holds token ids, if the network can take it as it is."""
         if isinstance(X, Dataset | DataLoader):
             _checked_dataset(X)
         if not isinstance(network, nn.Module):
             return False
         if isinstance(X, Dataset) or _dimensions(X) > 2:
             return True
-        if isinstance(X, Tensor):
-            return not X.is_floating_point() and X.dtype != torch.bool
         values = as_features(X)
-        return not sparse.issparse(values) and values.dtype.kind in "iu"
+        is_whole = not sparse.issparse(values) and values.dtype.kind in "iu"
+        if isinstance(X, Tensor):
+            is_whole = not X.is_floating_point() and X.dtype != torch.bool
+        return is_whole and _takes(network, torch.tensor(values[:1], dtype=torch.int64))
 
     def read(self, X: Any, model: Any) -> Features:
         features = Tensors(X, torch.int64)

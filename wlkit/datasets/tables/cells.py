@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wlkit._util.checks import first_few, warn
@@ -27,7 +28,7 @@ def typed(
     """Numbers as floats, dates as datetimes, text as strings and images as paths.
 
     `told` has the user's `decimal` and `dayfirst`, or None. Those in `usual` hold if no column
-    shows them. `attrs` of the result has the ones that were used.
+    shows them. `attrs` of the result has the ones that were used, and the columns' `units`.
     """
     given = {name: _without_lists(column) for name, column in cells.items()}
     numbers = {
@@ -50,9 +51,13 @@ def typed(
     dayfirst = _the_one(orders, usual.get("dayfirst")) if dayfirst is None else dayfirst
 
     columns: dict[str, Any] = {}
+    units: dict[str, str] = {}
     for name, column in given.items():
         if chosen[name] == "number":
-            columns[name] = numbers[name].values(decimal, trust_points)
+            columns[name], unit = numbers[name].values_and_unit(decimal, trust_points)
+            # A stored number may be a spreadsheet's 10%, and a 0 is the same in any unit.
+            if unit or (len(numbers[name].digits) and np.nan_to_num(columns[name]).any()):
+                units[str(name)] = unit
         elif chosen[name] == "date":
             columns[name] = dates.dates_of(days[name], dayfirst).to_numpy()
         elif chosen[name] == "photo":
@@ -62,6 +67,7 @@ def typed(
             columns[name] = pd.array(texts, "string")
     table = pd.DataFrame(columns, cells.index)
     table.attrs = cells.attrs | {"decimal": told["decimal"] or decimal, "dayfirst": dayfirst}
+    table.attrs["units"] = units
     return table
 
 

@@ -10,6 +10,7 @@ MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 IN_NUMBERS = r"(\d\d?)[-/.] ?(\d\d?)(?:[-/.] ?\d{4}|[-/]\d\d)|(\d\d)\.(\d\d)\.\d\d"
 DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|{IN_NUMBERS}|\d\d?[-/. ]+{MONTH}[-/, ]+\d\d(?:\d\d)?"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+YEAR_FIRST = rf"(?:{WEEKDAY})?\d{{4}}"
 TIME = r"[ T,]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
 DATE = re.compile(
     rf"(?P<local>(?:{WEEKDAY})?(?:{DAY}|{MONTH} \d\d?,? \d{{4}})(?:{TIME})?)"
@@ -45,9 +46,13 @@ def dates_of(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
             )
         if (second if dayfirst else first) > 12:  # which pandas would swap
             local[text] = None
-    dates = pd.to_datetime(
-        texts.map(local), format="mixed", dayfirst=bool(dayfirst), errors="coerce"
-    )
+    # A date that begins with its year has the month next, but pandas would apply dayfirst to it.
+    shown, options = texts.map(local).astype(object), {"format": "mixed", "errors": "coerce"}
+    is_day_first = bool(dayfirst) & ~texts.str.match(YEAR_FIRST, case=False).astype(bool)
+    dates = pd.to_datetime(shown.mask(is_day_first), **options)
+    if is_day_first.any():
+        by_day = pd.to_datetime(shown.where(is_day_first), dayfirst=True, **options)
+        dates = by_day.where(is_day_first, dates)
     if (slips := dates.isna() & ~texts.str.lower().isin(GAPS)).any():
         raise ValueError(
             f"{describe(texts, int(slips.argmax()))}, whose other cells are dates. Correct or "

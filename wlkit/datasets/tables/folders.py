@@ -76,6 +76,11 @@ def _tags_of(photos: list[Path], known: set[str]) -> list[str]:
 def _refuse_an_export(photos: list[Path], others: list[Path]) -> None:
     stems = {path.stem for path in photos}
     for path in others:
+        if "labels" in path.parts[:-1] and path.suffix.lower() == ".txt" and path.stem in stems:
+            raise ValueError(
+                f"Its labels are in YOLO's files, such as {path.as_posix()}, which wlkit does not "
+                "read. Export it in COCO's format, and read that with datasets.read."
+            )
         if ANNOTATED.fullmatch(path.name) or (path.suffix.lower() == ".xml" and path.stem in stems):
             raise ValueError(
                 f"Its labels are in files such as {path.as_posix()}, and not in the names of "

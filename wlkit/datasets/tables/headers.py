@@ -65,9 +65,11 @@ def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> p
     width = max(j + 1 for j, name in enumerate(header) if name)
 
     body = _Body(top[start][1], width)
-    below = _under_qualtrics_header(top[start + 1 :])
+    below = _under_qualtrics_header(header, top[start + 1 :])
     flat = _held(filter(None, map(body.fitted, chain(below, rows))), is_text)
-    totals = [number for number, row in body.last if number != body.numbers[0] and _is_total(row)]
+    totals = _totals(
+        body, flat, [j for j, name in enumerate(header) if fold(name) in map(fold, wanted)]
+    )
     for number in totals:
         warn(f"Row {number} looks like a total, and is left out.")
     body.check(totals, is_text)
@@ -104,13 +106,17 @@ def repeats(names: Sequence[Any]) -> list[list[Any]]:
     return [group for key, group in groups.items() if key and len(group) > 1]
 
 
-def _under_qualtrics_header(rows: list[Row]) -> list[Row]:
+def _under_qualtrics_header(header: list[Any], rows: list[Row]) -> list[Row]:
     """Under the names it has the questions, and in a text file also a row of its own ids."""
     first = [[str(cell) for cell in row] for _, row in rows[:2]]
     for skipped, cells in enumerate(first, 1):
         if re.match(r"""\{['"]ImportId""", cells[0]):
             return rows[skipped:]
-    is_questions = first and ("Response ID" in first[0] or first[0][0] == "Start Date")
+    # Its workbooks have no such row. There the questions begin with the same names in words.
+    names = dict(zip(map(str, header), first[0], strict=False)) if first else {}
+    is_questions = (
+        names.get("ResponseId") == "Response ID" or names.get("StartDate") == "Start Date"
+    )
     return rows[1:] if is_questions else rows
 
 
@@ -177,10 +183,30 @@ def check_names(header: Sequence[Any], wanted: Iterable[Any]) -> None:
         raise ValueError(f"More than one column is named {first_few(twice)}. Rename them.")
 
 
-def _is_total(row: list[Any]) -> bool:
-    """The word, and after it nothing but numbers."""
-    first, *rest = (str(cell) for cell in row if cell != "")
-    return bool(TOTAL.fullmatch(first)) and not re.search(r"[^\W\d]", "".join(rest))
+def _totals(body: _Body, flat: Any, tag_columns: list[int]) -> list[int]:
+    """The numbers of the last rows that have a word such as Total, and otherwise only numbers.
+
+    In a column of tags that word may be a real tag. Then the numbers must be their columns' sums.
+    """
+    totals = []
+    for number, row in body.last:
+        place, word = next((j, str(cell)) for j, cell in enumerate(row) if cell != "")
+        others = [j for j in range(len(row)) if j != place and row[j] != ""]
+        has_words = any(re.search(r"[^\W\d]", str(row[j])) for j in others)
+        if number == body.numbers[0] or not TOTAL.fullmatch(word) or has_words:
+            continue
+        above = body.width * np.arange(body.numbers.index(number))
+        if place not in tag_columns or all(
+            j < body.width and _adds_up(flat.take(above + j), row[j]) for j in others
+        ):
+            totals.append(number)
+    return totals
+
+
+def _adds_up(cells: Any, total: Any) -> bool:
+    written = pd.Series([*cells, total]).astype(str).str.replace(",", ".")
+    numbers = pd.to_numeric(written.str.replace(r"[^-\d.]", "", regex=True), errors="coerce")
+    return bool(np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-4))
 
 
 def as_string(cell: Any) -> str:

@@ -105,8 +105,8 @@ class Numbers:
         filled = len(self.digits) + np.sum(~np.isnan(self.stored)) + len(self.others)
         return self.count < 0.8 * filled and self.column.nunique() <= MOST_CATEGORIES
 
-    def values(self, usual: str | None, trust_points: bool) -> np.ndarray:
-        """The numbers as floats. `usual` is the file's decimal mark, if that is known."""
+    def values_and_unit(self, usual: str | None, trust_points: bool) -> tuple[np.ndarray, str]:
+        """The floats and their unit. `usual` is the file's decimal mark, if that is known."""
         if self.others:
             raise self._slip(self.others[0])
         if len(self.marks) == 2 and usual is None:
@@ -122,7 +122,8 @@ class Numbers:
         values[self.digits.index] = np.asarray(numbers)
         if (too_large := np.abs(values) > np.finfo(np.float32).max).any():
             raise self._slip(int(too_large.argmax()))
-        return values / 100 if self._one_unit(values) == "%" else values
+        unit = self._one_unit(values)
+        return values / 100 if unit == "%" else values, unit
 
     def _one_unit(self, values: np.ndarray) -> str:
         """A bare number shares a currency. Beside 10% or 5k, though, it has two readings."""

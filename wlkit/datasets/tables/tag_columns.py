@@ -58,7 +58,9 @@ def split_column(column: pd.Series, separators: str, listed: set[str]) -> list[l
     _drop_full_stops(split, listed)
     if not listed:
         labels = sorted({tag for tags in split.values() for tag in tags})
-        _check_labels(labels, in_lists, separators)
+        # Cells that are already split by a separator have shown that no other sign joins labels.
+        shows_separator = any(len(split[key]) > 1 for key in plain)
+        _check_labels(labels, in_lists, separators, shows_separator)
         if "NA" in plain.values() and labels and all(map(_is_a_code, labels)):
             raise ValueError(
                 f"In column {column.name!r}, NA may be a label like {first_few(labels, 2)}, or no "
@@ -84,10 +86,12 @@ def _drop_full_stops(split: dict[str, list[str]], listed: set[str]) -> None:
                 tags[i] = tag[:-1]
 
 
-def _check_labels(labels: list[str], in_lists: set[str], separators: str) -> None:
+def _check_labels(
+    labels: list[str], in_lists: set[str], separators: str, shows_separator: bool
+) -> None:
     remedy = "If they are, give tag_separators={} (--tag-separators)."
     # Someone who chose the separators has said that no other sign joins labels.
-    may_join = separators in (SEPARATORS, "")
+    may_join = separators in (SEPARATORS, "") and not shows_separator
     if doubt := doubt_about(labels, remedy, whole=in_lists, may_join=may_join):
         raise ValueError(f"{doubt} If they are right, list the labels as labels= (--labels).")
 

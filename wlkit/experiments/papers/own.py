@@ -20,11 +20,11 @@ from sklearn.pipeline import Pipeline
 
 from wlkit import datasets
 from wlkit._util.checks import first_few
+from wlkit._util.fingerprints import fingerprint, is_users
 from wlkit.datasets import Dataset
 from wlkit.datasets.tables.writer import FORMULA
 from wlkit.encoders.photos import Photos
 from wlkit.experiments.methods import by_name, key_of, named_pairs
-from wlkit.experiments.papers.edits import described, is_users
 from wlkit.labels.encoding import as_truth
 from wlkit.training import Estimator
 from wlkit.training.pipelines import method_in
@@ -137,8 +137,9 @@ def _own_method(name: str, model: Any) -> OwnMethod:
             "experiments.compare."
         )
     own = OwnMethod(name, "", model, before)
-    fingerprint = joblib.hash(described([model, own.chosen, before]))
-    return replace(own, fingerprint=fingerprint, packed=_packed(model, before))
+    return replace(
+        own, fingerprint=fingerprint([model, own.chosen, before]), packed=_packed(model, before)
+    )
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -170,7 +171,7 @@ def contents(data: Dataset) -> str:
     X: Any = data.X.digests() if isinstance(data.X, Photos) else data.X
     X = X.numpy(force=True) if isinstance(X, torch.Tensor) else X
     if isinstance(X, torch.utils.data.Dataset):  # its items may differ at each reading
-        X = described(X)
+        X = fingerprint(X)
     X = X.to_dict("list") if isinstance(X, pd.DataFrame) else X
     X = (X.shape, *sparse.find(X)) if sparse.issparse(X) else X
     return joblib.hash(
