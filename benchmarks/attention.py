@@ -12,21 +12,26 @@ import pandas as pd
 
 import wlkit
 from wlkit._util.files import DATA
+from wlkit.datasets import Dataset
 from wlkit.experiments import records
 
 MOST_LOSS = 0.03
+
+
+def one_run(train: Dataset, test: Dataset, key: str, attention: bool, seed: int) -> float:
+    few = train.take(train.shuffled_rows(seed)[:400])
+    weak = wlkit.labels.single_positive(few.Y, random_state=seed)
+    settings = {"network": "resnet18", "image_size": 128, "epochs": 4, "attention": attention}
+    model = wlkit.METHODS[key]().set_params(**settings, random_state=seed, progress=False)
+    scores = model.fit(few.X, weak).decision_function(test.X)
+    return wlkit.metrics.mean_average_precision(test.Y, scores)
 
 
 def main() -> int:
     train, test = wlkit.datasets.load("voc2007").split()
     test, rows = test.take(test.shuffled_rows(0)[:1000]), []
     for seed, key, attention in product(range(3), ("an", "mime"), (False, True)):
-        few = train.take(train.shuffled_rows(seed)[:400])
-        weak = wlkit.labels.single_positive(few.Y, random_state=seed)
-        settings = {"network": "resnet18", "image_size": 128, "epochs": 4, "attention": attention}
-        model = wlkit.METHODS[key]().set_params(**settings, random_state=seed, progress=False)
-        scores = model.fit(few.X, weak).decision_function(test.X)
-        rows.append([key, attention, seed, wlkit.metrics.mean_average_precision(test.Y, scores)])
+        rows.append([key, attention, seed, one_run(train, test, key, attention, seed)])
         print(*rows[-1], flush=True)
     table = pd.DataFrame(rows, columns=["method", "attention", "seed", "mean_average_precision"])
     command = "python benchmarks/attention.py"

@@ -83,7 +83,9 @@ def seconds(train: Callable[..., None], *data: object) -> float:
 
 
 def main() -> int:
-    InteractiveShell.instance().display_formatter.active_types = ["text/plain", "image/png"]
+    formatter = InteractiveShell.instance().display_formatter
+    assert formatter is not None
+    formatter.active_types = ["text/plain", "image/png"]
     weak = np.eye(LABELS, dtype=np.int8)[np.arange(IMAGES) % LABELS]
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{row}.jpg") for row in range(IMAGES)]

@@ -114,7 +114,7 @@ class _Hasher:
 
 def _tensor_parts(tensor: Tensor) -> list[Any]:
     values = tensor.detach().to_dense().cpu().contiguous().flatten().view(torch.uint8)
-    digest = hashlib.sha256(values.numpy()).hexdigest()
+    digest = hashlib.sha256(values.numpy().data).hexdigest()
     return [str(tensor.dtype), tuple(tensor.shape), tensor.requires_grad, digest]
 
 

@@ -137,7 +137,7 @@ def _from_coco(
     places = [folder / inner for folder in near for inner in ("", "images", subset, "data")]
     places += [file.parent.parent / "images" / subset, file.parent.parent / "JPEGImages"]
     return [
-        Item(_find(name, places), found[number], part, coco.absent and coco.absent[number])
+        Item(_find(name, places), found[number], part, coco.absent[number] if coco.absent else None)
         for number, name in coco.files.items()
     ]
 

@@ -105,7 +105,8 @@ class PixelInput(TableInput):
 
         given, divided = list(parameters), []
         for group in given if isinstance(given[0], dict) else [{"params": given}]:
-            weights, lr = list(group["params"]), group.get("lr", model.lr)
+            weights = list(group["params"])
+            lr: Any = group.get("lr", model.lr)
             head = [w for w in weights if not any(w in members for members, _ in slower)]
             divided.append(group | {"params": head, "lr": lr})
             for members, rate in slower:

@@ -19,7 +19,8 @@ class ImageSet(Photos):
     attention : give each label features of its own, by `networks.LabelAttention`.
     pretrained, freeze : see `networks.Backbone`.
     backbone_rate, attention_rate : those two parts' learning rates, each as a share of `lr`.
-    attention_init : "pooling" starts it as a weighted average. The papers have "random".
+    attention_init : "pooling" starts it as a weighted average, and MIME's logits at the tags'
+        frequencies. The papers have "random".
     flip : whether training may mirror the images.
     precision : "auto" (mixed on CUDA), "float32", "bfloat16" or "float16".
     """

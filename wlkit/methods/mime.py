@@ -71,6 +71,10 @@ class MIME(SinglePositiveLearner):
         """The pseudo-labels start as the observed labels (Algorithm 1, line 1)."""
         super().setup(X, weak)
         self.updater_.observed[:] = self.updater_.labels[:] = torch.from_numpy(weak == PRESENT)
+        if self.attention and self.attention_init == "pooling":
+            # The labels share one encoder. Left to learn their frequencies, it takes epochs longer.
+            frequencies = (self.updater_.observed.sum(0) + 0.5) / (len(weak) + 1)
+            self.bottleneck_.bias.data = frequencies.logit()
 
     def loss(self, batch: Batch) -> Terms:
         """Eq. 20: predict the pseudo-labels from noisy codes, and keep the codes near the prior."""

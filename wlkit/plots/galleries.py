@@ -141,7 +141,7 @@ def _overlay(ax: Axes, image: Any, weights: np.ndarray) -> None:
     """A smooth glow on the image in grey. Where the weight is low, the image shows through."""
     show(ax, image.convert("L").convert("RGB"))
     edges = (-0.5, image.width - 0.5, image.height - 0.5, -0.5)
-    smooth = {"interpolation": "bilinear", "interpolation_stage": "data"}
+    smooth: dict[str, Any] = {"interpolation": "bilinear", "interpolation_stage": "data"}
     ax.imshow(weights, GLOW, vmin=0, vmax=weights.max(), extent=edges, **smooth)
 
 
