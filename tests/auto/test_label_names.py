@@ -221,7 +221,7 @@ def test_a_model_knows_its_dual_encoder_again(towers, any_encoder, tmp_path):
     assert np.array_equal(loaded.set_params(backbone=there).decision_function(data.X), scores)
     with pytest.raises(ValueError, match="not the one that was fitted with"):
         loaded.set_params(backbone=tiny_dual_encoder(tmp_path / "other", 1)).predict(data.X)
-    with pytest.raises(ValueError, match="does not read both images and text"):
+    with pytest.raises(ValueError, match="does not read images"):
         wlkit.AutoLearner(backbone=any_encoder).fit(data.X, weak)
 
 

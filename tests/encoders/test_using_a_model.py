@@ -208,7 +208,8 @@ def test_a_transformers_weights_are_resampled_to_its_size(tmp_path):
     own = timm.create_model("test_vit3").state_dict()
     safetensors.torch.save_file(own, weights := tmp_path / "weights.safetensors")
     model = wlkit.networks.Backbone("test_vit3", weights, image_size=(32, 32)).model
-    assert model.pos_embed.shape[1] == 4 and torch.equal(model.reg_token, own["reg_token"])
+    assert model.pos_embed.shape[1] == 2 * 2 + 1  # the patches, and a register token
+    assert torch.equal(model.reg_token, own["reg_token"])
 
 
 def test_the_figure_of_each_label_has_its_average_precision_and_its_floor():

@@ -218,7 +218,10 @@ def test_an_audit_of_another_table_or_of_training_rows_is_noticed(desk, capsys):
     other = [b"other-" + line for line in lines[:2:-1]]
     Path("other.csv").write_bytes(b"\n".join(lines[:3] + other))
     for arguments, message in [
-        (["calibrate", "m", "other.csv", "audit.csv", "--out", "c"], "not this table's"),
+        (
+            ["calibrate", "m", "other.csv", "audit.csv", "--out", "c"],
+            "cannot be found in this table",
+        ),
         (["calibrate", "m", "messages.csv", "audit.csv", "--out", "audit.csv"], "is an input"),
         (["audit", "messages.csv", *TAGGED, "--out", "audit.csv"], "may hold your work"),
     ]:

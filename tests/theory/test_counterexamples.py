@@ -133,4 +133,8 @@ def test_theorem_5_2_drops_the_prior_and_does_not_reject_absent_labels():
 
 
 def test_nmcbs_loss_bound_needs_the_sigmoid():
-    assert losses.consistency(torch.zeros(1, 3), 3 * torch.tensor([[1.0, 1, 0]])) == 12.75
+    logits, mixed = torch.zeros(1, 3), 3 * torch.tensor([[1.0, 1, 0]])
+    assert losses.consistency(logits, mixed.sigmoid()) <= 3
+    assert ((logits.sigmoid() - mixed) ** 2).sum() == 12.75
+    with pytest.raises(ValueError, match="the value 3"):
+        losses.consistency(logits, mixed)

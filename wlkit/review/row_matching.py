@@ -16,13 +16,15 @@ from wlkit.datasets.tables.numbers import GAPS
 INTACT = 0.9  # the share of a column's cells that must be recognised, for it to be used
 
 
-def find(cells: pd.DataFrame, table: pd.DataFrame, as_drawn: np.ndarray) -> np.ndarray:
+def find(
+    cells: pd.DataFrame, table: pd.DataFrame, as_drawn: np.ndarray, may_have_moved: bool
+) -> np.ndarray:
     """The position in `table` of each row of the sheet, or -1 if that is not known."""
     if table.index.name not in (None, "row"):  # row numbers would match in any table
         table = table.reset_index(allow_duplicates=True)
     pairs = [(cells[fold(name)], column) for name, column in table.items() if fold(name) in cells]
     rows = np.where(_are_in_place(pairs, as_drawn, len(table)), as_drawn, -1)
-    if (rows >= 0).all():
+    if (rows >= 0).all() or not may_have_moved:
         return rows
 
     keys = [(_keys(typed, column), _keys(column, column)) for typed, column in pairs]

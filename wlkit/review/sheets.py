@@ -128,18 +128,21 @@ def _positions_in(X: Any, cells: pd.DataFrame) -> np.ndarray:
     """Where each of the sheet's rows is in `X` now, or -1 if it has gone."""
     as_drawn = _positions(cells)
     ids = X.index if isinstance(X, pd.DataFrame) else pd.Index(X.sources, name="photo")
-    if ids.name not in (None, "row") and fold(ids.name) in cells and ids.is_unique:
+    has_ids = ids.name not in (None, "row") and fold(ids.name) in cells and ids.is_unique
+    if has_ids:
         place = {_plain_id(name): i for i, name in enumerate(ids)}
         place |= {as_string(name): i for i, name in enumerate(ids)}
         typed = cells[fold(ids.name)].map(as_string)
         rows = np.array([place.get(name, place.get(_plain_id(name), -1)) for name in typed])
         if np.mean(rows >= 0) > 0.5:
             return rows
-    rows = row_matching.find(cells, _items(X, np.arange(len(X))), as_drawn)
+    # A spreadsheet may have spoiled the ids. But a row with another id, elsewhere, is another item.
+    may_have_moved = not has_ids or isinstance(X, ImageSet)
+    rows = row_matching.find(cells, _items(X, np.arange(len(X))), as_drawn, may_have_moved)
     if not np.mean(rows >= 0) > 0.5:
         raise ValueError(
             "Its rows cannot be found in this table. Give the table that it was drawn from, with "
-            "the same id= (--id). If it has no ids, put its rows back in the order that they had."
+            "the same id= (--id), and with its rows in the order that they had."
         )
     return rows
 

@@ -122,7 +122,8 @@ class TableInput:
         network = model.make_network(X.shape[1], len(model.label_names_)).cpu()
         output_shape(network, X[np.arange(1)])  # which refuses a network that cannot take a row
         if isinstance(model.network, nn.Module) and not loading:
-            check_own_network(network, X[np.arange(2) % len(X)], not model.wants_features)
+            two_rows = X[np.zeros(2, int)]  # batch normalisation needs two
+            check_own_network(network, two_rows, not model.wants_features)
         return network
 
     def best_device(self, model: Any) -> str:
