@@ -226,15 +226,16 @@ def known_share(weak):
 # | [10 · Stability](10_stability.ipynb) | compute NMCB's bound, and measure stability |
 # | [11 · Reproducing the papers](11_reproducing_the_papers.ipynb) | rerun the tables, and see what the choice of epoch is worth |
 # | [12 · Modelling the annotator](12_modelling_the_annotator.ipynb) | derive the likelihood of a weak label, and know what it cannot identify |
-# | [13 · VOC and COCO](13_voc_and_coco.ipynb) | go from cached features on a laptop to a full GPU run |
+# | [13 · VOC and COCO](13_voc_and_coco.ipynb) | train on pictures, and see where a model looks |
 # | [14 · Your own data](14_your_own_data.ipynb) | go from a spreadsheet or a folder of images to predictions and missing tags |
 # | [15 · Tags that people gave](15_tags_that_people_gave.ipynb) | see what people's favourite tags hide, and correct a model with a small audit |
 # | [16 · Beyond the two papers](16_beyond_the_two_papers.ipynb) | distrust large losses, let a model read the labels' names, and put your own loss in a paper's table |
 # | [17 · A real decision boundary](17_a_real_boundary.ipynb) | draw a map of Switzerland's trees from single sightings, and measure sampling bias |
+# | [18 · The full run on VOC](18_full_voc.ipynb), [19 · on COCO](19_full_coco.ipynb) | make the papers' runs on a GPU, inspect the models and keep them |
 #
 # 1. **The whole course:** take them in order.
 # 2. **The demo alone:** go straight to lesson 04. After lesson 05, lesson 17 draws such a boundary from real data.
-# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 04 and 10, then VOC and COCO in lesson 13. Each opens by naming the lessons that it draws on, should you need to look back.
+# 3. **Theory, then circles, then real data:** lessons 08 and 09, then the circles in lessons 04 and 10, then VOC and COCO in lessons 13, 18 and 19. Each opens by naming the lessons that it draws on, should you need to look back.
 #
 # The two papers use some letters differently, and the lessons say so as each comes up. Numbers such as "Eq. 2" are only there to help you find a formula in its paper, should you want to.
 #

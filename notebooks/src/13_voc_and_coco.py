@@ -5,9 +5,9 @@
 #
 # | | |
 # |---|---|
-# | You will | go from cached features on a laptop to a full GPU run, and inspect what MIME finds in pictures |
+# | You will | train on pictures, mark the labels that MIME adds, write attention, and see what frozen features reach on VOC |
 # | You need | lessons 07 and 11, and for images the packages timm and torchvision (Colab has them) |
-# | Time | 60 minutes |
+# | Time | 50 minutes |
 
 # %% tags=["setup"]
 try:
@@ -24,17 +24,17 @@ except ModuleNotFoundError:
     import wlkit
 
 # %% [markdown]
-# Two switches set what this lesson costs. Read it through as it is, then come back and change them. The first is here, and the second starts the GPU runs at the end.
+# This lesson has the ideas, and runs on a laptop. [Lesson 18](18_full_voc.ipynb) and [lesson 19](19_full_coco.ipynb) then make the papers' runs on a GPU. Read it through as it is, then come back and change `DATA`.
 #
-# | Tier | Trains | Needs |
+# | `DATA` | Trains | Needs |
 # |---|---|---|
-# | `"recorded"` | a tiny network, on 1,000 made-up drawings | about a minute, offline |
-# | `"frozen"` | small networks on a pretrained ResNet-18's features of 1,000 VOC2007 images | a download of 1 GB, once; then about two minutes on two cores |
+# | `"drawings"` | a tiny network, on 1,000 synthetic drawings | about a minute, offline |
+# | `"voc2007"` | small networks on a pretrained ResNet-18's features of 1,000 VOC2007 images | a download of 1 GB, once; then a few minutes on two cores |
 #
-# The text describes the first tier's figures.
+# The text describes the figures for the drawings.
 
 # %%
-TIER = "recorded"
+DATA = "drawings"
 
 # %% [markdown]
 # ## A rider, tagged "horse"
@@ -45,13 +45,11 @@ TIER = "recorded"
 import numpy as np
 import pandas as pd
 import torch
-import torch.nn.functional as F
-from sklearn.metrics import average_precision_score
 from torch import nn
 
-from wlkit import datasets, experiments, plots
+from wlkit import datasets, experiments, plots, widgets
 
-if TIER == "frozen":
+if DATA == "voc2007":
     pictures = datasets.load("voc2007")
 else:
     pictures = datasets.load("voc2007", fallback="drawings", download=False)
@@ -80,17 +78,17 @@ plots.gallery(riders.X, [f"tagged: {names(tags.iloc[i])}" for i in range(len(rid
 wlkit.course.diagram("images")
 
 # %% [markdown]
-# Every gradient method takes a set of pictures as `X`, and a backbone as its `network`. In the first tier we train a backbone of two convolutions. In the second we take one that was trained beforehand and leave it **frozen**, so its features are computed only once.
+# Every gradient method takes a set of pictures as `X`, and a backbone as its `network`. For the drawings we train a backbone of two convolutions. For VOC we take one that was trained beforehand and leave it **frozen**: its weights do not change, so its features are computed only once. Training such a backbone further is called **fine-tuning**.
 #
 # **Predict, then run.** In what share of the new pictures with a person and a horse will AN say yes to both?
 
 # %%
-data = datasets.load("drawings") if TIER == "recorded" else pictures
+data = datasets.load("drawings") if DATA == "drawings" else pictures
 train, test = data.take(data.shuffled_rows(0)[:1500]).split(500, random_state=0)
 weak = wlkit.labels.single_positive(train.Y, random_state=0)
 settings = {"batch_size": 32, "lr": 0.003, "validation_fraction": 0, "progress": False}
 
-if TIER == "recorded":
+if DATA == "drawings":
     torch.manual_seed(0)
     body = nn.Sequential(  # from 64 × 64 pixels to 8 × 8 places, with 48 features each
         *(nn.Conv2d(3, 16, 4, stride=4), nn.BatchNorm2d(16), nn.ReLU()),
@@ -115,15 +113,12 @@ found = pd.DataFrame(rows, columns=["method", "riders_with_both_labels", "mean_a
 plots.comparison(found, *found.columns[1:])
 
 # %% [markdown]
-# AN hardly ever says both. MIME does so several times as often, though how often depends greatly on the seed. Their mAP is much closer (note the axis). That measure ranks the pictures for each label, and needs no yes or no: it takes each label's average precision, and then the mean over the labels. From here on we look at the last of the MIME models.
+# AN hardly ever says both. MIME does so several times as often, though how often depends greatly on the seed. Their mAP is much closer (note the axis). That measure ranks the pictures for each label, and needs no yes or no: it takes each label's **average precision**, and then the mean over the labels. In this lesson, average precision always ranks the pictures for one label. From here on we look at the last of the MIME models.
 #
 # A mean hides the labels that fail. A label's floor is its share of the images, which is the precision of a random ranking.
 
 # %%
-per_class = pd.DataFrame(
-    {"MIME": average_precision_score(test.Y, scores, average=None), "floor": test.Y.mean()}
-).sort_values("MIME")
-plots.bars(per_class, "the label's term of mAP")
+plots.per_label(test.Y, {"MIME": scores})
 
 # %% [markdown]
 # ## Labels recovered, and labels invented
@@ -151,22 +146,11 @@ def share_right(pseudo, given, truth):
 # %%
 promoted = (model.pseudo_labels_.to_numpy() == 1) & (weak != 1)
 recovered, invented = promoted & (train.Y == 1), promoted & (train.Y == 0)
-
-
-def show(added, word):
-    rows = np.flatnonzero(added.any(axis=1))[:8]
-    print(added.to_numpy().sum(), "labels", word)
-    captions = [f"given: {names(weak.iloc[i])}\n{word}: {names(added.iloc[i])}" for i in rows]
-    return plots.gallery(train.X[rows], captions) if len(rows) else None
-
-
-show(recovered, "recovered")
-
-# %%
-show(invented, "invented")
+print(recovered.sum().sum(), "labels recovered, and", invented.sum().sum(), "invented")
+plots.added_labels(train.X, weak, {"recovered": recovered, "invented": invented})
 
 # %% [markdown]
-# These are the first eight of each kind, and not a selection. More promotions are right than wrong, but at this low threshold many are wrong. Look for the cause: a label that often comes with the given one, as a horse does with a person, or one that is too small to see well, such as a bird.
+# These are the first four of each kind, and not a selection. More promotions are right than wrong, but at this low threshold many are wrong. Look for the cause: a label that often comes with the given one, as a horse does with a person, or one that is too small to see well, such as a bird.
 # On VOC, some "invented" labels are really there, since objects that its makers marked as difficult count as absent.
 #
 # ## Where each label looks
@@ -198,51 +182,29 @@ def attend(queries, places):
 
 
 # %% [markdown]
-# Let us train such queries on the frozen places of our backbone. The logit of label $j$ is $q_j \cdot h_j$, scaled, plus a bias, and the loss is lesson 05's WAN. PyTorch has your function as `F.scaled_dot_product_attention`.
+# In the library, any method takes `attention=True`. That stacks three such steps, each with learned weights round it. In the first the places attend to each other, and in the other two the labels attend to the places.
+# `widgets.watch` fits a model as `fit` does, and draws its curves meanwhile.
 #
-# **Predict, then run.** Training never says where anything is, and names one label a picture. Can the weights still find each object?
+# **Predict, then run.** Training never says where anything is, and names one label a picture. Can the weights still find the objects?
 
 # %%
-if TIER == "recorded":
-    backbone, side = model.network_.body[0].cpu().eval(), 64  # as MIME trained it, before pooling
+if DATA == "drawings":
+    attentive = wlkit.AN(network=body, image_size=64, lr=0.01, epochs=6)
 else:
-    backbone, side = wlkit.networks.Backbone("resnet18").eval(), 224
+    attentive = wlkit.AN(network="resnet18", freeze="all", epochs=2)
+attentive.set_params(attention=True, batch_size=32, random_state=0)
+attentive = widgets.watch(attentive, train.X, weak)
 
-
-@torch.no_grad()
-def grid_of(image):
-    """The features of one picture, of shape (rows, columns, d)."""
-    pixels = torch.tensor(np.array(image.resize((side, side)))).permute(2, 0, 1) / 255
-    return backbone(pixels[None])[0].permute(1, 2, 0)
-
-
-places = torch.stack([grid_of(train.X[i]).flatten(0, 1) for i in range(len(train))])
-present, d = torch.tensor(weak.to_numpy()).float(), places.shape[2]
-
-torch.manual_seed(0)
-queries = torch.zeros(present.shape[1], d, requires_grad=True)
-bias = torch.zeros(present.shape[1], requires_grad=True)
-optimizer = torch.optim.Adam([queries, bias], lr=0.02)
-for _ in range(20):
-    for batch in torch.randperm(len(places)).split(32):
-        v = places[batch]
-        h = F.scaled_dot_product_attention(queries.expand(len(batch), -1, -1), v, v)
-        logits = (queries * h).sum(dim=2) / d**0.5 + bias
-        optimizer.zero_grad()
-        wlkit.losses.weak_assume_negative(logits, present[batch]).backward()
-        optimizer.step()
-
+# %%
 busy = test.take(np.flatnonzero(test.Y.sum(axis=1).between(2, 3))[:4])
-grids = torch.stack([grid_of(busy.X[i]) for i in range(len(busy))])
-weights = torch.einsum("jd,nrcd->njrc", queries.detach(), grids).div(d**0.5).exp()
-maps = (weights / weights.amax(dim=(2, 3), keepdim=True)).numpy()
+maps = attentive.attention_maps(busy.X)
 plots.attention(busy.X, maps, busy.Y)
 
 # %% [markdown]
-# These are the first four test pictures with two or three labels, and each map has the weights $a_{ji}$ of one true label. Mostly they find the object, unless it is tiny, because looking in the right place is the easiest way to lower the loss.
+# These are the first four test pictures with two or three labels, and each map has the last step's weights $a_{ji}$ for one true label. The weights leave the empty sky and grass, and gather on or beside the objects, because that is the easiest way to lower the loss.
+# But the labels often share much of their maps, and a tiny object may be missed. The places have already exchanged information in the first step, so a label can learn of its object from another place.
 #
-# In the library, any method takes `attention=True`, which stacks several such steps, and its `attention_maps` then gives these pictures. In the MIME paper only MIME and one rival have such an encoder,
-# so its table compares networks as well as losses. The whole table of our full run adds a row `an+attention` to tell the two apart.
+# In the MIME paper only MIME and one rival have attention, so its table compares networks as well as losses. Lesson 18 adds a row `an+attention` to tell the two apart.
 #
 # ## What frozen features reach
 #
@@ -264,143 +226,25 @@ present.round(3)
 # The measure is mAP. `frequency` is the floor (all its images tie, so its mAP is the labels' mean frequency) and `supervised` the ceiling.
 # Every method is within 0.02 of the ceiling, and plain AN is level with MIME. A VOC image has only 1.4 labels on average, so one tag hides little, and the features do the rest.
 #
-# Now one absent label an image, measured as the NMCB paper does, by ranking the labels within each image.
+# Now one absent label an image. The NMCB paper's measures rank the labels within each image (lesson 01), and for these three lower is better.
 #
-# **Predict, then run.** "Person" is in two images out of five. A model always ranks it first. How often is its top label wrong? That is its one-error (lesson 01).
+# **Predict, then run.** "Person" is in two images out of five. A model always ranks it first. How often is its top label wrong? That is its one-error.
 
 # %%
-measures = ["average_precision", "ranking_loss", "one_error", "coverage"]
-runs = experiments.recorded("voc-nmcb-frozen").query("method in ['gdf', 'nmcb', 'supervised']")
-ours = runs[runs["choice"] != "clean"].groupby(["method", "choice"])[measures].mean()
+measures = ["ranking_loss", "one_error", "coverage"]
+ours = weak_choice("voc-nmcb-frozen")[measures].mean()
 theirs = experiments.published().query("dataset == 'voc2007' and method == 'nmcb'")
 beside = {
     "nmcb, published": theirs.set_index("metric")["mean"][measures],
     "floor": weak_choice("voc-mime-frozen")[measures].mean().loc["frequency"],
-    "floor, from absent labels": weak_choice("voc-nmcb-frozen")[measures].mean().loc["frequency"],
 }
-absent = pd.concat([pd.DataFrame(beside).T, ours.set_axis(ours.index.map(", ".join))])
+absent = pd.concat([pd.DataFrame(beside).T, ours.loc[["gdf", "nmcb", "supervised"]]])
 absent.round(3)
 
 # %% [markdown]
-# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the image. (It counts present tags. Absent ones give a noisier order, and the row below it.) The published row is within 0.015 of the floor on all four measures. The paper fine-tunes a ResNet-18
-# and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far above the floor. This is why every table needs a floor.
+# About 0.6: that is the floor, which ranks the labels by how often they are present and never looks at the image. The published row is within 0.015 of the floor on all three measures. The paper fine-tunes a ResNet-18
+# and does not say that it was pretrained, and one absent label in 20 is very little from which to learn to see. With pretrained features the same loss is far better than the floor. This is why every table needs a floor.
 #
-# For NMCB, the epoch that the weak labels choose is a little better than the last one. It is chosen by only five hundred held-out absent labels, so it is still far from the best possible choice.
-#
-# ## The full runs
-#
-# Fine-tuning changes the backbone too. We have recorded it only at a size for two CPU cores: ResNet-18, 96 pixels, two to four epochs and one seed. It shows that the machinery learns, and ranks no methods. This table is average precision within each image, and not mAP.
-
-# %%
-small = {
-    paper: weak_choice(f"voc-{paper}-small")["average_precision"].mean()
-    for paper in ("mime", "nmcb")
-}
-small = pd.concat(small, names=["protocol"]).to_frame()
-small.round(3)
-
-# %% [markdown]
-# The papers' own recipe is larger: a ResNet-50 at 448 pixels, starting from the ImageNet weights that they used. We could afford it on a CPU only by shrinking the images to 64 pixels.
-# Does fine-tuning then beat the same backbone, frozen, on the same small images? The fine-tuned rows are one seed each.
-
-# %%
-names = {"an": "voc-recipe-an-norms", "mime": "voc-recipe-mime", "loose": "voc-recipe-an"}
-tuned = {
-    key: weak_choice(name)["mean_average_precision"].mean().item() for key, name in names.items()
-}
-recipe = weak_choice("voc-recipe-frozen")["mean_average_precision"].mean().to_frame("frozen")
-recipe["fine-tuned"] = pd.Series(tuned)
-recipe.loc["an, training the normalisation", "fine-tuned"] = tuned["loose"]
-recipe.round(3)
-
-# %% [markdown]
-# Both recipes do, after only four of their ten epochs. The last row shows a trap. At full size AN's recipe also trains **batch normalisation**, whose layers rescale each feature by its mean and spread in the batch. On eight small images those are so noisy that fine-tuning loses to the frozen backbone. So below 448 pixels wlkit keeps those layers fixed.
-# The two recipes differ in network and optimiser, so this does not compare the losses.
-#
-# ### What a full run costs
-#
-# **We have not run anything on a GPU**, so we counted the arithmetic instead. A petaflop is $10^{15}$ operations. Suppose that Colab's free GPU, a T4, sustains $10^{13}$ a second.
-#
-# The MIME paper uses VOC2012, a later edition of VOC2007, and COCO, a larger set with 80 labels.
-#
-# **Predict, then run.** COCO has 14 times as many training images as VOC2012. Will one trial of MIME fit in an afternoon? Will the paper's table, with its five trials of a dozen methods?
-
-# %%
-costs = experiments.recorded("costs").query("paper == 'mime'")
-pair = (
-    costs.query("method in ['an', 'mime']").groupby("dataset", sort=False)["petaflop_a_run"].sum()
-)
-petaflop = {f"AN and MIME on {name}, one trial": amount for name, amount in pair.items()}
-petaflop["the whole table, on both"] = (costs["runs"] * costs["petaflop_a_run"]).sum()
-hours = (pd.Series(petaflop) * 1e15 / 1e13 / 3600).to_frame("hours on a T4")
-hours.round(1)
-
-# %% [markdown]
-# Half an hour, a working day, and over two weeks. So climb one step at a time. Choose a GPU (on Colab: **Runtime ▸ Change runtime type**), set `STEP`, and run the cells from here down. They need only the first cell of the lesson.
-#
-# | `STEP` | Does | Downloads |
-# |---|---|---|
-# | `"rehearsal"` | COCO's run on a few synthetic images, to find any fault in minutes | 0.1 GB of weights |
-# | `"voc2012"` | one trial of MIME beside AN; the paper's mAP is 0.892 and 0.855 | 2 GB |
-# | `"coco2014"` | the same on COCO, in more than one sitting; the paper has 0.729 and 0.643 | 20 GB |
-# | `"table"` | every method, five times, on a machine with several GPUs | both |
-#
-# Colab forgets its disk when it disconnects. To carry on afterwards, mount your Drive in the Files pane and give a folder there as `DRIVE`. That keeps the checkpoints, and those downloads that fit: VOC's do in the free 15 GB, and COCO's do not.
-# MIME's checkpoints take 3.6 GB until the run ends. Those that it replaces may fill Drive's bin, so empty that now and then.
-
-# %%
-import os
-
-from wlkit import experiments
-
-STEP = None
-DRIVE = None  # such as "/content/drive/MyDrive/wlkit"
-SETTINGS = {}  # such as {"micro_batch": 8}, if memory runs out; the checkpoint is kept
-
-if DRIVE:
-    os.environ["WLKIT_KEEP"] = f"{DRIVE}/downloads"
-
-
-def full_run(**what):
-    folder = f"{DRIVE or 'wlkit-results'}/lesson-13-{STEP}"
-    results = experiments.reproduce("mime", settings=SETTINGS, out=folder, **what)
-    if len(results):  # a run that failed has said why
-        table = experiments.results_table(results, 1)
-        print(table.attrs["caption"], table.to_string(index=False), sep="\n\n")
-
-
-# %% [markdown]
-# ### Step 1: rehearse
-#
-# A dry run takes the real network at the real size through reading, training, a checkpoint, a resume and scoring. Its scores mean nothing. Read its peak memory, and its estimate, which replaces our guess with your GPU's speed.
-
-# %%
-first_pair = {"methods": ["an", "mime"], "trials": 1}
-if STEP == "rehearsal":
-    full_run(datasets="coco2014", rehearse=True, **first_pair)
-
-# %% [markdown]
-# ### Steps 2 and 3: VOC2012, then COCO
-#
-# The table puts the published figure beside yours. Compare it with the column `clean`, since the paper too chooses its epoch on fully labelled images; `weak` is what you would get without those. After a disconnect, run these cells again with the same `DRIVE`.
-
-# %%
-if STEP in ("voc2012", "coco2014"):
-    full_run(datasets=STEP, **first_pair)
-
-# %% [markdown]
-# ### Step 4: the whole table
-#
-# One trial cannot show whether a lead is more than luck, nor whether it comes from the loss or from the attention. The whole table has five trials, and the row `an+attention`. Each GPU takes one run at a time.
-
-# %%
-if STEP == "table":
-    import torch
-
-    cards = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    full_run(datasets=["voc2012", "coco2014"], device=cards)
-
-# %% [markdown]
 # ## Where it fails
 #
 # - The backbone learned from over a million labelled ImageNet images, whose classes overlap VOC's. Expect less from frozen features on X-rays or satellite pictures.
@@ -412,7 +256,7 @@ if STEP == "table":
 # - Start with frozen features. They cost one pass over the images, and every later experiment takes seconds.
 # - Put the floor in the table, and look at each label as well as the mean.
 # - Look at the promotions. An error that has become a label is trained on from then on.
-# - Before a long run, count its cost and rehearse it.
+# - When one method has attention and another has not, the table compares networks as well as losses.
 #
 # ## Check yourself
 
@@ -425,7 +269,7 @@ wlkit.course.quiz("13")
 # 1. A ResNet shrinks each side 32 times. How many places does attention choose among at 224 pixels, and at 448?
 # 2. By default, training mirrors half of the pictures. That is safe for VOC. Would it be for the digit strips?
 # 3. Set `promotion_threshold` to 0.4 and to 0.8. How do the two galleries' counts change?
-# 4. In the frozen tier, which labels are worst? Look at their images, and suggest why.
+# 4. On VOC2007, which labels are worst? Look at their images, and suggest why.
 #
 # <details><summary>Answers and marking guides</summary>
 #

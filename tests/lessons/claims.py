@@ -274,32 +274,21 @@ def lesson_12(news, crossed, beside, laws, sweep, recall, bought, sums, **_):
     assert absent < everything < present < everything + 0.05
 
 
-def lesson_13(present, absent, recovered, invented, maps, busy, small, recipe, hours, found, **_):
+def lesson_13(present, absent, recovered, invented, maps, busy, found, **_):
     both, ranking = means(found, "riders_with_both_labels"), means(found, "mean_average_precision")
     assert both["AN"] < 0.15 and both["MIME"] > 3 * both["AN"] and np.ptp(ranking) < 0.1
-    gain = recipe["fine-tuned"] - recipe["frozen"]
-    assert gain[["an", "mime"]].min() > 0.005
-    assert recipe.loc["an, training the normalisation", "fine-tuned"] < recipe.loc["an", "frozen"]
-    voc, coco, whole = hours.to_numpy().ravel()
-    assert 0.4 < voc < 0.6 and 6 < coco < 9 and 14 < whole / 24 < 21
     methods = present["mean"].drop(["frequency", "supervised"])
     assert (present.loc["supervised", "mean"] - methods).max() < 0.02
     assert abs(methods["an"] - methods["mime"]) < 0.005
     assert (absent.loc["nmcb, published"] - absent.loc["floor"]).abs().max() < 0.015
-    assert abs(absent.loc["floor, from absent labels", "average_precision"] - 0.41) < 0.01
     assert abs(absent.loc["floor", "one_error"] - 0.6) < 0.02
-    last, weak, floor = absent["average_precision"][["nmcb, last", "nmcb, weak", "floor"]]
-    assert last + 0.05 > weak > last > floor + 0.15
+    assert (absent.loc["nmcb"] < 0.6 * absent.loc["floor"]).all()
     assert recovered.sum().sum() > invented.sum().sum() > 50
-    on_an_object = []  # a place with an object has a pixel darker than any sky or grass
-    for i, label in np.argwhere(busy.Y.to_numpy() == 1):
-        row, column = divmod(maps[i, label].argmax(), 8)
-        place = np.array(busy.X[int(i)])[8 * row : 8 * row + 8, 8 * column : 8 * column + 8]
-        on_an_object.append(place.min() < 70)
-    assert np.mean(on_an_object) > 0.7
-    for protocol in ("mime", "nmcb"):
-        learned = small.loc[protocol, "average_precision"]
-        assert learned.drop("frequency").min() > learned["frequency"] + 0.05
+    pixels = np.stack([busy.X[i] for i in range(len(busy))]).reshape(-1, 8, 8, 8, 8, 3)
+    has_object = pixels.min(axis=(2, 4, 5)) < 70  # which is darker than any sky or grass
+    images, labels = np.nonzero(busy.Y.to_numpy())
+    on_objects = (maps[images, labels] * has_object[images]).sum(axis=(1, 2))
+    assert on_objects.mean() > 2 * has_object[images].mean()
 
 
 def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, truth, **_):

@@ -8,6 +8,7 @@ from wlkit.course.exercises import EXERCISES
 
 CLAIMS = str(build.HERE.parent / "tests" / "lessons" / "claims.py")
 EACH = pytest.mark.parametrize("source", build.SOURCES, ids=lambda path: path.stem)
+FULL_RUNS = [path for path in build.SOURCES if "_full_" in path.name]
 WITH_BENCHMARKS = [
     path for path in build.SOURCES if "fallback=" in path.read_text(encoding="utf-8")
 ]
@@ -30,7 +31,8 @@ runpy.run_path({CLAIMS!r})["lesson_{source.name[:2]}"](**globals())
     notebook.cells.append(nbformat.v4.new_code_cell(checks))
     build.execute(notebook, **data)
     printed = "".join(o.get("text", "") for c in notebook.cells for o in c.get("outputs", []))
-    assert printed.count("not attempted yet") == len(names) > 0
+    assert printed.count("not attempted yet") == len(names)
+    assert names or source in FULL_RUNS
     return printed
 
 
@@ -44,6 +46,26 @@ def test_it_runs_offline_and_its_claims_hold(source, tmp_path):
 def test_its_claims_hold_on_the_benchmarks(source, real_data):
     sample = {"PYTHONWARNINGS": "ignore:This copy of"}  # a part of VOC will do
     assert "stands in for it" not in run(source, {"WLKIT_DATA": real_data} | sample)
+
+
+def test_cocos_default_with_a_gpu_runs_on_real_images_with_a_students_loss(real_data):
+    """The demo fine-tunes, so it does not take this path."""
+    notebook = build.convert(FULL_RUNS[1])
+    edits = {
+        'else "demo"': 'else "sitting"',
+        "CHANGES = {}": 'CHANGES = {"image_size": 64, "epochs": 2}',
+        "USE_MY_LOSS = False": "USE_MY_LOSS = True",
+        "MY_PICTURE = None": f"MY_PICTURE = {str(build.HERE.parent / 'docs' / 'playground.png')!r}",
+    }
+    for old, new in edits.items():
+        (cell,) = (cell for cell in notebook.cells if old in cell.source)
+        cell.source = cell.source.replace(old, new)
+    check = """
+assert list(models) == ["mime", "an", "MyLoss"] and len(saved) == 3
+assert present.loc[("frozen", "mime"), "published"].startswith("0.729")
+"""
+    notebook.cells.append(nbformat.v4.new_code_cell(check))
+    build.execute(notebook, WLKIT_DATA=real_data, PYTHONWARNINGS="ignore:This copy of")
 
 
 @EACH

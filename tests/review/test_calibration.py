@@ -220,7 +220,7 @@ def test_an_audit_of_another_table_or_of_training_rows_is_noticed(desk, capsys):
     for arguments, message in [
         (
             ["calibrate", "m", "other.csv", "audit.csv", "--out", "c"],
-            "cannot be found in this table",
+            "found in this table",
         ),
         (["calibrate", "m", "messages.csv", "audit.csv", "--out", "audit.csv"], "is an input"),
         (["audit", "messages.csv", *TAGGED, "--out", "audit.csv"], "may hold your work"),

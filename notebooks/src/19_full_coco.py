@@ -1,0 +1,206 @@
+# %% [markdown]
+# # 19 · The full run on COCO
+#
+# **COCO has 80 labels, and about three in each image. What does one tag an image teach there?**
+#
+# | | |
+# |---|---|
+# | You will | train MIME against AN on COCO's 82,081 training images, watch them learn, inspect the models and keep them |
+# | You need | lesson 18, and a GPU. On Colab choose **Runtime ▸ Change runtime type ▸ T4 GPU**, and then **Run all** |
+# | Time | about an hour on Colab's free GPU, and allow two. With no GPU, a demo takes about a minute |
+#
+# | `SIZE` | Trains | One trial on a T4 |
+# |---|---|---|
+# | `"sitting"`, the default with a GPU | **less than the paper's run**: small networks on the features of a frozen ResNet-50, at 224 px | about an hour, mostly to download 20 GB and read it |
+# | `"paper"` | those, and then the paper's run: ResNet-50 fine-tuned at 448 px for 10 epochs | 11 hours more, over several sittings |
+# | `"demo"`, the default with none | a tiny network on synthetic drawings | |
+#
+# The default gives up fine-tuning, the larger images, and attention. So it has no row `an+attention`, and you should expect it to stay below the published figures, most of all on small objects. The last section says why it is the default.
+#
+# **We have not run this on a GPU.** The hour is a guess. The 11 hours come from counting the arithmetic, and supposing $10^{13}$ operations a second. Fine-tuning first times a few steps on your machine, and prints its own estimate.
+#
+# On Colab the work is kept on your Drive: 1 GB for the default, and about 9 GB for the paper's run. The images do not fit there, so each sitting downloads them again. **After a disconnect, choose Run all again**, and the work resumes.
+
+# %% tags=["setup"]
+try:
+    import wlkit
+except ModuleNotFoundError:
+    import re
+    from pathlib import Path
+
+    wheel = "wlkit-not-uploaded.whl"
+    for file in sorted(Path().glob("wlkit-*.whl")):  # pip refuses a name that ends in " (1)"
+        wheel = file.replace(re.sub(r" ?\(\d+\)", "", file.name))
+    print("Installing wlkit. If this fails, upload its wheel (wlkit-*.whl) and run this again.")
+    # %pip install -q ./{wheel}
+    import wlkit
+
+# %% [markdown]
+# ## Settings
+#
+# This is the only cell that you need to edit. `CHANGES` takes any setting of the methods, such as `{"micro_batch": 8}` if the GPU's memory runs out.
+
+# %%
+import sys
+
+import torch
+
+HAS_GPU = torch.cuda.is_available()
+ON_COLAB = "google.colab" in sys.modules
+
+SIZE = "sitting" if HAS_GPU else "demo"  # or "paper"
+METHODS = ["an", "an+attention", "mime"]
+CHANGES = {}
+TRIALS = 1
+DEVICE = "cuda" if HAS_GPU else "cpu"  # on a Mac, "mps"
+FOLDER = "/content/drive/MyDrive/wlkit" if HAS_GPU and ON_COLAB else "wlkit-results"
+MY_PICTURE = None  # the path of a picture of your own
+USE_MY_LOSS = False
+
+
+class MyLoss(wlkit.AN):
+    """Your loss for one present label. It gets AN's network and optimiser."""
+
+    def loss(self, batch):
+        logits = self.network_(batch.x)
+        return {"mine": wlkit.losses.weak_assume_negative(logits, batch.present)}
+
+
+# %% [markdown]
+# ## Training
+#
+# The frozen backbone comes first. It reads each image once, and after that an epoch takes seconds. Unless `SIZE` is `"sitting"`, fine-tuning follows, and the figures below are of the fine-tuned models.
+
+# %%
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from wlkit import datasets, experiments, plots, widgets
+
+if FOLDER.startswith("/content/drive"):
+    from google.colab import drive
+
+    drive.mount("/content/drive")
+    os.environ["WLKIT_FEATURES"] = f"{FOLDER}/features"
+
+tiny = {"network": "tiny-cnn", "image_size": 64, "optimizer": "adam", "lr": 0.01, "epochs": 5}
+tiny |= {"batch_size": 32, "micro_batch": 32, "attention_rate": 0.1, "attention_init": "pooling"}
+stages = {
+    "paper": {"frozen": {}, "fine-tuned": CHANGES},
+    "sitting": {"frozen": CHANGES},
+    "demo": {"frozen": {"backbone": "tiny-cnn", "image_size": 64}, "fine-tuned": tiny | CHANGES},
+}[SIZE]
+data = "coco2014"
+if SIZE == "demo":
+    print("A DEMO on synthetic drawings. Its figures say nothing about COCO or the paper.")
+    data = datasets.load("drawings")
+
+tables = {}
+for stage, settings in stages.items():
+    out = Path(FOLDER, f"coco-{stage}")
+    with widgets.live_curves() as draw:
+        results = experiments.reproduce(
+            "mime",
+            datasets=data,
+            methods=METHODS + ([MyLoss()] if USE_MY_LOSS else []),
+            settings=settings,
+            frozen=stage == "frozen",
+            trials=TRIALS,
+            device=DEVICE,
+            out=out,
+            callback=draw,
+        )
+    tables[stage] = experiments.results_table(results, 1)
+
+stem = out / "models" / results["dataset"][0]
+files = {name: Path(f"{stem}-{name}.safetensors") for name in results["method"].unique()}
+models = {name: wlkit.load(file) for name, file in files.items() if file.exists()}
+plots.history(models)
+
+# %% [markdown]
+# ## The table
+
+# %%
+EPOCHS = {"last": "last epoch", "weak": "epoch by weak labels", "clean": "epoch by clean labels"}
+shown = pd.concat(tables).droplevel(1).query("metric == 'mean_average_precision'")
+shown = shown.drop(columns=["metric", "dataset"]).set_index("method", append=True)
+present = shown.rename(columns=EPOCHS).fillna("")
+present
+
+# %% [markdown]
+# The measure is mAP on the test images. The paper fine-tunes, and chooses its epoch by clean labels. It has 0.643 for AN and 0.729 for MIME. Only the gap from `an+attention` to `mime` is the method's own gain, since those two share a network.
+# In the demo nothing is published, and the frozen network is a random one, which is why it does badly.
+#
+# ## Each class
+
+# %%
+train, weak, test = experiments.trial_data("mime", data)
+scores = {name: model.to(DEVICE).decision_function(test.X) for name, model in models.items()}
+plots.per_label(test.Y, scores)
+
+# %% [markdown]
+# ## Labels recovered, and labels invented
+#
+# Each training image had one tag. A further label that a model predicts for it is *recovered* if it is true, and *invented* if not.
+
+# %%
+few, tags = train.take(slice(1000)), weak[:1000]
+further = {name: (model.predict(few.X) == 1) & (tags == 0) for name, model in models.items()}
+recovered = {name: added & (few.Y == 1) for name, added in further.items()}
+invented = {name: added & (few.Y == 0) for name, added in further.items()}
+print(f"These {len(few):,} images have {(few.Y - tags).sum().sum():,} hidden labels.")
+counts = pd.DataFrame({"recovered": recovered, "invented": invented}).map(lambda x: x.sum().sum())
+counts
+
+# %%
+first = next(iter(models))
+plots.added_labels(few.X, tags, {"recovered": recovered[first], "invented": invented[first]})
+
+# %% [markdown]
+# These are the first four of each kind, and not a selection. They are those of the first method in the table.
+#
+# ## Where each model looks
+#
+# A model with attention shows its weights. For any other, the map is a **class activation map**: how much each place adds to the label's logit.
+
+# %%
+busy = test.take((test.Y.sum(axis=1) == 2).to_numpy()).take(slice(2))
+plots.attention(busy.X, {name: m.attention_maps(busy.X) for name, m in models.items()}, busy.Y)
+
+# %% [markdown]
+# ## A picture of your own
+#
+# Upload a picture, give its path as `MY_PICTURE`, and choose Run all. Nothing is trained again. Until then, these are test images. A label in brackets is the best one that was not predicted. The probabilities are low because training took each hidden label as absent, so `predict` compares the labels within an image.
+
+# %%
+plots.predictions(models[first], MY_PICTURE or test.X[:4])
+
+# %% [markdown]
+# ## Why the default is frozen features
+#
+# One sitting could instead fine-tune on smaller images. We tried that on the whole of VOC2007, at 224 px for six epochs. The measure is mAP.
+
+# %%
+names = {
+    "voc-recipe": "fine-tuned, the papers' weights",
+    "voc-recipe-frozen": "frozen, the papers' weights",
+    "voc-mime-frozen": "frozen, newer weights",
+}
+runs = pd.concat(experiments.recorded(name).assign(backbone=text) for name, text in names.items())
+runs = runs.query("choice == 'weak' and method in ['an', 'mime']")
+expected = runs.pivot_table("mean_average_precision", "backbone", "method", sort=False)
+expected.round(3)
+
+# %% [markdown]
+# COCO_TEXT
+#
+# ## Keep the models
+#
+# They are in your folder, beside the tables. `wlkit.load(path)` opens one, and it takes images as it is, the frozen ones too.
+
+# %%
+saved = sorted(Path(FOLDER).glob("coco-*/models/*.safetensors"))
+for file in saved:
+    print(f"{file.stat().st_size / 1e6:6.1f} MB  {file}")
