@@ -31,6 +31,7 @@ dependencies:
   - pyarrow
   - pytorch>=2.6
   - rdata
+  - requests
   - safetensors
   - scikit-learn>=1.6
   - scikit-posthocs>=0.11

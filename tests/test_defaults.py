@@ -203,7 +203,7 @@ def test_a_command_replaces_its_own_kind_of_file_and_no_other(at_desk, desk, cap
     ]:
         assert main(command) == 2 and "may hold your work" in capsys.readouterr().err, command
     assert before == {path: path.read_bytes() for path in desk.iterdir() if path.is_file()}
-    assert main(["calibrate", "model", "t.csv", "audit.csv", "--out=other"]) == 0
+    assert main(["calibrate", "model", "t.csv", "audit.csv", "--unseen", "--out=other"]) == 0
 
 
 @pytest.mark.parametrize("name", ["results.csv", "results.json", "runs.jsonl", "table-2.tex"])

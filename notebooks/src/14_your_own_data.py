@@ -175,16 +175,15 @@ print(model.fit(rows_of(X, training), weak.iloc[training]).explain())
 # %% [markdown]
 # Each row of that table is one way to represent the messages and one guess at how they were tagged (lesson 12). It stands for several models with more or less weight decay, and its `share` is their weight in the average. Here all do about equally well, so it averages several.
 #
-# Now score it on the audited rows, with lesson 01's metrics. The last column is for the whole table, training rows included. It needs the truth of every row, so you would never see it.
+# Now score it on the audited rows, with lesson 01's metrics. *Precision* is the share of the predicted labels that are true, and *recall* the share of the true labels that are predicted. The last column is for the whole table, training rows included. It needs the truth of every row, so you would never see it.
 
 # %%
 if Y is not None:
     audited = rows_of(X, Y.index.to_numpy())
     estimates = review.audit(Y, model.decision_function(audited), model.predict(audited))
     if MADE_UP:
-        whole = wlkit.metrics.report(truth, model.decision_function(X), model.predict(X))
-        whole["cardinality"] = truth.sum(axis=1).mean()
-        estimates["whole table"] = whole
+        whole = review.audit(truth, model.decision_function(X), model.predict(X))
+        estimates["whole table"] = whole["estimate"]
     print(estimates.round(3))
 
 # %% [markdown]
@@ -216,23 +215,24 @@ figure
 #
 # ## Keep it, and use it
 #
-# We write a yes or no for every row and label, and save the model. Its file holds the weights, the columns' scales and a hash of each word, and opening it runs no code. The predictions are the model's alone, and may contradict a tag. Each run replaces the model and the three tables of results, so rename any that you mark up. It never replaces `audit.csv`.
+# We write a yes or no for every row and label, and save the model. Its file holds the weights, the columns' scales and a hash of each word, and opening it runs no code. The predictions are the model's alone, and may contradict a tag. Each run gets a new folder, so nothing that you type into a table is lost.
 
 # %%
 predictions = pd.DataFrame(model.predict(X), weak.index, model.label_names_)
-for name in ("predictions.csv", "missing.csv", "quality.csv"):  # they describe the old model
-    (folder / name).unlink(missing_ok=True)
-model.save(folder / "model.safetensors")
-review.write_csv(predictions, folder / "predictions.csv")
-review.write_csv(missing.round(3), folder / "missing.csv")
+number = 1
+while (out := folder / f"run-{number}").exists():
+    number += 1
+model.save(out / "model.safetensors")
+review.write_csv(predictions, out / "predictions.csv")
+review.write_csv(missing.round(3), out / "missing.csv")
 if Y is not None:
-    review.write_csv(estimates.iloc[:, :4].rename_axis("measure"), folder / "quality.csv")
-print(f"In {folder}:", *sorted(file.name for file in folder.iterdir()))
+    review.write_csv(estimates.iloc[:, :4].rename_axis("measure"), out / "quality.csv")
+print(f"In {out}:", *sorted(file.name for file in out.iterdir()))
 
 new = rows_of(X, np.arange(1))
 if MADE_UP:
     new = new.assign(message="my parcel is late and my card was charged twice", amount=np.nan)
-pd.DataFrame(wlkit.load(folder / "model.safetensors").predict(new), columns=model.label_names_)
+pd.DataFrame(wlkit.load(out / "model.safetensors").predict(new), columns=model.label_names_)
 
 # %% [markdown]
 # Once the audit is done, train on every row. In a terminal, where `--missing` writes the to-do list:

@@ -125,7 +125,7 @@ results, models = run("mime")
 plots.history(models)
 
 # %% [markdown]
-# The methods have different losses, so compare them in the middle panel. It scores the tags of training images that were held out, and the ring marks the epoch that those tags chose.
+# The methods have different losses, so compare them in the middle panel. It scores the tags of training images that were held out, and the ring marks the epoch that those tags chose. They choose by the tag's reciprocal rank, so the ring need not be at the curve's highest point.
 #
 # ## The table
 #
@@ -139,9 +139,8 @@ EPOCHS = {"last": "last epoch", "weak": "epoch by weak labels", "clean": "epoch 
 def table(paper, fine_tuned, metric):
     number = 1 if paper == "mime" else 2
     both = {"fine-tuned": fine_tuned, "frozen": run(paper, frozen=True)[0]}
-    shown = pd.concat({k: experiments.results_table(v, number) for k, v in both.items()}).droplevel(
-        1
-    )
+    tables = {name: experiments.results_table(runs, number) for name, runs in both.items()}
+    shown = pd.concat(tables).droplevel(1)
     shown = shown[shown["metric"] == metric].drop(columns=["metric", "dataset"])
     return shown.set_index("method", append=True).rename(columns=EPOCHS).fillna("")
 
@@ -213,13 +212,13 @@ absent
 #
 # ## What to expect
 #
-# We recorded MIME's experiment on a CPU, on the whole of VOC2007, at 224 px for six epochs. The fine-tuned rows are one trial each, and the frozen ones three.
+# We recorded MIME's experiment on a CPU, on the whole of VOC2007, for six epochs at only 96 px. The measure is mAP. The fine-tuned row is one trial, and each frozen row the mean of three. The last row is the frozen backbone of this notebook.
 
 # %%
 names = {
-    "voc-recipe": "fine-tuned, the papers' weights",
-    "voc-recipe-frozen": "frozen, the papers' weights",
-    "voc-mime-frozen": "frozen, newer weights",
+    "voc-recipe": "fine-tuned at 96 px, the papers' weights",
+    "voc-recipe-frozen": "frozen at 96 px, the papers' weights",
+    "voc-mime-frozen": "frozen at 224 px, newer weights",
 }
 runs = pd.concat(experiments.recorded(name).assign(backbone=text) for name, text in names.items())
 runs = runs.query("choice == 'weak' and method in ['an', 'mime']")
@@ -231,14 +230,18 @@ curves = experiments.recorded("voc-recipe", history=True)
 plots.history(dict(list(curves.groupby("method"))))
 
 # %% [markdown]
-# RECORDED_TEXT
+# Both recipes learn, and fine-tuning beats the same weights frozen at the same size. But the frozen backbone at 224 px is far better than either, and takes far less time. So expect the frozen rows of your own table to be hard to beat.
+#
+# **At the paper's threshold of 0.95, MIME promotes next to nothing here.** Any lead that it has over AN then comes from its network, optimiser and bottleneck, and not from the updater.
+# Does a lower threshold help? `python benchmarks/updater.py` tries six settings under the same recipe, on frozen features. It scores a fifth of the training images, and these are the means of three seeds.
 
 # %%
 study = experiments.recorded("updater").groupby("threshold", sort=False).mean()
 study[["hidden", "promoted", "recovered", "mean_average_precision", "micro_f1"]].round(3)
 
 # %% [markdown]
-# UPDATER_TEXT
+# At 0.6 the updater recovers a third of the hidden labels, and about five promotions in six are true. Micro F1, with yes for a probability above 0.5, rises by about 0.08. But mAP does not rise at any threshold, and at 0.4 it falls.
+# So on these features the updater improves the answers of yes or no, and not the ranking. The paper's 0.95 stays the default. To see the updater act, set `CHANGES = {"mime": {"promotion_threshold": 0.6}, "nmcb": {}}`. We have not tried that value in fine-tuning.
 #
 # ## Keep the models
 #

@@ -180,13 +180,13 @@ plots.predictions(models[first], MY_PICTURE or test.X[:4])
 # %% [markdown]
 # ## Why the default is frozen features
 #
-# One sitting could instead fine-tune on smaller images. We tried that on the whole of VOC2007, at 224 px for six epochs. The measure is mAP.
+# One sitting could instead fine-tune on smaller images. We tried that on the whole of VOC2007, at 96 px for six epochs. The measure is mAP. The fine-tuned row is one trial, and each frozen row the mean of three.
 
 # %%
 names = {
-    "voc-recipe": "fine-tuned, the papers' weights",
-    "voc-recipe-frozen": "frozen, the papers' weights",
-    "voc-mime-frozen": "frozen, newer weights",
+    "voc-recipe": "fine-tuned at 96 px, the papers' weights",
+    "voc-recipe-frozen": "frozen at 96 px, the papers' weights",
+    "voc-mime-frozen": "frozen at 224 px, newer weights",
 }
 runs = pd.concat(experiments.recorded(name).assign(backbone=text) for name, text in names.items())
 runs = runs.query("choice == 'weak' and method in ['an', 'mime']")
@@ -194,7 +194,8 @@ expected = runs.pivot_table("mean_average_precision", "backbone", "method", sort
 expected.round(3)
 
 # %% [markdown]
-# COCO_TEXT
+# Fine-tuning beats the same weights frozen at the same size. But it loses by far to the last row, which is this notebook's default and reads each image only once. COCO has more small objects than VOC, so we expect small images to cost even more there.
+# We have recorded no fine-tuning at a larger size, and none on COCO. To try one, choose `SIZE = "paper"` with `CHANGES = {"image_size": 224}`.
 #
 # ## Keep the models
 #

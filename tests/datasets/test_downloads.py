@@ -40,7 +40,9 @@ def server(monkeypatch, tmp_path):
         def do_GET(self):
             content = FILES[self.path[1:]]
             server.requests += 1
-            self.send_response(404 if server.fault == "missing" else 200)
+            is_missing = server.fault in ("missing", self.path)
+            is_busy = server.fault == "busy" and server.requests % 2
+            self.send_response(404 if is_missing else 429 if is_busy else 200)
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             self.wfile.write(
@@ -99,6 +101,19 @@ def test_a_bad_download_leaves_nothing_and_says_what_to_put_where(server, tmp_pa
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
     server.fault = None
     assert_loads()
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.fault = "busy"
+    assert_loads()
+    assert server.requests == 4
+
+
+def test_the_error_lists_only_the_files_that_did_not_arrive(server):
+    server.fault = "/toy.xml"
+    with pytest.raises(datasets.DataUnavailableError, match=r"toy\.xml  from") as error:
+        datasets.load("toy")
+    assert "toy.arff" not in str(error.value)
 
 
 @pytest.mark.parametrize("folder", ["data", "cache"])

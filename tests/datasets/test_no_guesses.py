@@ -1,6 +1,8 @@
 """What a table or an annotation file states is used, and what it leaves open is not guessed."""
 
 import json
+import struct
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -205,3 +207,33 @@ def test_a_yolo_folder_is_refused_by_name(tmp_path):
     (tmp_path / "labels" / "1.txt").write_text("0 0.5 0.5 0.1 0.1\n")
     with pytest.raises(ValueError, match="YOLO"):
         read_table(tmp_path)
+
+
+@pytest.mark.parametrize("word", ["None", "NULL"])
+def test_the_report_names_a_word_that_was_read_as_no_tag(word):
+    table = pd.DataFrame({"x": range(6), "pain": ["Mild", "Severe", word] * 2})
+    assert f"Read as no tag: '{word}'" in str(wlkit.review.report(*read_table(table, "pain")))
+    X, weak = read_table(table, "pain", labels=["Mild", "Severe", word])
+    assert weak[word].sum() == 2 and "no tag:" not in str(wlkit.review.report(X, weak))
+
+
+def deep_colour_png(value):
+    """Pillow cannot write one."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(struct.pack(">BHHH", 0, value, value, value)))
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
+
+
+def test_deep_colour_that_would_be_read_as_black_is_refused(tmp_path):
+    for value in (1023, 4095, 40_000):
+        (tmp_path / f"{value}.png").write_bytes(deep_colour_png(value))
+    images = wlkit.datasets.ImageSet(tmp_path / f"{value}.png" for value in (1023, 4095, 40_000))
+    with pytest.raises(ValueError, match=r"(?s)2 of 3 images.*1023.*nearly black"):
+        images.check()
+    assert images[2].getpixel((0, 0)) == (40_000 >> 8,) * 3

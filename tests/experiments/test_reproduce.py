@@ -249,3 +249,13 @@ def test_a_bad_option_is_refused_before_anything_is_written(bad, tmp_path, capsy
 def test_a_store_of_format_one_still_opens():
     (record,) = runner.read_store(SAMPLES / "runs-v1.jsonl").values()
     assert record["method"] == "lift" and set(CHOICES) <= set(record)
+
+
+def test_a_caption_names_faulty_data_and_failed_runs():
+    results = wlkit.experiments.recorded("nmcb")
+    caption = results_table(results).attrs["caption"]
+    assert "rcv1subset4 is faulty" in caption and "FAILED" not in caption
+    results = results.query("dataset == 'tmc2007'")
+    results.attrs["failures"] = ["gdf diverged"]
+    caption = results_table(results).attrs["caption"]
+    assert "FAILED runs" in caption and "faulty" not in caption

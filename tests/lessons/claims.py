@@ -294,7 +294,7 @@ def lesson_13(present, absent, recovered, invented, maps, busy, found, **_):
 def lesson_14(first_report, counted, estimates, whole, by_place, by_chance, truth, **_):
     assert first_report.giveaways == ["team"] and first_report.counts.loc["biling", "present"] == 2
     assert counted.loc["cardinality", "low"] < 1.6 < counted.loc["cardinality", "high"]
-    assert whole[estimates.index].between(estimates["low"], estimates["high"]).all()
+    assert whole["estimate"].between(estimates["low"], estimates["high"]).all()
     assert by_place.iloc[0] > 0.95 and by_chance < 0.2 and by_place.iloc[-1] < 0.5
     assert abs(truth.sum(axis=1).std() - 0.65) < 0.03
 
@@ -406,3 +406,37 @@ def lesson_17(trees, by_features, by_method, table, shares, by_liking, probabili
     lost = by_liking["a random quarter"] - by_liking["the warmest quarter"]
     assert lost.idxmax() == "cold places" and lost.max() > 0.1
     assert abs(probabilities[~lesson["is_abroad"]].sum(axis=1).median() - 1) < 0.15
+
+
+def hours_on_a_t4(paper, dataset, methods):
+    costs = wlkit.experiments.recorded("costs").set_index(["paper", "dataset", "method"])
+    petaflop = sum(costs.loc[(paper, dataset, method), "petaflop_a_run"] for method in methods)
+    return petaflop * 1e15 / 1e13 / 3600
+
+
+def check_a_full_run(models, test, scores, counts, expected):
+    assert set(models) == {"an", "an+attention", "mime"} and counts["recovered"].sum() > 0
+    floor = test.Y.to_numpy().mean()
+    for logits in scores.values():
+        assert wlkit.metrics.mean_average_precision(test.Y, logits) > floor + 0.2
+    fine_tuned, frozen, larger = expected.to_numpy()
+    assert (fine_tuned > frozen + 0.02).all() and (larger > fine_tuned + 0.08).all()
+
+
+def lesson_18(models, test, scores, counts, expected, curves, study, saved, **_):
+    check_a_full_run(models, test, scores, counts, expected)
+    assert len(saved) == 9  # five that are fine-tuned, and four on frozen features
+    assert 0.7 < hours_on_a_t4("mime", "voc2012", models) < 0.8
+    assert round(hours_on_a_t4("nmcb", "voc2007", ["gdf", "nmcb"])) == 4
+    assert curves["promoted"].max() < 0.01 * study["hidden"].min()
+    works, off = study.loc["0.6"], study.loc["off"]
+    assert abs(works["recovered"] / works["hidden"] - 1 / 3) < 0.02
+    assert abs(works["recovered"] / works["promoted"] - 5 / 6) < 0.02
+    assert abs(works["micro_f1"] - off["micro_f1"] - 0.08) < 0.01
+    gain = study["mean_average_precision"] - off["mean_average_precision"]
+    assert gain.max() < 0.001 and gain["0.4"] < -0.01
+
+
+def lesson_19(models, test, scores, counts, expected, **_):
+    check_a_full_run(models, test, scores, counts, expected)
+    assert round(hours_on_a_t4("mime", "coco2014", models)) == 11

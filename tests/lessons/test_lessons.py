@@ -62,7 +62,8 @@ def test_cocos_default_with_a_gpu_runs_on_real_images_with_a_students_loss(real_
         cell.source = cell.source.replace(old, new)
     check = """
 assert list(models) == ["mime", "an", "MyLoss"] and len(saved) == 3
-assert present.loc[("frozen", "mime"), "published"].startswith("0.729")
+assert present.loc[("frozen", "mime"), "published"] == ""  # this is only a sample of COCO
+assert "coco2014 is not whole" in tables["frozen"].attrs["caption"]
 """
     notebook.cells.append(nbformat.v4.new_code_cell(check))
     build.execute(notebook, WLKIT_DATA=real_data, PYTHONWARNINGS="ignore:This copy of")

@@ -35,7 +35,7 @@ def test_it_runs_on_ones_own_file_before_and_after_the_audit(tmp_path, capsys):
 
     first, folder = run(**mine), tmp_path / "garden-results"
     assert "without an audit" in capsys.readouterr().out and first["weak"].sum().sum() == 150
-    predictions = pd.read_csv(folder / "predictions.csv")
+    predictions = pd.read_csv(folder / "run-1" / "predictions.csv")
     assert len(predictions) == 150 and list(predictions)[-3:] == ["fern", "moss", "oak"]
     assert (predictions["oak"] == (tag == "oak")).mean() > 0.85
 
@@ -43,14 +43,16 @@ def test_it_runs_on_ones_own_file_before_and_after_the_audit(tmp_path, capsys):
     sheet["all true labels"] = tag[sheet["audit position"]]
     sheet.to_csv(folder / "audit.csv", sep=";", index=False)
     typed = (folder / "audit.csv").read_bytes()
+    predictions.assign(checked=1).to_csv(folder / "run-1" / "predictions.csv")
     second = run(**mine)
+    assert pd.read_csv(folder / "run-1" / "predictions.csv")["checked"].all()
     assert (folder / "audit.csv").read_bytes() == typed and second["cardinality"] == 1
     assert not set(second["training"]) & set(sheet["audit position"])
-    assert pd.read_csv(folder / "quality.csv")["rows"].max() == 50
+    assert pd.read_csv(folder / "run-2" / "quality.csv")["rows"].max() == 50
     assert (tmp_path / "garden.xlsx").read_bytes() == before
 
     sheet.assign(**{"all true labels": "fren"}).to_csv(folder / "audit.csv", index=False)
-    assert run(**mine)["Y"] is None and not (folder / "quality.csv").exists()
+    assert run(**mine)["Y"] is None and not (folder / "run-3" / "quality.csv").exists()
     with pytest.raises(ValueError, match=r"MISSPELT .* the tags are"):
         run(**mine | {"MISSPELT": {"mose": "moss"}})
 

@@ -197,6 +197,7 @@ def test_the_commands_calibrate_on_rows_that_the_fit_left_out(desk, capsys):
     assert main(calibrate) == 0
     printed = capsys.readouterr().out
     assert "mentioned when true" in printed and "average_precision" in printed
+    assert "\nprecision " in printed and "\nrecall " in printed
     options = ["--out", "p.csv", "--missing", "todo.csv", "--per-label", "3"]
     assert main(["predict", "c", "messages.csv", *options]) == 0
     scores = pd.read_csv("p.csv")[desk.columns].to_numpy()
@@ -212,8 +213,9 @@ def test_an_audit_of_another_table_or_of_training_rows_is_noticed(desk, capsys):
     fill_audit("audit.csv", desk)
     kept = Path("audit.csv").read_bytes()
     assert main(["fit", "messages.csv", *TAGGED, "--out", "m"]) == 0
-    assert main(["calibrate", "m", "messages.csv", "audit.csv", "--out", "c"]) == 0
-    assert "again with --leave-out" in capsys.readouterr().err
+    assert main(["calibrate", "m", "messages.csv", "audit.csv", "--out", "c"]) == 2
+    assert "again with --leave-out" in capsys.readouterr().err and not Path("c").exists()
+    assert main(["calibrate", "m", "messages.csv", "audit.csv", "--unseen", "--out", "c"]) == 0
     lines = Path("messages.csv").read_bytes().splitlines()
     other = [b"other-" + line for line in lines[:2:-1]]
     Path("other.csv").write_bytes(b"\n".join(lines[:3] + other))

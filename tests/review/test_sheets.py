@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from sklearn.metrics import precision_score, recall_score
 
 import wlkit
 from wlkit import review
@@ -88,7 +90,7 @@ def test_a_copy_saved_as_a_workbook_is_read(X, tmp_path):
         review.read_audit(path, NAMES)
 
 
-def test_the_commands_calibrate_a_table_that_was_sorted(X, tmp_path, monkeypatch, recwarn):
+def test_the_commands_calibrate_a_table_that_was_sorted(X, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = X.assign(parity=[int(name) % 2 for name in X.index], tag=parity(X.index))
     table.to_csv("t.csv")
@@ -99,4 +101,57 @@ def test_the_commands_calibrate_a_table_that_was_sorted(X, tmp_path, monkeypatch
     table.sort_values("size").to_csv("t.csv")
     assert main(["calibrate", "m", "t.csv", "audit.csv", "--out", "c"]) == 0
     assert wlkit.load("c").quality_.loc["hamming_loss", "estimate"] == 0
-    assert not any("trained on the audited" in str(each.message) for each in recwarn)
+
+
+def album(folder):
+    """Dark cats and light dogs, as a folder and as a table."""
+    paths = [f"{('cat', 'dog')[i % 2]}/{('cat', 'dog')[i % 2]}{i}.png" for i in range(12)]
+    for i, path in enumerate(paths):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (9, 6), (i, 0, 200 * (i % 2))).save(folder / path)
+    table = pd.DataFrame({"image": paths, "tag": [path[:3] for path in paths]})
+    table.to_csv(folder / ".pets.csv", index=False)
+
+
+@pytest.mark.parametrize("how", [None, {"present": "tag"}, {"present": "tag", "id": "image"}])
+def test_an_audit_of_images_hides_their_tags_and_finds_them_after_a_move(how, tmp_path):
+    def read(folder):
+        return wlkit.datasets.read_table(folder / ".pets.csv" if how else folder, **how or {})
+
+    album(folder := tmp_path / "pets")
+    review.draw_audit(read(folder).X, path := folder / ".audit.csv", 8, random_state=0)
+    assert not any(word in path.read_text() for word in ("cat", "dog", "pets"))
+    sheet = pd.read_csv(path)
+    blues = [Image.open(folder / name).getpixel((0, 0))[2] for name in sheet.iloc[:, -1]]
+    sheet["all true labels"] = ["dog" if blue > 100 else "cat" for blue in blues]
+    sheet.to_csv(path, index=False)
+
+    X, weak = read(moved := folder.rename(tmp_path / "moved"))
+    assert len(X) == 12  # the copies are no part of the data
+    Y = review.read_audit(moved / ".audit.csv", weak.columns, X=X[::-1])
+    assert len(Y) == 8 and Y.to_numpy().tolist() == weak[::-1].iloc[Y.index].to_numpy().tolist()
+
+
+def test_a_sheet_with_the_images_own_paths_is_still_read(tmp_path):
+    album(tmp_path / "pets")
+    X, weak = wlkit.datasets.read_table(tmp_path / "pets")
+    sheet = {
+        "audit position": [7, 2],
+        "all true labels": ["dog", "cat"],
+        "photo": X.sources[[7, 2]],
+    }
+    pd.DataFrame(sheet).to_csv(tmp_path / "audit.csv", index=False)
+    Y = review.read_audit(tmp_path / "audit.csv", weak.columns, X=X[::-1])
+    assert Y.idxmax(axis=1).to_dict() == {4: "dog", 9: "cat"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_audits_precision_and_recall_are_those_of_scikit_learn(seed):
+    truth, yes = (np.random.default_rng(seed).random((2, 80, 5)) < 0.3).astype(int)
+    table = review.audit(truth, predictions=yes)
+    for name, score in (("precision", precision_score), ("recall", recall_score)):
+        estimate, low, high, _ = table.loc[name]
+        assert estimate == pytest.approx(score(truth, yes, average="micro"))
+        assert low < estimate < high < low + 0.25
+    assert review.audit(truth, predictions=truth).loc["precision", "low"] == 1
+    assert "precision" not in review.audit(truth, predictions=0 * yes).index

@@ -78,9 +78,10 @@ def test_cross_validated_scores(easy):
     with pytest.raises(ValueError, match="it has recoded the labels"):
         scores("nmcb")
     for model in (small("likelihood"), wlkit.LabelFrequency()):
-        with pytest.warns(UserWarning, match="it has recoded the labels"):
+        with pytest.raises(ValueError, match="it has recoded the labels"):
             absent = weak_for("nmcb", easy.Y)
             cross_val_predict(model, easy.X, absent, cv=2, method="decision_function")
+        model.fit(easy.X, pd.DataFrame(absent + 1))  # mostly present, and meant so
 
 
 @pytest.mark.parametrize("key", ["mime", "likelihood"])

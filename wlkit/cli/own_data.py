@@ -89,7 +89,13 @@ def fit(
 
 
 def calibrate(
-    model: str, table: str, sheet_path: str, out: str, backbone: str | None, **reading: Any
+    model: str,
+    table: str,
+    sheet_path: str,
+    out: str,
+    unseen: bool,
+    backbone: str | None,
+    **reading: Any,
 ) -> None:
     files.check_outputs([out], [model, table, sheet_path])
     check_replaceable(out, "a wlkit model", is_a_model)
@@ -103,10 +109,11 @@ def calibrate(
     else:  # a model of format 1 or 2 has only their positions
         was_left_out = set(drawn) <= set(first.get("left_out", ()))
     Y = read_audit(sheet_path, fitted.label_names_, first.get("tag_separators") or SEPARATORS, X)
-    if not was_left_out:
-        warn(
-            "If the model was trained on the audited rows, it will look better than it is. Fit it "
-            f"again with --leave-out {sheet_path}."
+    if not (was_left_out or unseen):
+        raise ValueError(
+            "The model may have been trained on the audited rows, and would then look better than "
+            f"it is. Fit it again with --leave-out {sheet_path}. If it never saw them, give "
+            "--unseen."
         )
     calibrated = calibration.calibrate(fitted, files.take(X, Y.index.to_numpy()), Y)
     calibrated.save(out)

@@ -144,6 +144,7 @@ def _add_own_data(commands: Any) -> None:
     add("table", metavar="TABLE", help="the one that the audit was drawn from")
     add("sheet_path", metavar="AUDIT", help="the sheet from `wlkit audit`, filled in")
     add("--out", required=True, metavar="MODEL", help="the file to save the calibrated model in")
+    add("--unseen", action="store_true", help="the model was not trained on the audited rows")
 
     predict = commands.add_parser("predict", help="label a table's rows with a saved model")
     add = predict.add_argument

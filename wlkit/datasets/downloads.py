@@ -14,7 +14,9 @@ from pathlib import Path
 import certifi
 import pandas as pd
 import pooch
+import requests
 from filelock import FileLock, Timeout
+from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
 from wlkit._util.archives import stamp
@@ -31,6 +33,8 @@ from wlkit._util.files import (
 )
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
+# A class that shares one address is told to wait (429). With no network, it fails at once.
+WHEN_BUSY = Retry(5, connect=0, read=0, other=0, status_forcelist=(429, 503), backoff_factor=2)
 TEXT = (".arff", ".xml", ".jsonl")
 
 
@@ -104,7 +108,9 @@ def find_tables(sources: list[Source], subfolder: str = "tabular") -> list[Path]
         download(missing, folders[-1])
     except OSError as error:
         notes.append(f"Download by hand, and put in {' or in '.join(map(str, folders))}:")
-        notes += [f"  {source.name}  from  {source.url}" for source in missing]
+        for source in missing:
+            if not ((path := folders[-1] / source.name).is_file() and source.matches(path)):
+                notes.append(f"  {source.name}  from  {source.url}")
         raise DataUnavailableError(
             "\n".join([f"Could not get the files: {error}.", *notes])
         ) from None
@@ -133,11 +139,18 @@ def download(sources: list[Source], folder: Path) -> None:
 
 def _download_small(source: Source, folder: Path) -> None:
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(source.url, source.checksum, source.name, folder, downloader=downloader)
+        pooch.retrieve(source.url, source.checksum, source.name, folder, downloader=_get)
     except ValueError as error:
         raise OSError(f"the download of {source.name} had the wrong checksum") from error
+
+
+def _get(url: str, file: str, _: object) -> None:
+    with requests.Session() as session:
+        session.mount(url, HTTPAdapter(max_retries=WHEN_BUSY))
+        response = session.get(url, timeout=TIMEOUT_SECONDS)
+    response.raise_for_status()
+    Path(file).write_bytes(response.content)
 
 
 def _download_large(source: Source, folder: Path) -> None:

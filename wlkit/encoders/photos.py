@@ -12,7 +12,6 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from wlkit._util.archives import Member
-from wlkit._util.checks import warn
 
 THREADS = min(16, os.cpu_count() or 1)  # Pillow decodes in parallel, with no extra processes
 SUFFIXES = (
@@ -59,9 +58,9 @@ class Photos:
             is_deep_colour = ";16" in str(image.tile[:1]) and image.mode in ("RGB", "RGBA")
             photo = _in_rgb(ImageOps.exif_transpose(image))
             if is_deep_colour and np.asarray(photo).max() < 64:
-                warn(
-                    "Some colour images have 16 bits and use little of their range, so they are "
-                    "read as nearly black. Save them with 8 bits, or stretch their values."
+                raise ValueError(
+                    "its colours have 16 bits and use little of that range, so it would be read as "
+                    "nearly black; save such images with 8 bits"
                 )
             return photo
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

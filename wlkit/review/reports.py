@@ -39,6 +39,7 @@ class Report:
         those of label frequency and of names alone.
     wild : the row, column and value of each number that is far from the rest of its column.
     encoding : the one that was guessed for the file, unless it is Unicode.
+    no_tag : the words in the file, such as "None", that were read as no tag.
     """
 
     rows: int
@@ -53,6 +54,7 @@ class Report:
     floors: dict[str, float] | None = None
     wild: list[tuple[Any, Any, float]] = field(default_factory=list)
     encoding: str | None = None
+    no_tag: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         total = self.counts.sum(axis=1)
@@ -68,6 +70,7 @@ class Report:
             (list(self.gaps.items()), "Gaps (column, cells): {}. AutoLearner fills them in."),
             (self.wild, "Wild values (row, column, value): {}. If they mean a gap, empty them."),
             (self.encoding and [self.encoding], "The file was taken to be in the encoding {}."),
+            (self.no_tag, "Read as no tag: {}. If that is a label, list it in labels= (--labels)."),
         ]
         table = self.counts if self.rates is None else self.counts.join(self.rates.round(2))
         return "\n".join(
@@ -116,7 +119,7 @@ def report(X: Any, weak: Any, *, audit: Any = None, model: Any = None) -> Report
     encoding = getattr(X, "attrs", {}).get("guessed_encoding")
     if encoding and encoding.startswith(("utf", "ascii")):
         encoding = None
-    return Report(len(known), int(untagged), counts, *findings, encoding)
+    return Report(len(known), int(untagged), counts, *findings, encoding, notes.get("no_tag", []))
 
 
 def _wild_values(X: pd.DataFrame) -> list[tuple[Any, Any, float]]:

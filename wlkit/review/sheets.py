@@ -19,7 +19,7 @@ from wlkit.datasets.tables.writer import write_csv
 from wlkit.encoders.image_set import ImageSet
 from wlkit.labels import PRESENT
 from wlkit.labels.simulation import Seed
-from wlkit.review import row_matching
+from wlkit.review import image_copies, row_matching
 
 POSITION, ANSWER, NO_LABEL = "audit position", "all true labels", "none"
 
@@ -31,6 +31,7 @@ def draw_audit(
 
     Fill its column "all true labels" from the top, with "none" for a row that has no label. It
     shows no tags or predictions, which would sway you. Leave these rows out of training.
+    Images are copied to the folder "audit-images" beside it, under names that hide their tags.
     """
     if not isinstance(X, pd.DataFrame | ImageSet):
         raise ValueError("X must be a DataFrame or an image set, so that you can see the items.")
@@ -38,9 +39,11 @@ def draw_audit(
     if Path(path).expanduser().exists():
         raise FileExistsError(f"{path} exists, and may hold your work. Give a new name.")
     rows = np.random.default_rng(random_state).permutation(len(X))[:size]
-    sheet = _items(X, rows)
+    drawn = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+    sheet = image_copies.renamed(drawn)
     sheet.insert(0, ANSWER, "")
     sheet.insert(0, POSITION, rows)
+    image_copies.write(drawn, Path(path).expanduser().parent)
     write_csv(sheet, path)
     return rows
 
@@ -127,6 +130,8 @@ def _filled_copy(path: Path) -> Path:
 def _positions_in(X: Any, cells: pd.DataFrame) -> np.ndarray:
     """Where each of the sheet's rows is in `X` now, or -1 if it has gone."""
     as_drawn = _positions(cells)
+    if image_copies.are_named_in(cells):  # an older sheet has the images' own paths
+        X = image_copies.renamed(X)
     ids = X.index if isinstance(X, pd.DataFrame) else pd.Index(X.sources, name="photo")
     has_ids = ids.name not in (None, "row") and fold(ids.name) in cells and ids.is_unique
     if has_ids:
@@ -138,7 +143,8 @@ def _positions_in(X: Any, cells: pd.DataFrame) -> np.ndarray:
             return rows
     # A spreadsheet may have spoiled the ids. But a row with another id, elsewhere, is another item.
     may_have_moved = not has_ids or isinstance(X, ImageSet)
-    rows = row_matching.find(cells, _items(X, np.arange(len(X))), as_drawn, may_have_moved)
+    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame({"photo": X.sources})
+    rows = row_matching.find(cells, table, as_drawn, may_have_moved)
     if not np.mean(rows >= 0) > 0.5:
         raise ValueError(
             "Its rows cannot be found in this table. Give the table that it was drawn from, with "
@@ -150,12 +156,6 @@ def _positions_in(X: Any, cells: pd.DataFrame) -> np.ndarray:
 def _plain_id(name: Any) -> str:
     """A spreadsheet turns 007 into 7."""
     return as_string(name).lstrip("0")
-
-
-def _items(X: Any, rows: np.ndarray) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X.iloc[rows]
-    return pd.DataFrame({"photo": X.sources[rows]})
 
 
 def _positions(cells: pd.DataFrame) -> np.ndarray:

@@ -153,8 +153,6 @@ class Estimator(MethodBase):
         for kind in (PRESENT, ABSENT):
             if kind not in self.learns_from and (weak == kind).any():
                 raise wrong_kind(type(self).__name__, kind, weak)
-        if ABSENT in self.learns_from and looks_recoded(weak):
-            warn(f"Most entries of weak are present (1). {RECODED}")
 
     @contextmanager
     def _starting_afresh(self, X: Any, weak: Any) -> Iterator[tuple[Features, np.ndarray]]:
@@ -216,6 +214,12 @@ class Estimator(MethodBase):
             raise ValueError(f"scale must be True or False; got {self.scale!r}.")
         self.check_settings()
         self.check_labels(known)
+        # scikit-learn's recoding gives a bare array, so a DataFrame is as the user made it.
+        if ABSENT in self.learns_from and isinstance(weak, np.ndarray) and looks_recoded(known):
+            raise ValueError(
+                f"Most entries of weak are present (1). {RECODED} If they are right, give them as "
+                "pandas.DataFrame(weak)."
+            )
         names = column_names(weak) or list(range(known.shape[1]))
         check_spelling(known, names, self.usually_present)
         if unlabelled := np.sum(~known.any(axis=1)):

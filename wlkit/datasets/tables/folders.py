@@ -17,6 +17,7 @@ from wlkit.encoders.photos import readable_suffixes
 from wlkit.labels import PRESENT
 from wlkit.labels.tags import doubt_about
 
+AUDIT_IMAGES = "audit-images"  # the copies that `draw_audit` makes, which are no part of the data
 PART = r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)[ _-]?(set|data|images)?\d*"
 NAMES_A_PART = re.compile(rf"(.*[ _-])?{PART}", re.I)
 ANNOTATED = re.compile(r"_classes\.csv|.*(coco|instances|annotations).*\.json", re.I)
@@ -24,7 +25,8 @@ ANNOTATED = re.compile(r"_classes\.csv|.*(coco|instances|annotations).*\.json", 
 
 def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, pd.DataFrame]:
     """Loose images have no tag. A copy in a second subfolder gives an image a second tag."""
-    files, suffixes = visible_files(folder), readable_suffixes()
+    files = [path for path in visible_files(folder) if AUDIT_IMAGES not in path.parts]
+    suffixes = readable_suffixes()
     photos = [path for path in files if path.suffix.lower() in suffixes]
     others = [path for path in files if path.suffix.lower() not in (*suffixes, ".db", ".ini")]
     if not photos:

@@ -12,7 +12,7 @@ from wlkit._util.checks import first_few
 from wlkit.datasets.tables import label_studio, tag_columns
 from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.numbers import GAPS
-from wlkit.datasets.tables.tags import SEPARATORS, weak_labels
+from wlkit.datasets.tables.tags import NO_TAG_WORDS, SEPARATORS, weak_labels
 from wlkit.labels import ABSENT, PRESENT, UNKNOWN
 
 YES = {"1", "1.0", "1,0", "+1", "yes", "y", "true", "t", "x", "×", "✓", "✔", "☑", "✅"}
@@ -94,6 +94,13 @@ class Layout:
             order = dict.fromkeys(map(fold, [*by_column, *others]))
             return weak_labels(tags, index, [names[key] for key in order])
         return weak_labels(tags, index, None)
+
+    def words_read_as_no_tag(self, cells: pd.DataFrame, labels: Any) -> list[str]:
+        """Such as "None", which may be a label beside "Mild" and "Severe"."""
+        of_tags = {fold(name) for name in (self.present, self.absent) if isinstance(name, str)}
+        words = NO_TAG_WORDS - set(map(fold, labels or ()))
+        texts = {c for n in cells if fold(n) in of_tags for c in cells[n] if isinstance(c, str)}
+        return sorted(text for text in texts if fold(text) in words)
 
     def _split(self, column: pd.Series, known: set[str], is_label_studios: bool) -> list[list[str]]:
         if is_label_studios and self.separators == SEPARATORS:  # its plain cell is one choice

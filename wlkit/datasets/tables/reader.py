@@ -119,6 +119,8 @@ def read_table(
             X = X.set_axis(pd.RangeIndex(1, len(X) + 1, name="row")) if is_file else X
             X, position = _merged_by_photo(X)
         weak = layout.read(cells, position, X.index, labels)
+        if words := layout.words_read_as_no_tag(cells, labels):
+            weak.attrs["no_tag"] = words
     except ValueError as error:
         raise ValueError(f"{source if is_file else 'The table'}: {error}") from None
 

@@ -23,7 +23,8 @@ QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""  # a string, as Python writ
 STRINGS = re.compile(rf"(?:c|set)?[\[({{](?:\s*(?:{QUOTED})(?:\s*,)?)*\s*[\])}}]")
 BARE_LIST = re.compile(r"\[[^][]*\]|\{[^{}:]*\}|\([^()]*,[^()]*\)")
 HOLDS_TAGS = re.compile(r"choices|accept|tags?|\w*labels?|taxonomy|name|category|class")
-NO_TAG = EMPTY | {"na", "nan", "none", "null"}  # unless it is listed as a label
+NO_TAG_WORDS = {"na", "nan", "none", "null"}  # unless one is listed as a label
+NO_TAG = EMPTY | NO_TAG_WORDS
 MOST_PIECES = 12  # of one label that has separators in it
 
 Tags = Mapping[int, Iterable[tuple[int, str]]]  # for each kind, pairs of a position and a tag

@@ -1,5 +1,6 @@
 """The papers' protocols: their data, splits and searches, and what each table compares."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
@@ -9,6 +10,7 @@ import numpy as np
 
 from wlkit import datasets
 from wlkit.datasets import Dataset
+from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.encoders.extraction import extract_features, items_at_once
 from wlkit.experiments.papers import tiers
 from wlkit.experiments.papers.own import OwnData, OwnMethod
@@ -163,6 +165,12 @@ def prepared(
         features = extract_features(data.X, batch_size=items_at_once(), **extraction)
         return replace(data, X=features)
     return data
+
+
+def is_a_part(name: str) -> bool:
+    """Whether this computer's copy of an image benchmark is not the size of the papers'."""
+    with warnings.catch_warnings(action="ignore"):  # `prepared` has said so
+        return len(datasets.load(name)) != sum(IMAGE_BENCHMARKS[name].sizes)
 
 
 def clean_share(paper: str, dataset: str, is_own: bool = False) -> float:

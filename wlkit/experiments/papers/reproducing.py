@@ -13,6 +13,7 @@ import torch
 
 from wlkit._util.checks import check_choice, check_number, warn
 from wlkit._util.files import check_replaceable, check_writable, make_folder, replacing
+from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.experiments import gpus, records, runner
 from wlkit.experiments.papers import changes, costs, kept_models, own, protocols, rehearsal, tables
 from wlkit.experiments.papers.job import Job
@@ -148,6 +149,9 @@ def reproduce(
         for cell, done in finished.items()
         for row in _rows(plan[cell][0], cell, done)
     )
+    benchmarks = () if rehearse else (IMAGE_BENCHMARKS.keys() & photo_sets) - own_data.keys()
+    if len(results) and (parts := [name for name in benchmarks if protocols.is_a_part(name)]):
+        results["partial_data"] = results["dataset"].isin(parts)
     results.attrs = notes
     if folder and len(results):
         used = sorted({run.get("device", "cpu") for done in finished.values() for run in done})

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wlkit._util.checks import check_choice
+from wlkit.datasets.table_benchmarks import FAULTS
 from wlkit.experiments import records, table_files
 from wlkit.experiments.cells import STAND_IN, cell, key_to_marks, plus_minus, summed_up, with_role
 from wlkit.experiments.papers import protocols, tiers
@@ -28,6 +29,8 @@ def of_a_protocol(results: pd.DataFrame, number: str, against: str | None) -> pd
         )
     if "key" not in rows:  # nothing in it is the user's own
         rows = rows.assign(key=rows["method"], own_method=False, own_data=False)
+    if "partial_data" not in rows:
+        rows = rows.assign(partial_data=False)
     paper = rows["paper"].iloc[0]
     if against is None:
         against = _usual_rival(rows, paper)
@@ -97,7 +100,8 @@ def _published(paper: str, number: str) -> pd.DataFrame:
 
 def _entry_of(row: dict[Any, Any], layout: protocols.PaperTable, metric: str) -> tuple:
     """Where a row's published figure would be. What is the user's own has none."""
-    if row["own_method"] or row["own_data"] or row.get("tier") == "rehearsal":
+    is_other_data = row["own_data"] or row["partial_data"] is True or row.get("tier") == "rehearsal"
+    if row["own_method"] or is_other_data:
         return "", "", ""
     variant = layout.variants.get(row["method"])
     is_a_variant = variant is not None and variant.method == row["key"]
@@ -130,7 +134,18 @@ def _caption(rows: pd.DataFrame, paper: str, number: str, against: str | None, n
         parts += ["EPR and ROLE are told the training rows' true cardinality."]
     if rows["key"].eq("pard").any():
         parts += [STAND_IN]
-    return " ".join(parts + _sources(rows, paper))
+    if failures := notes.get("failures"):
+        parts += [f"FAILED runs, which no mean or search includes: {len(failures)}."]
+    return " ".join(parts + _about_the_data(rows) + _sources(rows, paper))
+
+
+def _about_the_data(rows: pd.DataFrame) -> list[str]:
+    partial = rows["dataset"][rows["partial_data"].eq(True)].unique()
+    benchmarks = rows["dataset"][~rows["own_data"]].unique()
+    return [
+        *(f"This copy of {name} is not whole, so it has no published figure." for name in partial),
+        *(f"The usual {name} is faulty: {FAULTS[name]}." for name in benchmarks if name in FAULTS),
+    ]
 
 
 def _sources(rows: pd.DataFrame, paper: str) -> list[str]:
