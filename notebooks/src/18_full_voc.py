@@ -11,14 +11,14 @@
 #
 # | `SIZE` | MIME's experiment | NMCB's experiment | One trial on a T4 |
 # |---|---|---|---|
-# | `"sitting"`, the default with a GPU | as in the paper: ResNet-50, 448 px, 10 epochs | **less than the paper's**: 224 px and 50 epochs | 45 + 15 minutes |
-# | `"paper"` | the same | as in the paper: ResNet-18, 448 px, 200 epochs | 45 minutes + 4 hours |
+# | `"sitting"`: one visit to Colab, and the default with a GPU | the paper's size: ResNet-50, 448 px, 10 epochs | **less than the paper's**: 224 px and 50 epochs | 45 + 15 minutes |
+# | `"paper"` | the same | the paper's size: ResNet-18, 448 px, 200 epochs | 45 minutes + 4 hours |
 # | `"demo"`, the default with none | a tiny network on synthetic drawings | the same | |
 #
 # **We have not run this on a GPU.** The times come from counting the arithmetic, and supposing $10^{13}$ operations a second. Add a download of 3 GB. Each run first times a few steps on your machine, and prints its own estimate.
-# The papers report the mean of five trials, and the default here is one.
+# The papers report the mean of five trials, and the default here is one. [The manual](../docs/full-runs.md#recipes) lists where our recipes differ from theirs.
 #
-# On Colab the work is kept on your Drive, which needs about 10 GB free. **After a disconnect, choose Run all again**: finished runs are read back, and an unfinished one resumes.
+# On Colab the work is kept on your Drive, which needs about 10 GB free. **After a disconnect, upload wlkit's wheel and choose Run all again.** Finished runs are read back. An unfinished one resumes from its last checkpoint, which may be about 20 minutes old.
 
 # %% tags=["setup"]
 try:
@@ -37,7 +37,8 @@ except ModuleNotFoundError:
 # %% [markdown]
 # ## Settings
 #
-# This is the only cell that you need to edit. `CHANGES` takes any setting of the methods, such as `{"micro_batch": 8}` if the GPU's memory runs out.
+# This is the only cell that you need to edit. `CHANGES` changes the fine-tuning, and not the frozen rows. If the GPU's memory runs out, write `{"mime": {"micro_batch": 8}, "nmcb": {}}`.
+# `METHODS` takes [any method's key](../docs/methods.md). Each of `"an-ls"`, `"wan"`, `"epr"` and `"role"` is trained at four learning rates. A run with other settings replaces the tables in `FOLDER`, so give it a new folder.
 
 # %%
 import sys
@@ -48,12 +49,13 @@ HAS_GPU = torch.cuda.is_available()
 ON_COLAB = "google.colab" in sys.modules
 
 SIZE = "sitting" if HAS_GPU else "demo"  # or "paper"
-METHODS = {"mime": ["an", "an+attention", "mime"], "nmcb": ["gdf", "nmcb"]}
+METHODS = {"mime": ["an", "an+attention", "mime"], "nmcb": ["gdf", "nmcb", "frequency"]}
 CHANGES = {"mime": {}, "nmcb": {}}
 TRIALS = 1
 DEVICE = "cuda" if HAS_GPU else "cpu"  # on a Mac, "mps"
 FOLDER = "/content/drive/MyDrive/wlkit" if HAS_GPU and ON_COLAB else "wlkit-results"
-MY_PICTURE = None  # the path of a picture of your own
+SHOW = "mime"  # the model whose labels are pictured
+MY_PICTURE = None  # the path of a picture of your own; on Colab, keep it on Drive
 USE_MY_LOSS = False
 
 
@@ -78,6 +80,9 @@ import pandas as pd
 
 from wlkit import datasets, experiments, plots, widgets
 
+if ON_COLAB and not HAS_GPU:
+    print("Colab has given no GPU. Any work on your Drive is safe. Come back when it has one.")
+    assert SIZE == "demo", "The real run needs a GPU."
 if FOLDER.startswith("/content/drive"):
     from google.colab import drive
 
@@ -87,7 +92,7 @@ if FOLDER.startswith("/content/drive"):
 
 tiny = {"network": "tiny-cnn", "image_size": 64, "optimizer": "adam", "lr": 0.01, "epochs": 5}
 tiny |= {"batch_size": 32, "micro_batch": 32, "attention_rate": 0.1, "attention_init": "pooling"}
-shorter = {"image_size": 224, "epochs": 50, "freeze": "not-even-norms"}  # which is the recipe's
+shorter = {"image_size": 224, "epochs": 50, "freeze": "not-even-norms"}  # all layers learn
 fine_tuning = {
     "paper": {"mime": {}, "nmcb": {}},
     "sitting": {"mime": {}, "nmcb": shorter},
@@ -116,6 +121,7 @@ def run(paper, frozen=False):
             out=out,
             callback=draw,
         )
+    assert not results.attrs["failures"], results.attrs["failures"]
     stem = out / "models" / results["dataset"][0]
     files = {name: Path(f"{stem}-{name}.safetensors") for name in results["method"].unique()}
     return results, {name: wlkit.load(file) for name, file in files.items() if file.exists()}
@@ -125,12 +131,12 @@ results, models = run("mime")
 plots.history(models)
 
 # %% [markdown]
-# The methods have different losses, so compare them in the middle panel. It scores the tags of training images that were held out, and the ring marks the epoch that those tags chose. They choose by the tag's reciprocal rank, so the ring need not be at the curve's highest point.
+# The methods have different losses, so compare them in the middle panel. It scores the tags of training images that were held out. The ring marks the epoch that is saved. That is chosen by a related score, the mean of 1 / the tag's rank, so it may not be at the curve's top.
 #
 # ## The table
 #
-# MIME's network has attention and plain AN's has not. The row `an+attention` has MIME's network and optimiser with AN's loss. So its gap to `an` is the network's gain, and only its gap to `mime` is the method's.
-# Beside the fine-tuned models are the same losses on a frozen ResNet-50, which takes a few minutes.
+# MIME's network has attention and plain AN's has not. The row `an+attention` has MIME's network and optimiser with AN's loss. So `an+attention` − `an` is the gain from the network, and `mime` − `an+attention` is the gain from MIME.
+# Beside the fine-tuned models are small networks on a frozen ResNet-50, which take a few minutes. These have the library's default settings, such as a threshold of 0.8 for MIME, and the better of two learning rates.
 
 # %%
 EPOCHS = {"last": "last epoch", "weak": "epoch by weak labels", "clean": "epoch by clean labels"}
@@ -140,6 +146,7 @@ def table(paper, fine_tuned, metric):
     number = 1 if paper == "mime" else 2
     both = {"fine-tuned": fine_tuned, "frozen": run(paper, frozen=True)[0]}
     tables = {name: experiments.results_table(runs, number) for name, runs in both.items()}
+    print(tables["fine-tuned"].attrs["caption"])
     shown = pd.concat(tables).droplevel(1)
     shown = shown[shown["metric"] == metric].drop(columns=["metric", "dataset"])
     return shown.set_index("method", append=True).rename(columns=EPOCHS).fillna("")
@@ -149,7 +156,7 @@ present = table("mime", results, "mean_average_precision")
 present
 
 # %% [markdown]
-# The measure is mAP on the test images. The paper chooses its epoch on fully labelled images, so compare `published` with the column that does the same. It has 0.855 for AN and 0.892 for MIME.
+# The measure is mAP on the test images. The paper chooses its epoch on fully labelled images, so compare `published` with the column *epoch by clean labels*. It has 0.855 for AN and 0.892 for MIME.
 # In the demo nothing is published, and the frozen network is a random one, which is why it does badly.
 #
 # ## Each class
@@ -174,11 +181,10 @@ counts = pd.DataFrame({"recovered": recovered, "invented": invented}).map(lambda
 counts
 
 # %%
-first = next(iter(models))
-plots.added_labels(few.X, tags, {"recovered": recovered[first], "invented": invented[first]})
+plots.added_labels(few.X, tags, {"recovered": recovered[SHOW], "invented": invented[SHOW]})
 
 # %% [markdown]
-# These are the first four of each kind, and not a selection. They are those of the first method in the table.
+# These are the first four of each kind from the model `SHOW`. We did not pick the best examples.
 #
 # ## Where each model looks
 #
@@ -191,10 +197,10 @@ plots.attention(busy.X, {name: m.attention_maps(busy.X) for name, m in models.it
 # %% [markdown]
 # ## A picture of your own
 #
-# Upload a picture, give its path as `MY_PICTURE`, and choose Run all. Nothing is trained again. Until then, these are test images. A label in brackets is the best one that was not predicted. The probabilities are low because training took each hidden label as absent, so `predict` compares the labels within an image.
+# Give a picture's path as `MY_PICTURE`, and run the cell of settings and this one. If it is `None`, four test images are shown. A label in brackets is the best one that was not predicted. The probabilities are low because training took each hidden label as absent, so `predict` compares the labels within an image.
 
 # %%
-plots.predictions(models[first], MY_PICTURE or test.X[:4])
+plots.predictions(models[SHOW], MY_PICTURE or test.X[:4])
 
 # %% [markdown]
 # ## One absent label: NMCB against GDF
@@ -208,7 +214,8 @@ absent = table("nmcb", absent_results, "average_precision")
 absent
 
 # %% [markdown]
-# This measure ranks the labels within each image, so it is not mAP. The paper has 0.404 for GDF and 0.431 for NMCB. Ranking the labels by how common they are gives 0.432, as lesson 13 shows.
+# The measure here is the average precision of each image's ranking of the labels, and not mAP. The paper has 0.404 for GDF and 0.431 for NMCB, which is near the floor on VOC2007.
+# Its released code chooses the epoch on the test data. We do not, so no column has quite the same protocol.
 #
 # ## What to expect
 #
@@ -232,7 +239,7 @@ plots.history(dict(list(curves.groupby("method"))))
 # %% [markdown]
 # Both recipes learn, and fine-tuning beats the same weights frozen at the same size. But the frozen backbone at 224 px is far better than either, and takes far less time. So expect the frozen rows of your own table to be hard to beat.
 #
-# **At the paper's threshold of 0.95, MIME promotes next to nothing here.** Any lead that it has over AN then comes from its network, optimiser and bottleneck, and not from the updater.
+# **At the paper's threshold of 0.95, the fine-tuned MIME promotes next to nothing.** Any lead that it has over AN then comes from its network, optimiser and bottleneck, and not from the updater.
 # Does a lower threshold help? `python benchmarks/updater.py` tries six settings under the same recipe, on frozen features. It scores a fifth of the training images, and these are the means of three seeds.
 
 # %%
@@ -245,7 +252,7 @@ study[["hidden", "promoted", "recovered", "mean_average_precision", "micro_f1"]]
 #
 # ## Keep the models
 #
-# They are in your folder, beside the tables as CSV, Markdown and LaTeX. `wlkit.load(path)` opens a model, and its `to_torch()` gives a plain PyTorch module for a colleague who has no wlkit.
+# They are in your folder, beside the tables as CSV, Markdown and LaTeX. `wlkit.load(path)` opens a model. For a colleague who has no wlkit, [export it](../docs/images.md) with `to_torch()` and `torch.export`.
 # To train one outside the protocol, start from `experiments.recipe("mime", "voc2012", "mime")`, and fit it with `widgets.watch(model, train.X, weak)`.
 
 # %%

@@ -5,13 +5,13 @@
 #
 # | | |
 # |---|---|
-# | You will | train MIME against AN on COCO's 82,081 training images, watch them learn, inspect the models and keep them |
+# | You will | train MIME against AN on COCO, watch them learn, inspect the models and keep them |
 # | You need | lesson 18, and a GPU. On Colab choose **Runtime ▸ Change runtime type ▸ T4 GPU**, and then **Run all** |
 # | Time | about an hour on Colab's free GPU, and allow two. With no GPU, a demo takes about a minute |
 #
 # | `SIZE` | Trains | One trial on a T4 |
 # |---|---|---|
-# | `"sitting"`, the default with a GPU | **less than the paper's run**: small networks on the features of a frozen ResNet-50, at 224 px | about an hour, mostly to download 20 GB and read it |
+# | `"sitting"`: one visit to Colab, and the default with a GPU | **less than the paper's run**: small networks on the features of a frozen ResNet-50, at 224 px | about an hour, mostly to download 20 GB and read it |
 # | `"paper"` | those, and then the paper's run: ResNet-50 fine-tuned at 448 px for 10 epochs | 11 hours more, over several sittings |
 # | `"demo"`, the default with none | a tiny network on synthetic drawings | |
 #
@@ -19,7 +19,7 @@
 #
 # **We have not run this on a GPU.** The hour is a guess. The 11 hours come from counting the arithmetic, and supposing $10^{13}$ operations a second. Fine-tuning first times a few steps on your machine, and prints its own estimate.
 #
-# On Colab the work is kept on your Drive: 1 GB for the default, and about 9 GB for the paper's run. The images do not fit there, so each sitting downloads them again. **After a disconnect, choose Run all again**, and the work resumes.
+# On Colab the work is kept on your Drive: 1 GB for the default, and about 9 GB for the paper's run. The images do not fit there, so each sitting downloads them again. **After a disconnect, upload wlkit's wheel and choose Run all again.** The work resumes from its last checkpoint.
 
 # %% tags=["setup"]
 try:
@@ -38,7 +38,8 @@ except ModuleNotFoundError:
 # %% [markdown]
 # ## Settings
 #
-# This is the only cell that you need to edit. `CHANGES` takes any setting of the methods, such as `{"micro_batch": 8}` if the GPU's memory runs out.
+# This is the only cell that you need to edit. `CHANGES` takes settings of the methods, such as `{"epochs": 20}`. With `SIZE = "paper"` it changes only the fine-tuning, where `{"micro_batch": 8}` saves memory.
+# `METHODS` is as in lesson 18. A run with other settings replaces the tables in `FOLDER`, so give it a new folder.
 
 # %%
 import sys
@@ -54,7 +55,8 @@ CHANGES = {}
 TRIALS = 1
 DEVICE = "cuda" if HAS_GPU else "cpu"  # on a Mac, "mps"
 FOLDER = "/content/drive/MyDrive/wlkit" if HAS_GPU and ON_COLAB else "wlkit-results"
-MY_PICTURE = None  # the path of a picture of your own
+SHOW = "mime"  # the model whose labels are pictured
+MY_PICTURE = None  # the path of a picture of your own; on Colab, keep it on Drive
 USE_MY_LOSS = False
 
 
@@ -69,7 +71,8 @@ class MyLoss(wlkit.AN):
 # %% [markdown]
 # ## Training
 #
-# The frozen backbone comes first. It reads each image once, and after that an epoch takes seconds. Unless `SIZE` is `"sitting"`, fine-tuning follows, and the figures below are of the fine-tuned models.
+# COCO has 82,081 training images. The protocol sets a fifth aside with clean labels, and holds out a tenth of the rest, so about 59,000 are trained on.
+# The frozen ResNet-50 comes first. It reads each image once, and after that an epoch takes seconds. Its small networks have the library's default settings, such as a threshold of 0.8 for MIME, and the better of two learning rates. Unless `SIZE` is `"sitting"`, fine-tuning follows, and the figures below are of the fine-tuned models.
 
 # %%
 import os
@@ -79,6 +82,9 @@ import pandas as pd
 
 from wlkit import datasets, experiments, plots, widgets
 
+if ON_COLAB and not HAS_GPU:
+    print("Colab has given no GPU. Any work on your Drive is safe. Come back when it has one.")
+    assert SIZE == "demo", "The real run needs a GPU."
 if FOLDER.startswith("/content/drive"):
     from google.colab import drive
 
@@ -112,6 +118,7 @@ for stage, settings in stages.items():
             out=out,
             callback=draw,
         )
+    assert not results.attrs["failures"], results.attrs["failures"]
     tables[stage] = experiments.results_table(results, 1)
 
 stem = out / "models" / results["dataset"][0]
@@ -124,13 +131,14 @@ plots.history(models)
 
 # %%
 EPOCHS = {"last": "last epoch", "weak": "epoch by weak labels", "clean": "epoch by clean labels"}
+print(*(table.attrs["caption"] for table in tables.values()), sep="\n")
 shown = pd.concat(tables).droplevel(1).query("metric == 'mean_average_precision'")
 shown = shown.drop(columns=["metric", "dataset"]).set_index("method", append=True)
 present = shown.rename(columns=EPOCHS).fillna("")
 present
 
 # %% [markdown]
-# The measure is mAP on the test images. The paper fine-tunes, and chooses its epoch by clean labels. It has 0.643 for AN and 0.729 for MIME. Only the gap from `an+attention` to `mime` is the method's own gain, since those two share a network.
+# The measure is mAP on the test images. The paper fine-tunes, and chooses its epoch by clean labels. It has 0.643 for AN and 0.729 for MIME. Among fine-tuned rows, the gain from MIME itself is `mime` − `an+attention`, since those two share a network.
 # In the demo nothing is published, and the frozen network is a random one, which is why it does badly.
 #
 # ## Each class
@@ -155,11 +163,10 @@ counts = pd.DataFrame({"recovered": recovered, "invented": invented}).map(lambda
 counts
 
 # %%
-first = next(iter(models))
-plots.added_labels(few.X, tags, {"recovered": recovered[first], "invented": invented[first]})
+plots.added_labels(few.X, tags, {"recovered": recovered[SHOW], "invented": invented[SHOW]})
 
 # %% [markdown]
-# These are the first four of each kind, and not a selection. They are those of the first method in the table.
+# These are the first four of each kind from the model `SHOW`. We did not pick the best examples.
 #
 # ## Where each model looks
 #
@@ -172,10 +179,10 @@ plots.attention(busy.X, {name: m.attention_maps(busy.X) for name, m in models.it
 # %% [markdown]
 # ## A picture of your own
 #
-# Upload a picture, give its path as `MY_PICTURE`, and choose Run all. Nothing is trained again. Until then, these are test images. A label in brackets is the best one that was not predicted. The probabilities are low because training took each hidden label as absent, so `predict` compares the labels within an image.
+# Give a picture's path as `MY_PICTURE`, and run the cell of settings and this one. If it is `None`, four test images are shown. A label in brackets is the best one that was not predicted. The probabilities are low because training took each hidden label as absent, so `predict` compares the labels within an image.
 
 # %%
-plots.predictions(models[first], MY_PICTURE or test.X[:4])
+plots.predictions(models[SHOW], MY_PICTURE or test.X[:4])
 
 # %% [markdown]
 # ## Why the default is frozen features
@@ -199,7 +206,7 @@ expected.round(3)
 #
 # ## Keep the models
 #
-# They are in your folder, beside the tables. `wlkit.load(path)` opens one, and it takes images as it is, the frozen ones too.
+# They are in your folder, beside the tables. `wlkit.load(path)` opens one. Each accepts images directly, even if it was trained on frozen features.
 
 # %%
 saved = sorted(Path(FOLDER).glob("coco-*/models/*.safetensors"))

@@ -259,3 +259,8 @@ def test_a_caption_names_faulty_data_and_failed_runs():
     results.attrs["failures"] = ["gdf diverged"]
     caption = results_table(results).attrs["caption"]
     assert "FAILED runs" in caption and "faulty" not in caption
+
+
+def test_an_empty_list_of_methods_is_not_taken_for_all_of_them():
+    with pytest.raises(ValueError, match="methods is empty"):
+        reproduce("mime", methods=[], quick=True)

@@ -426,6 +426,8 @@ def check_a_full_run(models, test, scores, counts, expected):
 def lesson_18(models, test, scores, counts, expected, curves, study, saved, **_):
     check_a_full_run(models, test, scores, counts, expected)
     assert len(saved) == 9  # five that are fine-tuned, and four on frozen features
+    floor = wlkit.experiments.recorded("voc-nmcb-frozen").query("method == 'frequency'")
+    assert abs(floor["average_precision"].mean() - 0.42) < 0.02
     assert 0.7 < hours_on_a_t4("mime", "voc2012", models) < 0.8
     assert round(hours_on_a_t4("nmcb", "voc2007", ["gdf", "nmcb"])) == 4
     assert curves["promoted"].max() < 0.01 * study["hidden"].min()

@@ -87,6 +87,8 @@ def reproduce(
     numbers = _listed(str(table) if isinstance(table, int) else table)
     datasets, methods = (list(x) if isinstance(x, Iterator) else x for x in (datasets, methods))
     method_names, own_methods = own.sort_methods(methods)
+    if methods is not None and not method_names:
+        raise ValueError("methods is empty. Name some, or leave it out to run every method.")
     names, own_data = own.sort_datasets(datasets)
     if not names and rehearse:
         names = [rehearsal.USUAL_SET[paper]]
