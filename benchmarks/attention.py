@@ -2,7 +2,7 @@
 
 AN and MIME fine-tune ResNet-18 with and without it, on 400 training images of VOC2007 at 128 px,
 for four epochs. The score is mAP on 1,000 test images, over three seeds. Fails if attention costs
-more than the limit below. About 15 minutes on one core.
+more than the limit below. About 25 minutes on one core.
 """
 
 import sys
@@ -11,7 +11,6 @@ from itertools import product
 import pandas as pd
 
 import wlkit
-from wlkit._util.files import DATA
 from wlkit.datasets import Dataset
 from wlkit.experiments import records
 
@@ -34,8 +33,7 @@ def main() -> int:
         rows.append([key, attention, seed, one_run(train, test, key, attention, seed)])
         print(*rows[-1], flush=True)
     table = pd.DataFrame(rows, columns=["method", "attention", "seed", "mean_average_precision"])
-    command = "python benchmarks/attention.py"
-    records.write(table, DATA / "results" / "attention.csv", command, images=len(train))
+    print("; ".join(records.environment().values()))
     means = table.groupby(["method", "attention"])["mean_average_precision"].mean().unstack()
     print(means.round(3))
     return int((means[False] - means[True]).max() > MOST_LOSS)

@@ -237,9 +237,9 @@ curves = experiments.recorded("voc-recipe", history=True)
 plots.history(dict(list(curves.groupby("method"))))
 
 # %% [markdown]
-# Both recipes learn, and fine-tuning beats the same weights frozen at the same size. But the frozen backbone at 224 px is far better than either, and takes far less time. So expect the frozen rows of your own table to be hard to beat.
+# Both recipes learn, but at this size they only draw level with the same weights frozen. The frozen backbone at 224 px is far better, and takes far less time. So expect the frozen rows of your own table to be hard to beat.
 #
-# **At the paper's threshold of 0.95, the fine-tuned MIME promotes next to nothing.** Any lead that it has over AN then comes from its network, optimiser and bottleneck, and not from the updater.
+# **At the paper's threshold of 0.95, the fine-tuned MIME promotes few labels.** It promotes none in three epochs, and about 100 in six, though the training images hide over 2,000. Its mAP is level with AN's.
 # Does a lower threshold help? `python benchmarks/updater.py` tries six settings under the same recipe, on frozen features. It scores a fifth of the training images, and these are the means of three seeds.
 
 # %%

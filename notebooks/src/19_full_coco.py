@@ -201,7 +201,7 @@ expected = runs.pivot_table("mean_average_precision", "backbone", "method", sort
 expected.round(3)
 
 # %% [markdown]
-# Fine-tuning beats the same weights frozen at the same size. But it loses by far to the last row, which is this notebook's default and reads each image only once. COCO has more small objects than VOC, so we expect small images to cost even more there.
+# Fine-tuning only draws level with the same weights frozen at the same size. It loses by far to the last row, which is this notebook's default and reads each image only once. COCO has more small objects than VOC, so we expect small images to cost even more there.
 # We have recorded no fine-tuning at a larger size, and none on COCO. To try one, choose `SIZE = "paper"` with `CHANGES = {"image_size": 224}`.
 #
 # ## Keep the models

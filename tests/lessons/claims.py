@@ -420,7 +420,7 @@ def check_a_full_run(models, test, scores, counts, expected):
     for logits in scores.values():
         assert wlkit.metrics.mean_average_precision(test.Y, logits) > floor + 0.2
     fine_tuned, frozen, larger = expected.to_numpy()
-    assert (fine_tuned > frozen + 0.02).all() and (larger > fine_tuned + 0.08).all()
+    assert np.ptp([fine_tuned, frozen]) < 0.01 and (larger > fine_tuned + 0.15).all()
 
 
 def lesson_18(models, test, scores, counts, expected, curves, study, saved, **_):
@@ -430,7 +430,8 @@ def lesson_18(models, test, scores, counts, expected, curves, study, saved, **_)
     assert abs(floor["average_precision"].mean() - 0.42) < 0.02
     assert 0.7 < hours_on_a_t4("mime", "voc2012", models) < 0.8
     assert round(hours_on_a_t4("nmcb", "voc2007", ["gdf", "nmcb"])) == 4
-    assert curves["promoted"].max() < 0.01 * study["hidden"].min()
+    promoted = curves.query("method == 'mime'").set_index("epoch")["promoted"]
+    assert promoted[3] == 0 and 90 < promoted[6] < 110
     works, off = study.loc["0.6"], study.loc["off"]
     assert abs(works["recovered"] / works["hidden"] - 1 / 3) < 0.02
     assert abs(works["recovered"] / works["promoted"] - 5 / 6) < 0.02
