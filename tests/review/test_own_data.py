@@ -78,6 +78,8 @@ def test_an_audit_from_the_sheet_to_its_estimates(sheet, tmp_path):
     assert np.array_equal(Y[:28], truth.iloc[rows[:28]])
     scores = np.random.default_rng(0).normal(size=Y.shape)
     expected = wlkit.metrics.report(Y, scores, scores > 0).drop("mean_average_precision")
+    right = np.sum((scores > 0) & (Y.to_numpy() == 1))
+    expected["precision"], expected["recall"] = right / np.sum(scores > 0), right / Y.sum().sum()
     estimates = review.audit(Y, scores, scores > 0)["estimate"]
     assert estimates.to_dict() == pytest.approx({"cardinality": Y.sum(axis=1).mean(), **expected})
 
