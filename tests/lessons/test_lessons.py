@@ -61,7 +61,7 @@ def test_cocos_default_with_a_gpu_runs_on_real_images_with_a_students_loss(real_
         (cell,) = (cell for cell in notebook.cells if old in cell.source)
         cell.source = cell.source.replace(old, new)
     check = """
-assert list(models) == ["mime", "an", "MyLoss"] and len(saved) == 3
+assert list(models) == ["an", "mime", "MyLoss"] and len(saved) == 3
 assert present.loc[("frozen", "mime"), "published"] == ""  # this is only a sample of COCO
 assert "coco2014 is not whole" in tables["frozen"].attrs["caption"]
 """
