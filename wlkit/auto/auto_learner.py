@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from wlkit._util.checks import check_number, check_same_order, column_names, first_few, warn
+from wlkit._util.checks import check_number, check_same_order, column_names, first_few
 from wlkit.auto import embedded, search
-from wlkit.auto.columns import Columns
+from wlkit.auto.columns import TAIL, Columns
+from wlkit.auto.copies import are_copies
 from wlkit.auto.encoder import as_pandas, encode_new_rows, with_hashed_terms
 from wlkit.auto.fitting import Fit
 from wlkit.auto.linear import Annotator
@@ -27,6 +28,7 @@ from wlkit.labels.encoding import as_weak
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
 from wlkit.training import Features, parts
 from wlkit.training.randomness import choose_seed
+from wlkit.training.thresholds import fit_thresholds
 
 SEARCH_TIME = 0.7  # the share of the time budget that the search gets
 MOSTLY_FLOOR = 0.8  # from this share of the label frequencies on, `explain` blames the features
@@ -42,9 +44,9 @@ class AutoLearner(AnnotatorModel):
 
     Parameters
     ----------
-    cardinality : the mean number of true labels in a row. With it, `predict` answers yes where the
-        probability is above 0.5. Without it, `predict` keeps the labels in the upper half of the
-        row's range of probabilities.
+    cardinality : the mean number of true labels in a row. With it, `predict` gives that many on
+        average. Without it, `predict` keeps the labels in the upper half of the row's range of
+        probabilities.
     time_budget : seconds. It tries less in order to finish in about this time, and the result
         then depends on the machine's speed. None tries everything.
     folds : of the cross-validation.
@@ -62,6 +64,7 @@ class AutoLearner(AnnotatorModel):
     history_ : a row for each model tried, with its held-out loss and its share of the average.
     floor_share_ : from 0 to 1, how far its logits were shrunk towards the label frequencies,
         because the held-out weak labels did not bear them out.
+    copies_ : how many rows repeated another row and its tags, and so were left out.
     trust_ : if names were read, the weight of each one's score in its logit. All 0 if none helps.
     floors_ : with it, the held-out weak scores of label frequency, names alone, and the model.
     read_with_ : set by `wlkit fit`: how its file was read, for `datasets.read_table(like=model)`.
@@ -105,11 +108,13 @@ class AutoLearner(AnnotatorModel):
     def _search(self, X: Features, weak: np.ndarray, reading: Reading, began: float) -> None:
         budget = math.inf if self.time_budget is None else self.time_budget
         self.seed_ = choose_seed(self.random_state)
+        is_copy = are_copies(X.as_sparse(), weak)
+        self.copies_, weak = int(is_copy.sum()), weak * ~is_copy[:, None]
         order = np.random.default_rng(self.seed_).permutation(np.flatnonzero(weak.any(axis=1)))
         names = Names.of(X.as_sparse(), reading.name_vectors) if reading.name_vectors else None
         z = names.scores(X.as_sparse()[order]) if names else None
-        table, weak = self._learn_scales(X).as_sparse()[order], weak[order]
-        columns = Columns.of(table, reading.numbers)
+        table, weak = self._learn_scales(X, weak).as_sparse()[order], weak[order]
+        columns = Columns.of(table, reading.numbers, self._shares_a_unit())
         if not columns.width:
             raise ValueError("Every row of X is the same. Give features that tell the rows apart.")
         table = columns.scaled(table)
@@ -124,6 +129,10 @@ class AutoLearner(AnnotatorModel):
             setattr(self, f"{name}_", torch.tensor(array))  # a saved model holds tensors
         self.hurried_, self.floor_share_ = fit.hurried, fit.floor.share
         self._state.history = [_row(trial, len(fit.sampled)) for trial in fit.trials]
+        self.thresholds_ = fit_thresholds(fit.shrunk_held_out(), weak)
+
+    def _shares_a_unit(self) -> bool:
+        return self.scaler_ is not None and self.scaler_.is_shared
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A logit for each row and label. A DataFrame's columns are matched by name."""
@@ -161,6 +170,8 @@ class AutoLearner(AnnotatorModel):
     def after_loading(self) -> None:
         if hasattr(self, "encoding_"):
             self.encoding_ = list(map(with_hashed_terms, self.encoding_))
+        if not hasattr(self, "reach_"):  # before version 4, every measurement was clipped
+            self.reach_, self.seen_ = torch.tensor(0.0), torch.tensor([-TAIL, TAIL])
 
     def _needs_encoding(self, X: Any) -> bool:
         """A model of plain numbers takes an array too."""
@@ -205,6 +216,7 @@ class AutoLearner(AnnotatorModel):
             *(f"Read as {kind}: {first_few(names, 8)}." for kind, names in named.items()),
             f"Of {self.n_features_in_:,} columns, {len(self.counts_):,} were weighted as counts "
             f"and {len(self.measures_):,} standardised.",
+            *_about_the_copies(self),
             f"Tried {len(tried)} models by {self._state.settings['folds']}-fold cross-validation "
             "on weak labels" + (", and stopped at the time budget." if self.hurried_ else "."),
             "Each kind's best penalty (a larger spread is looser) and its held-out loss a row. An "
@@ -234,9 +246,10 @@ class AutoLearner(AnnotatorModel):
             )
         tags = np.sum(weak == PRESENT) / labelled
         if self.cardinality is not None and self.cardinality < 0.9 * tags:
-            warn(
+            raise ValueError(
                 f"cardinality={self.cardinality:g}, but the rows have {tags:.2g} present tags each "
-                "already. It is the mean number of true labels in a row, tagged or not."
+                "already. It is the mean number of true labels in a row, tagged or not. Give "
+                "a larger one, or none."
             )
 
     def _learned(self, part: Any) -> Any:
@@ -255,10 +268,20 @@ class AutoLearner(AnnotatorModel):
         used = {b: getattr(self, f"on_{b}_") for b in BASES if hasattr(self, f"on_{b}_")}
         table, scores = X.as_sparse()[slice(None) if rows is None else rows], []
         for start in range(0, table.shape[0], CHUNK_ROWS):
-            x = columns.scaled(table[start : start + CHUNK_ROWS])
-            votes = (space.base(base, x) @ weights.numpy() for base, weights in used.items())
+            chunk = table[start : start + CHUNK_ROWS]
+            # Far from the training rows a kernel fades, so only the linear model goes beyond them.
+            x, near = columns.scaled(chunk), columns.scaled(chunk, within_range=True)
+            votes = (
+                space.base(base, x if base == "columns" else near) @ weights.numpy()
+                for base, weights in used.items()
+            )
             scores.append(sum(votes) + self.bias_.numpy())
         return np.concatenate(scores)
+
+
+def _about_the_copies(model: AutoLearner) -> list[str]:
+    copies = getattr(model, "copies_", 0)  # older models have none
+    return [f"Left out {copies:,} rows that repeat another row and its tags."] if copies else []
 
 
 def _about_the_names(model: AutoLearner) -> list[str]:

@@ -7,12 +7,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.sparsefuncs import mean_variance_axis
+from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
+
+from wlkit.training.scaling import LONGEST_REACH, compress
 
 MOST_COLUMNS = 100_000  # beyond this, those that are most often 0 are left out
 FEWEST_COUNTS = 20  # fewer such columns are no bag of words
 FEWEST_MEASURES = 50  # beside counts, measurements are scaled as if there were at least this many
-OUTLIER = 6.0  # in standard deviations
+TAIL = 6.0  # in standard deviations; beyond it, values are compressed
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,15 @@ class Columns:
     measures: np.ndarray  # positions
     mean: np.ndarray
     deviation: np.ndarray
+    seen: np.ndarray  # the least and the greatest standardised value of each measure in training
+    reach: np.ndarray  # the room for large values; see `compress`
 
     @classmethod
-    def of(cls, X: Any, numbers: Sequence[int] = ()) -> Self:
-        """Learn the weights from a CSR matrix. The columns in `numbers` are never counts."""
+    def of(cls, X: Any, numbers: Sequence[int] = (), share_a_unit: bool = False) -> Self:
+        """Learn the weights from a CSR matrix. The columns in `numbers` are never counts.
+
+        Measurements that share a unit are all divided by one deviation.
+        """
         n, filled = X.shape[0], X.getnnz(axis=0)
         mean, variance = mean_variance_axis(X.astype(float), axis=0)
         varies = np.flatnonzero(variance > 1e-12 * mean**2)
@@ -40,17 +47,27 @@ class Columns:
         counts = unknown[_hold_counts(1 - filled[unknown] / n)]
         measures = np.setdiff1d(kept, counts)
         # A word that most rows have is centred on its presence, so its absence is what is stored.
-        is_common = X.max(axis=0).toarray().ravel() <= 0
+        least, greatest = min_max_axis(X, axis=0)
+        is_common = greatest <= 0
         rows_with_word = np.where(is_common, n - filled, filled)
         rarity = 1 + np.log((1 + n) / (1 + rows_with_word[counts]))
-        return cls(counts, rarity, measures, mean[measures], np.sqrt(variance[measures]))
+
+        mean, variance = mean[measures], variance[measures]
+        if share_a_unit and len(measures):
+            variance = np.full_like(variance, variance.mean())
+        deviation = np.sqrt(variance)
+        seen = (np.stack([least, greatest])[:, measures] - mean) / deviation
+        return cls(counts, rarity, measures, mean, deviation, seen, np.array(LONGEST_REACH))
 
     @property
     def width(self) -> int:
         return len(self.counts) + len(self.measures)
 
-    def scaled(self, X: Any) -> Any:
-        """A CSR matrix's rows on the new scale: an array, or sparse if most values are 0."""
+    def scaled(self, X: Any, within_range: bool = False) -> Any:
+        """A CSR matrix's rows on the new scale: an array, or sparse if most values are 0.
+
+        `within_range` moves a value beyond those of training to the nearest of them.
+        """
         counts = X[:, self.counts]
         if counts.nnz:
             roots = np.sign(counts.data) * np.sqrt(np.abs(counts.data), dtype=float)
@@ -58,7 +75,9 @@ class Columns:
             counts = normalize(counts).astype(np.float32)
         standard = (X[:, self.measures].toarray() - self.mean) / self.deviation
         n_measures = max(len(self.measures), FEWEST_MEASURES if len(self.counts) else 1)
-        measures = standard.clip(-OUTLIER, OUTLIER) / n_measures**0.5
+        if within_range:
+            standard = standard.clip(*self.seen)
+        measures = compress(standard, TAIL, self.reach) / n_measures**0.5
         if counts.nnz + measures.size < 0.2 * X.shape[0] * self.width:
             return sparse.hstack([counts, sparse.csr_matrix(measures)], "csr", np.float32)
         return np.hstack([counts.toarray(), measures], dtype=np.float32)

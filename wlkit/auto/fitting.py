@@ -91,6 +91,16 @@ class Fit:
             del seen  # before the next is made
         return folded
 
+    def shrunk_held_out(self) -> np.ndarray:
+        """Logits like those that new rows will get. The model's own rows get more extreme ones."""
+        logits = self.floor.scale * self.held_out.numpy() + self.floor.shifts
+        if self.given:
+            for given, out in zip(
+                self.given, search.held_rows(len(logits), self.folds), strict=True
+            ):
+                logits[out] += self.floor.of_given * given[out].numpy()
+        return logits
+
     def weak_scores(self) -> dict[str, float]:
         """How well the two floors and the search's blend rank the held-out weak labels."""
         assert self.z is not None

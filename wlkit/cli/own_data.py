@@ -1,13 +1,12 @@
 """`wlkit audit`, `fit`, `calibrate` and `predict`."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._util.checks import check_number, first_few, warn
+from wlkit._util.checks import check_number, first_few
 from wlkit._util.files import check_replaceable
 from wlkit.auto.auto_learner import AutoLearner
 from wlkit.auto.words import hashed
@@ -17,7 +16,7 @@ from wlkit.datasets.tables.descriptions import read_descriptions
 from wlkit.datasets.tables.headers import fold
 from wlkit.datasets.tables.tags import SEPARATORS
 from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
-from wlkit.review.mentions import mention_rates, too_few_answers
+from wlkit.review.mentions import mention_rates
 from wlkit.review.sheets import ANSWER, NO_LABEL, drawn_rows
 from wlkit.training import decisions
 
@@ -82,10 +81,6 @@ def fit(
     model.read_with_ = remembered
     model.save(out)
     print(f"{model.explain()}\n\nThe model is in {out}")
-    if cardinality is not None:
-        with warnings.catch_warnings(action="ignore"):  # the report has counted the gaps
-            answers = model.predict(files.take(X, slice(None, None, 1 + len(X) // 5000)))
-        _warn_of_few(model, answers)
 
 
 def calibrate(
@@ -168,7 +163,6 @@ def predict(
         yes = fitted.decide(logits) == 1
         if hasattr(fitted, "assumption"):
             print(fitted.assumption())
-        _warn_of_few(fitted, yes)
     result = pd.DataFrame(expit(logits.astype(float)).round(4), weak.index, names)
     answers = []
     for scores, chosen in zip(logits, yes, strict=True):
@@ -186,8 +180,3 @@ def predict(
             f"The tags that are probably missing are in {missing}. Its scores only rank them, and "
             "are not the probability that a tag is right."
         )
-
-
-def _warn_of_few(model: Any, answers: np.ndarray) -> None:
-    if len(answers) >= 50 and (warning := too_few_answers(model, answers)):  # fewer say little
-        warn(warning)

@@ -46,6 +46,8 @@ class PixelInput(TableInput):
             as_images(X), model.image_size, model.micro_batch or min(model.batch_size, 32)
         )
 
+    has_quick_scores = False
+
     def is_scaled(self, model: Any, X: Features) -> bool:
         return False
 

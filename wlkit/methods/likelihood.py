@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from wlkit import losses
 from wlkit._util.checks import check_number
 from wlkit.training import Batch, Estimator, Features, Learner, Terms, decisions
+from wlkit.training.thresholds import shown_cardinality
 
 COUNT_WEIGHT = 0.1
 
@@ -19,7 +20,9 @@ def prior_logit(n_labels: int, cardinality: float) -> float:
 
 
 def working_cardinality(weak: np.ndarray) -> float:
-    """A middling value for ranking without the true one, and no less than the tags show."""
+    """The cardinality if the tags show it. Otherwise a middling value, which serves for ranking."""
+    if shown := shown_cardinality(weak):
+        return shown
     return max(math.sqrt(weak.shape[1] / 2), float(np.sum(weak == 1) / len(weak)))
 
 
@@ -28,30 +31,38 @@ class AnnotatorModel(Estimator):
 
     def decide(self, logits: Any) -> np.ndarray:
         """Answer as `assumption()` says."""
-        logits = self._checked_logits(logits)
-        if self.decision_threshold is None and self._state.settings["cardinality"] is not None:
-            return decisions.above_probability(logits, 0.5).astype(np.int8)
+        if self._cuts_at_a_half():
+            return decisions.above_probability(self._checked_logits(logits), 0.5).astype(np.int8)
         return super().decide(logits)
 
     def assumption(self) -> str:
         """What the answers of `predict` rest on."""
         self._check_fitted()
         told = self._state.settings["cardinality"]
-        if told is not None:
+        if told is not None and (self.decision_threshold or self._cuts_at_a_half()):
             return (
                 f"Yes means a probability above {self.decision_threshold or 0.5:g}, which assumes "
                 f"{told:.3g} true labels a row on average, each as likely to be tagged."
             )
+        count = self.cardinality or self._shown_cardinality()
         if self.decision_threshold is not None:
             rule = f"a score above {self.decision_threshold:g}, which is not a probability"
-        elif self.cardinality is not None:
-            rule = f"being among the top {self.cardinality:.3g} labels of the row"
-        else:
+        elif count is None:
             rule = "a score in the upper half of the row's range"
+        elif self._thresholds():
+            return f"Yes means a score above the one that gives a mean of {count:.3g} labels a row."
+        else:
+            rule = f"being among the top {count:.3g} labels of the row"
         return (
             f"It was fitted without a cardinality, so yes means {rule}. The ranking needs no such "
             "assumption. For more, estimate the cardinality by an audit and fit again with it."
         )
+
+    def _cuts_at_a_half(self) -> bool:
+        """The rule of files before version 4, which have no thresholds."""
+        is_old = self._state.fitted and not self._state.run and not hasattr(self, "thresholds_")
+        told = self._state.settings.get("cardinality")
+        return is_old and told is not None and self.decision_threshold is None
 
 
 class Likelihood(AnnotatorModel, Learner):

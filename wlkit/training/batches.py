@@ -97,6 +97,7 @@ class TableInput:
 
     name, description, has_fixed_width = "table", "a table of features", True
     remedy = "Give it one."  # for input of another kind
+    has_quick_scores = True  # whether scoring the training rows once more costs next to nothing
     digest: str | None = None  # of the examples, if that is known without reading them
 
     def accepts(self, X: Any) -> bool:

@@ -21,6 +21,7 @@ from wlkit._util.files import clear_scratch, delete_if_possible, is_on_drive, ma
 from wlkit._util.fingerprints import fingerprint, members_of
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
+from wlkit.training.scaling import Scaler
 from wlkit.training.state import Best, Means
 from wlkit.training.tensor_files import Header, Tensors, in_section, of_section
 
@@ -102,6 +103,7 @@ class Checkpoint:
         tensors |= in_section("best", best.tensors if best and not is_apart else {})
         tensors |= in_section("optimizer", {k: v for k, v in moments.items() if torch.is_tensor(v)})
         tensors |= in_section("random", _random_state(state.device) if run.step else {})
+        tensors |= in_section("scaler", model.scaler_.as_tensors() if model.scaler_ else {})
         tensors |= in_section("sums", run.means.sums)
         header = {
             "format_version": FORMAT_VERSION,
@@ -121,6 +123,12 @@ class Checkpoint:
         tensor_files.write(self.path, "checkpoint", tensor_files.plain("The fit", header), tensors)
         self._discard_other_epochs()
         self.last_saved = time.monotonic()
+
+    def scaler_of(self, X: Features) -> Scaler:
+        """The scales that the saved fit used. Version 3 has none: it clipped each column alone."""
+        if scales := of_section("scaler", self.stored):
+            return Scaler.from_tensors(scales)
+        return Scaler.fit(X.values)._replace(reach=np.zeros(X.shape[1]))
 
     def resume(self, model: Any) -> None:
         """Put a fit that has just been set up where the saved one was, if there was one."""

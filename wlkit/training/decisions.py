@@ -23,10 +23,12 @@ def top_fifth(logits: np.ndarray) -> np.ndarray:
 
 
 def high_in_row(logits: np.ndarray, level: float) -> np.ndarray:
-    """Rescale each row's probabilities to run from 0 to 1, and keep those above `level`.
+    """The labels whose `place_in_row` is above `level`. The top label is always kept."""
+    return (place_in_row(logits) > level) | top(logits, 1)
 
-    The top label is always kept.
-    """
+
+def place_in_row(logits: np.ndarray) -> np.ndarray:
+    """Each row's probabilities, rescaled to run from 0 to 1. If they are all equal, 0."""
     p = expit(logits.astype(float))
     low, high = p.min(axis=1, keepdims=True), p.max(axis=1, keepdims=True)
-    return (p - low > level * (high - low)) | top(logits, 1)
+    return (p - low) / np.where(high > low, high - low, 1)

@@ -29,6 +29,13 @@ from wlkit.training.scaling import Scaler
 from wlkit.training.state import State
 from wlkit.training.subclassing import MethodBase
 from wlkit.training.tensor_input import TensorInput
+from wlkit.training.thresholds import (
+    Thresholds,
+    fit_thresholds,
+    sample_rows,
+    shown_cardinality,
+    with_mean_count,
+)
 from wlkit.training.wrong_labels import check_spelling, wrong_kind
 
 
@@ -39,8 +46,8 @@ class Estimator(MethodBase):
     ----------
     decision_threshold : if given, `predict` answers yes above this probability.
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
-        If given without a threshold, `predict` predicts that many top labels (rounded).
-    scale : whether to learn each column's scale in `fit`, so that its units do not matter.
+        If given without a threshold, `predict` gives that many labels on average.
+    scale : whether to learn the columns' scales in `fit`, so that their units do not matter.
     usually_present : labels that are no misspelling, or True for all. Without it, `fit` stops at a
         label that has few absent tags and nearly the name of a common one.
 
@@ -49,6 +56,7 @@ class Estimator(MethodBase):
     label_names_ : the columns of the weak labels, or their numbers.
     history_ : a DataFrame with a row for each epoch.
     scaler_ : the columns' scales, or None. Its `transform(X)` gives the rows that the method sees.
+    thresholds_ : for each cardinality, the threshold that gives it on the training rows.
     input_ : what it was fitted on: a "table", "tensors", frozen features of "photos", or "pixels".
     """
 
@@ -65,7 +73,9 @@ class Estimator(MethodBase):
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown)."""
         with self._starting_afresh(X, weak) as (features, known):
-            self.learn(self._learn_scales(features), known)
+            features = self._learn_scales(features, known)
+            self.learn(features, known)
+            self._learn_thresholds(features, known)
             self._state.fitted = True
             parts.finish(self)
         return self
@@ -103,13 +113,18 @@ class Estimator(MethodBase):
         if self.decision_threshold is not None:
             chosen = decisions.above_probability(logits, self.decision_threshold)
         elif self.cardinality is not None:
-            chosen = decisions.top(logits, self.cardinality)
+            chosen = self._by_cardinality(logits, self.cardinality)
         else:
             chosen = self.default_rule(logits)
         return chosen.astype(np.int8)
 
     def default_rule(self, logits: np.ndarray) -> np.ndarray:
-        """Keep the labels in the upper half of their row's range of probabilities."""
+        """Keep the labels in the upper half of their row's range of probabilities.
+
+        Tags that say yes or no to every label of a row show the cardinality, and then that is used.
+        """
+        if (shown := self._shown_cardinality()) is not None:
+            return self._by_cardinality(logits, shown)
         return decisions.high_in_row(logits, 0.5)
 
     def score(self, X: Any, weak: Any) -> float:
@@ -188,11 +203,37 @@ class Estimator(MethodBase):
             self.__dict__ = earlier
             raise
 
-    def _learn_scales(self, X: Features) -> Features:
-        state = self._state
-        if state.settings.get("scale") is True and state.input.is_scaled(self, X):
-            self.scaler_ = Scaler.fit(X.values)
+    def _is_scaled(self, X: Features) -> bool:
+        return self._state.settings.get("scale") is True and self._state.input.is_scaled(self, X)
+
+    def _learn_scales(self, X: Features, weak: np.ndarray) -> Features:
+        if self._is_scaled(X):
+            self.scaler_ = Scaler.fit(X.values, weak)
         return self._scaled(X)
+
+    def _learn_thresholds(self, X: Features, weak: np.ndarray) -> None:
+        """Images are slow to score, so they get thresholds only if those will be used."""
+        is_quick = self._state.input.has_quick_scores
+        if is_quick or self.cardinality is not None or shown_cardinality(weak) is not None:
+            self.thresholds_ = self._fit_thresholds(X, weak)
+
+    def _fit_thresholds(self, X: Features, weak: np.ndarray) -> Thresholds:
+        return fit_thresholds(self.score_rows(X, sample_rows(len(X))), weak)
+
+    def _thresholds(self) -> Thresholds | None:
+        """Between epochs they are found afresh. A file before version 4 has none."""
+        run = self._state.run
+        return self._fit_thresholds(run.X, run.weak) if run else getattr(self, "thresholds_", None)
+
+    def _shown_cardinality(self) -> float | None:
+        if run := self._state.run:
+            return shown_cardinality(run.weak)
+        return self.thresholds_["cardinality"] if hasattr(self, "thresholds_") else None
+
+    def _by_cardinality(self, logits: np.ndarray, cardinality: float) -> np.ndarray:
+        if thresholds := self._thresholds():
+            return with_mean_count(logits, thresholds, cardinality)
+        return decisions.top(logits, cardinality)
 
     def _scaled(self, X: Features) -> Features:
         return Features(self.scaler_.transform(X.values)) if self.scaler_ else X

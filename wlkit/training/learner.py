@@ -24,6 +24,7 @@ from wlkit.training.estimator import Estimator
 from wlkit.training.exporting import Exported
 from wlkit.training.randomness import choose_seed, seeded_torch, stream
 from wlkit.training.state import Run
+from wlkit.training.thresholds import Thresholds
 from wlkit.training.untrained import Watch
 
 OPTIMIZERS: dict[str, Any] = {
@@ -132,7 +133,11 @@ class Learner(Estimator):
             state = self._state
             self.seed_, self.epoch_ = choose_seed(self.random_state), 0
             checkpoint = Checkpoint(self, features, known) if self.checkpoint else None
-            features = self._learn_scales(features)
+            if checkpoint and checkpoint.header and self._is_scaled(features):
+                self.scaler_ = checkpoint.scaler_of(features)
+                features = self._scaled(features)
+            else:
+                features = self._learn_scales(features, known)
 
             with seeded_torch(self.seed_, 0, self._device_called(self.device)):
                 self.network_: Any = state.input.make_network(self, features, loading=False)
@@ -276,6 +281,10 @@ class Learner(Estimator):
         self._check_fitted()
         run = self._state.run
         return run.best.epoch if run and run.best else self.epoch_
+
+    def _fit_thresholds(self, X: Features, weak: np.ndarray) -> Thresholds:
+        with seeded_torch(self.seed_, 0, self._state.device):  # a Dataset may augment at random
+            return super()._fit_thresholds(X, weak)
 
     @property
     def _in_float16(self) -> bool:

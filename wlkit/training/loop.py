@@ -110,6 +110,8 @@ def train(model: Any, state: State, checkpoint: Checkpoint | None) -> Generator:
     finally:  # the last epoch, an interruption and a divergence all end here
         if model._state is state and not is_exiting():
             parts.finish(model)
+            if state.fitted:
+                model._learn_thresholds(run.X, run.weak)
 
 
 def step(

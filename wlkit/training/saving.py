@@ -50,8 +50,8 @@ def save(model: Any, path: Path, **additions: Any) -> None:
         **{name: plain(name, value) for name, value in additions.items()},
     }
     tensors = parts.tensors_of(model) | other_tensors
-    for name, values in model.scaler_._asdict().items() if model.scaler_ else ():
-        tensors[f"scaler/{name}"] = torch.tensor(values, dtype=torch.float64)
+    if model.scaler_:
+        tensors |= tensor_files.in_section("scaler", model.scaler_.as_tensors())
     if not model.is_built_in:
         _refuse_what_would_load_wrongly(model, header, tensors)
     tensor_files.write(path, "model", header, tensors)
@@ -104,10 +104,8 @@ def _fill(model: Any, kind: TableInput, header: Header, tensors: Tensors) -> Non
         learned["feature_names_in_"] = np.fromiter(_tuples(learned["feature_names_in_"]), object)
     for name, dtype in header.get("arrays", {}).items():
         learned[name] = np.array(learned[name], dtype)
-    if "scaler/gain" in tensors:
-        learned["scaler_"] = Scaler._make(
-            tensors[f"scaler/{k}"].numpy()[()] for k in Scaler._fields
-        )
+    if scales := tensor_files.of_section("scaler", tensors):
+        learned["scaler_"] = Scaler.from_tensors(scales)
 
     model._state = State(model.get_params(deep=False), kind, frozenset([*vars(model), "_state"]))
     model._state.history, model._state.fitted = header["history"], True

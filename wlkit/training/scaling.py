@@ -1,6 +1,6 @@
 """Putting a table's columns on one scale, so that no result depends on their units."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,14 +8,20 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-CLIP = 5.0  # in units from the centre; anything further out counts as this far
+from wlkit.training.evidence import log_evidence
+
+TAIL = 5.0  # in units from the centre; beyond it, values are compressed
+LONGEST_REACH = 15.0  # in units: the most that a compressed value lies beyond TAIL
 ROW_LENGTH = 3.0  # the papers' learning rates suit rows of about this length
 OFTEN = 0.1  # a smallest value that fills this share of a column is its zero
-CHUNK_CELLS = 2**22
+CHUNK_CELLS, TINY = 2**22, 1e-30
+MANY_COLUMNS = 20  # with fewer, the faint ones are too few to drown the rest
+MARGIN, RELATIVE_MARGIN = 3.0, 0.05  # the lead that a shared unit needs: in nats, and as a share
+SAMPLE_ROWS, SAMPLE_SIDE = 20_000, 1024  # the sample's most rows; the most of its shorter side
 
 
 class Scaler(NamedTuple):
-    """A value x becomes gain × clip((x - centre) / unit).
+    """A value x becomes gain × compress((x - centre) / unit).
 
     Attributes
     ----------
@@ -23,30 +29,54 @@ class Scaler(NamedTuple):
         table stays sparse.
     unit : the distance from the centre within which nine tenths of the column's other values lie.
         A few wild values do not change it. It is 0 for a constant column, which is ignored.
+        If the weak labels favour that, all the other columns share the largest unit.
     gain : one factor for all the columns. It gives the rows the same length in every table,
         because a step of gradient descent grows with the square of that length.
+    reach : each column's room for large values; see `compress`. It is the number of training
+        values in the tail, from 1 to `LONGEST_REACH`, so a single wild value gets little room.
     """
 
     centre: np.ndarray
     unit: np.ndarray
     gain: float
+    reach: np.ndarray
 
     @classmethod
-    def fit(cls, X: Any) -> Self:
-        """Learn the scales of an array or a CSR matrix. Both give the same result."""
-        n_rows, n_columns = X.shape
-        (centre, unit), variance = np.zeros((2, n_columns)), 0.0
-        for j, values in _nonzero_values(X):
-            if 2 * len(values) >= n_rows:  # otherwise most are 0, and so is the median
-                values = np.append(values, np.zeros(n_rows - len(values)))
-                centre[j] = _centre_of(values)
-            offsets = values[values != centre[j]] - centre[j]
-            if len(offsets):
-                unit[j] = _quantile(np.abs(offsets), 0.9)
-                scaled = (offsets / unit[j]).clip(-CLIP, CLIP)
-                variance += np.sum(scaled**2) / n_rows - (np.sum(scaled) / n_rows) ** 2
-        gain = float(ROW_LENGTH / np.sqrt(variance)) if variance > 0 else 1.0
-        return cls(centre, unit, gain)
+    def fit(cls, X: Any, weak: np.ndarray | None = None) -> Self:
+        """Learn the scales of an array or a CSR matrix. Both give the same result.
+
+        A unit for each column suits a table of metres and kilograms. In principal components or
+        pixels it would magnify the faint columns, which are mostly noise. So `weak` chooses.
+        """
+        centre, unit, variance, in_tail = _column_statistics(X)
+        each = cls(centre, unit, _gain(variance), in_tail.clip(1, LONGEST_REACH))
+        if weak is None or np.count_nonzero(unit) < MANY_COLUMNS or each.is_shared:
+            return each
+        largest = unit.max()
+        shared = each._replace(
+            unit=(unit > 0) * largest, gain=_gain(variance * (unit / largest) ** 2)
+        )
+
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(weak.any(axis=1)))
+        rows = rows[: SAMPLE_ROWS if X.shape[1] <= SAMPLE_SIDE else SAMPLE_SIDE]
+        of_shared = log_evidence(shared.transform(X[rows]), weak[rows])
+        of_each = log_evidence(each.transform(X[rows]), weak[rows])
+        return shared if of_shared > of_each + MARGIN + RELATIVE_MARGIN * abs(of_each) else each
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> Self:
+        """The inverse of `as_tensors`. Files of version 3 have no reach: they clip."""
+        fields = {name: tensor.numpy()[()] for name, tensor in tensors.items()}
+        reach = fields.get("reach", np.zeros_like(fields["unit"]))
+        return cls(fields["centre"], fields["unit"], fields["gain"], reach)
+
+    def as_tensors(self) -> dict[str, Tensor]:
+        return {name: torch.tensor(v, dtype=torch.float64) for name, v in self._asdict().items()}
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether the columns keep their sizes relative to each other."""
+        return len(np.unique(self.unit[self.unit > 0])) == 1
 
     def transform(self, X: Any) -> Any:
         """The scaled rows as float32: a CSR matrix if `X` is sparse, and otherwise an array."""
@@ -59,18 +89,19 @@ class Scaler(NamedTuple):
         scaled, size = np.empty(X.shape, np.float32), max(1, CHUNK_CELLS // X.shape[1])
         for start in range(0, len(X), size):
             rows = slice(start, start + size)
-            scaled[rows] = self._scaled(X[rows] - self.centre, self.unit)
+            scaled[rows] = self._scaled(X[rows] - self.centre, slice(None))
         return scaled
 
     def _sparse_rows(self, X: sparse.csr_matrix) -> sparse.csr_matrix:
         every_row = sparse.csr_matrix(np.ones((X.shape[0], 1)))
         offsets = sparse.csr_matrix(X, dtype=float) - every_row @ sparse.csr_matrix(self.centre)
-        offsets.data = self._scaled(offsets.data, self.unit[offsets.indices])
+        offsets.data = self._scaled(offsets.data, offsets.indices)
         return offsets
 
-    def _scaled(self, offsets: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    def _scaled(self, offsets: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
+        unit = self.unit[columns]
         in_units = np.divide(offsets, unit, out=np.zeros_like(offsets), where=unit > 0)
-        return (self.gain * in_units.clip(-CLIP, CLIP)).astype(np.float32)
+        return (self.gain * compress(in_units, TAIL, self.reach[columns])).astype(np.float32)
 
 
 class ScalerModule(nn.Module):
@@ -78,18 +109,52 @@ class ScalerModule(nn.Module):
 
     centre: Tensor | None
     unit: Tensor
+    reach: Tensor
 
     def __init__(self, scaler: Scaler | None) -> None:
         super().__init__()
         self.register_buffer("centre", torch.tensor(scaler.centre) if scaler else None)
         if scaler:  # an infinite unit ignores a constant column
             self.register_buffer("unit", torch.tensor(np.where(scaler.unit, scaler.unit, np.inf)))
+            self.register_buffer("reach", torch.tensor(scaler.reach))
             self.gain = float(scaler.gain)
 
     def forward(self, x: Tensor) -> Tensor:
         if self.centre is not None:
-            x = self.gain * ((x - self.centre) / self.unit).clamp(-CLIP, CLIP)
+            x = self.gain * compress((x - self.centre) / self.unit, TAIL, self.reach)
         return x.float()
+
+
+def compress(values: Any, tail: float, reach: Any) -> Any:
+    """Leave values within ±`tail` as they are, and squeeze the rest into `reach` beyond that.
+
+    Large values keep their order, and do little harm. It takes arrays or tensors.
+    """
+    inside = values.clip(-tail, tail)
+    excess = values - inside
+    return inside + excess * reach / (reach + abs(excess) + TINY)
+
+
+def _column_statistics(X: Any) -> tuple[np.ndarray, ...]:
+    """Each column's centre, its unit, its variance if clipped, and its count in the tail."""
+    n_rows, n_columns = X.shape
+    centre, unit, variance, in_tail = np.zeros((4, n_columns))
+    for j, values in _nonzero_values(X):
+        if 2 * len(values) >= n_rows:  # otherwise most are 0, and so is the median
+            values = np.append(values, np.zeros(n_rows - len(values)))
+            centre[j] = _centre_of(values)
+        offsets = values[values != centre[j]] - centre[j]
+        if len(offsets):
+            unit[j] = _quantile(np.abs(offsets), 0.9)
+            scaled = (offsets / unit[j]).clip(-TAIL, TAIL)
+            variance[j] = np.sum(scaled**2) / n_rows - (np.sum(scaled) / n_rows) ** 2
+            in_tail[j] = np.count_nonzero(np.abs(scaled) == TAIL)
+    return centre, unit, variance, in_tail
+
+
+def _gain(variances: np.ndarray) -> float:
+    total = sum(variances)
+    return float(ROW_LENGTH / np.sqrt(total)) if total > 0 else 1.0
 
 
 def _centre_of(values: np.ndarray) -> float:
