@@ -7,7 +7,6 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - anywidget
-  - beautifulsoup4
   - certifi
   - cloudpickle
   - contourpy
@@ -43,4 +42,4 @@ dependencies:
   - tqdm
   - pip
   - pip:
-      - -e .  # wlkit itself, which needs nothing more
+      - -e .  # wlkit itself, and a newer chardet than conda-forge has

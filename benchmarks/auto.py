@@ -31,6 +31,7 @@ LIMITS = {
 }
 TOLD = {"true": 1.0, "half": 0.5, "twice": 2.0, "nothing": None}
 WRONGLY_TOLD, THEIR_SPLITS = ("scene", "yeast"), 3
+REFUSED = ("mime", "scene", "half")  # fewer labels than the rows have tags
 KEY = ["paper", "dataset", "split", "told"]
 
 
@@ -42,6 +43,8 @@ def one_run(paper: str, name: str, split: int, told: str) -> dict:
     factor, start = TOLD[told], time.process_time()
     model = wlkit.AutoLearner(cardinality=factor and factor * train.cardinality, random_state=split)
     scores = model.fit(train.X, weak).decision_function(test.X)
+    if factor:
+        model.set_params(decision_threshold=0.5)  # the best cut for Hamming loss
     figures = wlkit.metrics.report(test.Y, scores, model.decide(scores)).to_dict()
     about = dict(zip(KEY, (paper, name, split, told), strict=True))
     no_label = {"hamming_loss_of_no_label": test.Y.to_numpy().mean()}
@@ -57,7 +60,7 @@ def wanted() -> list[tuple[str, str, int, str]]:
                 runs += [(paper, name, split, "true") for split in range(count)]
                 if name in WRONGLY_TOLD:
                     runs += [(paper, name, s, t) for s in range(THEIR_SPLITS) for t in [*TOLD][1:]]
-    return runs
+    return [run for run in runs if run[:2] + run[3:] != REFUSED]
 
 
 def main() -> int:

@@ -64,16 +64,34 @@ def test_every_currency_is_a_number():
         ("cp1251", ["возврат", "счёт"]),
         ("cp1250", ["doručení", "platba"]),
         ("cp1250", ["płatność", "wysyłka"]),
+        ("cp1250", ["račun", "kuća"]),
         ("cp1254", ["arıza", "fatura"]),
         ("cp1253", ["αποστολή", "πληρωμή"]),
         ("shift_jis", ["かえす", "請求書"]),
     ],
 )
-def test_another_encoding_is_read_rightly_or_refused(encoding, tags, tmp_path):
+def test_another_encoding_is_read_rightly(encoding, tags, tmp_path):
     (path := tmp_path / "t.csv").write_text(f"x,tag\n1,{tags[0]}\n2,{tags[1]}\n", encoding)
-    with pytest.raises(ValueError, match="encoding="):
+    assert set(read_table(path, present="tag").weak) == set(tags)
+
+
+@pytest.mark.parametrize("cell", ["£{}", "{} µg", "naïve {}"])
+def test_an_old_encoding_with_no_language_to_go_by_is_asked_for(cell, tmp_path):
+    rows = "".join(f"{i},{cell.format(i)},x\n" for i in range(50))
+    (path := tmp_path / "t.csv").write_text(f"a,b,tag\n{rows}", "cp1252")
+    with pytest.raises(ValueError, match=r"too few words.*encoding="):
         read_table(path, present="tag")
-    assert list(read_table(path, present="tag", encoding=encoding).weak) == tags
+    assert len(read_table(path, present="tag", encoding="cp1252").X) == 50
+
+
+def test_points_that_may_mark_thousands_are_asked_about(tmp_path):
+    (path := tmp_path / "t.csv").write_text("n,tag\n1.500,a\n900,b\n12.000,a\n")
+    with pytest.raises(ValueError, match="decimals or for thousands"):
+        read_table(path, present="tag")
+    assert read_table(path, present="tag", decimal=",").X["n"].tolist() == [1500, 900, 12000]
+    for sound in (["1.500", "900.000", "12.000"], ["1.125", "900", "12.375"]):
+        path.write_text("n,tag\n" + "".join(f"{cell},a\n" for cell in sound))
+        assert read_table(path).X["n"].tolist() == list(map(float, sound))
 
 
 def test_western_text_is_not_doubted(tmp_path):
@@ -89,19 +107,23 @@ def test_a_quotation_in_a_tsv_cell_is_text(tmp_path):
     assert read_table(path, present="tag").X["text"].tolist() == ['"Never" she said', '"Why']
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        *(np.linspace(0, top, 64).astype("uint16") for top in (1023, 4095, 65535)),
-        np.linspace(-1000, 3000, 64).astype("int32"),
-        *(np.linspace(0, top, 64).astype("float32") for top in (1, 0.01, 4000)),
-    ],
-    ids=range(7),
-)
-def test_a_deep_photo_keeps_its_contrast(values, tmp_path):
-    Image.fromarray(values.reshape(8, 8)).save(tmp_path / "a.tif")
+@pytest.mark.parametrize(("full", "dtype"), [(65535, "uint16"), (1, "float32")])
+@pytest.mark.parametrize("brightest", [0.3, 0.6, 1])
+def test_deep_images_share_one_scale(full, dtype, brightest, tmp_path):
+    shares = np.linspace(0, brightest, 64)
+    Image.fromarray((full * shares).astype(dtype).reshape(8, 8)).save(tmp_path / "a.tif")
     pixels = np.asarray(ImageSet([tmp_path / "a.tif"])[0])[..., 0].ravel()
-    assert pixels == pytest.approx(np.linspace(0, 255, 64), abs=1.5)
+    assert pixels == pytest.approx(255 * shares, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [(0, 200, "uint16"), (0, 4095, "uint16"), (-1000, 30000, "int32"), (0, 4000, "float32")],
+)
+def test_a_deep_image_whose_scale_is_not_known_is_refused(low, high, dtype, tmp_path):
+    Image.fromarray(np.linspace(low, high, 64).astype(dtype).reshape(8, 8)).save(tmp_path / "a.tif")
+    with pytest.raises(ValueError, match="one scale for all"):
+        ImageSet([tmp_path / "a.tif"])[0]
 
 
 def test_newer_kinds_of_photo_are_photos_or_are_named(tmp_path):

@@ -193,9 +193,11 @@ def test_a_killed_run_goes_on_and_repeats_no_finished_fit(tmp_path):
     while not (store.exists() and len(store.read_bytes().splitlines()) >= 5):
         assert running.poll() is None
         time.sleep(0.1)
-    for process in [*running.children(recursive=True), running]:
-        process.kill()
+    workers = [child for child in running.children() if "popen_loky" in " ".join(child.cmdline())]
+    running.kill()
     running.wait()
+    alive = psutil.wait_procs(workers, timeout=10)[1]
+    assert workers and all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
     finished = len([json.loads(line) for line in store.read_bytes().splitlines()])
     assert str(running.pid) not in fits.read_text().split(), "the fits were made by workers"
 

@@ -120,3 +120,18 @@ def test_a_fit_that_diverges_is_named_and_the_others_go_on(easy):
     models = {"wild": wlkit.AN(optimizer="sgd", lr=1e12, epochs=2), "tame": wlkit.AN(epochs=1)}
     with pytest.warns(UserWarning, match="1 of 2 fits diverged.*wild on data, seed 3"):
         assert compare(models, easy, "present", [3])["method"].tolist() == ["tame"]
+
+
+@pytest.mark.parametrize("noise", [torch.randn, lambda n: torch.randn(n) * np.random.rand()])  # noqa: NPY002
+def test_every_method_is_tested_on_the_same_augmented_rows(noise, easy):
+    class Noisy(Dataset):
+        def __len__(self):
+            return len(easy.X)
+
+        def __getitem__(self, row):
+            return torch.tensor(easy.X[row]).float() + noise(8)
+
+    still = wlkit.AN(network=Net(), epochs=1, lr=1e-30)
+    data = wlkit.datasets.Dataset(Noisy(), easy.Y)
+    table = compare({"a": still, "b": still}, data, "present", [0])
+    assert table["average_precision"].nunique() == 1

@@ -14,7 +14,7 @@ from lab import drag_to_the_end, open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
-NOT_ON_COLAB = {"wlkit", "rdata", "scikit-posthocs", "xarray"}  # or not in colab.txt
+NOT_ON_COLAB = {"wlkit", "chardet", "rdata", "scikit-posthocs", "xarray"}  # or not in colab.txt
 TESTS = [
     "tests/lessons/test_lessons.py",
     "tests/widgets",
@@ -46,9 +46,9 @@ def packages(programs):
     return set(run(programs / "pip", "list", "--format=freeze").splitlines())
 
 
-def test_installing_adds_wlkit_and_replaces_nothing(colab):
+def test_installing_adds_wlkit_and_replaces_only_chardet(colab):
     _, before, after = colab
-    assert before < after
+    assert {line.partition("==")[0] for line in before - after} <= {"chardet"}
     assert {line.partition("==")[0] for line in after - before} <= NOT_ON_COLAB
     assert "ipywidgets==7.7.1" in after
 

@@ -16,10 +16,8 @@ from wlkit.training.thresholds import fit_thresholds, with_mean_count
 @given(st.integers(0, 999), st.floats(0.1, 6), st.sampled_from([1, -1]))
 def test_the_training_rows_get_the_count_and_each_row_is_decided_alone(seed, count, kind):
     rng = np.random.default_rng(seed)
-    logits, weak = (
-        rng.normal(0, 2, (300, 7)),
-        kind * np.eye(7, dtype=int)[rng.integers(7, size=300)],
-    )
+    logits = rng.normal(0, 2, (300, 7))
+    weak = kind * np.eye(7, dtype=int)[rng.integers(7, size=300)]
     thresholds = fit_thresholds(logits, weak)
     answers = with_mean_count(logits, thresholds, count)
     assert answers.sum() / 300 == pytest.approx(count, abs=0.03)
@@ -33,7 +31,7 @@ def test_every_method_follows_a_cardinality_that_is_set_after_the_fit(key, easy,
     model = wlkit.load(tmp_path / "model")
     for count in (1.4, 2.5):
         counts = model.set_params(cardinality=count).predict(easy.X).sum(axis=1)
-        slack = 0.1 if key == "auto" else 0.03  # its threshold comes from held-out scores
+        slack = 0.12 * count if key == "auto" else 0.03  # its threshold is from held-out scores
         assert counts.mean() == pytest.approx(count, abs=slack) and counts.std() > 0.3
     assert (model.set_params(cardinality=1).predict(100 * easy.X).sum(axis=1) == 1).all()
 

@@ -163,7 +163,7 @@ checkpoints.APART_BYTES, write, kinds = 0, tensor_files.write, []
 def die(*_):
     os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 def half(tensors, scratch, metadata):
-    scratch.write_text("half")
+    scratch.with_name(".tmpAb3dE9").write_text("half")  # as safetensors names it
     die()
 def writing(path, kind, header, tensors):
     kinds.append(kind)
@@ -177,7 +177,7 @@ data = coloured(40)
 tiny("mime", **{kept}).fit(data.X, weak_for("mime", data.Y))
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=SUPPORT).returncode in (-9, 15)
-    assert len(list(tmp_path.glob(".a.*"))) == (when != "tidying")  # the half-written file
+    assert len(list(tmp_path.rglob(".tmp*"))) == (when != "tidying")  # the half-written file
     resumed, weak = tiny("mime", **kept), weak_for("mime", DATA.Y)
     epochs = resumed.fit_epochs(DATA.X, weak)
     assert len(resumed.history_) == (2 if when == "tidying" else 1)
@@ -193,6 +193,7 @@ def test_a_lost_file_of_best_weights_costs_only_that_epoch(apart, easy, tmp_path
     with pytest.warns(UserWarning, match="best-1 is missing"):
         resumed = small("an", checkpoint=tmp_path / "a").fit(easy.X, weak)
     assert resumed.history_.equals(small("an").fit(easy.X, weak).history_)
+    assert resumed.lost_epoch_ == 1
 
 
 def test_a_large_checkpoint_is_written_less_often_and_warns_of_drive(

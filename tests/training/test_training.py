@@ -129,6 +129,14 @@ def test_an_interruption_in_the_first_epoch_leaves_nothing(easy):
         model.predict(easy.X)
 
 
+def test_an_interruption_in_the_first_epoch_of_a_second_fit_leaves_the_first(easy):
+    model = Spy(epochs=1).fit(easy.X, weak_for("an", easy.Y))
+    scores = model.decision_function(easy.X)
+    with pytest.raises(KeyboardInterrupt):
+        model.set_params(stop_at=1).fit(easy.X[:, :3], weak_for("an", easy.Y))
+    assert np.array_equal(model.decision_function(easy.X), scores)
+
+
 def test_an_abandoned_generator_cannot_harm_a_later_fit(easy):
     model, weak = small("an"), weak_for("an", easy.Y)
     abandoned = model.fit_epochs(easy.X, weak)

@@ -4,6 +4,7 @@ import errno
 import glob
 import os
 import re
+import shutil
 import tempfile
 import time
 import uuid
@@ -15,6 +16,7 @@ import platformdirs
 
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)  # in seconds, between attempts to replace a file
 SCRATCH = re.compile(r"\..+\.[0-9a-f]{32}(\.\w+)?")
+SCRATCH_FOLDER = ".writing"
 DRIVE = Path("/content/drive")  # where Colab mounts Google Drive
 ABANDONED = 3600  # seconds without a change, after which a scratch file has no writer
 
@@ -53,7 +55,10 @@ def make_folder(folder: Path) -> None:
 def delete_if_possible(path: Path) -> None:
     """For cleaning up. Windows refuses while another program, such as OneDrive, has it open."""
     with suppress(PermissionError):
-        path.unlink(missing_ok=True)
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -139,7 +144,7 @@ def clear_abandoned(folder: Path) -> None:
     for path in folder.glob(".*"):
         with suppress(OSError):
             if SCRATCH.fullmatch(path.name) and time.time() - path.stat().st_mtime > ABANDONED:
-                path.unlink()
+                delete_if_possible(path)
 
 
 def rename(old: Path, new: Path) -> None:
@@ -166,6 +171,23 @@ def _put_in_place(scratch: Path, path: Path) -> None:
 
 def clear_scratch(path: Path) -> None:
     """The same, at once, for a file that only this process writes."""
-    pattern = f".{glob.escape(path.stem[:64])}.{'[0-9a-f]' * 32}{glob.escape(path.suffix)}"
-    for scratch in path.parent.glob(pattern):
-        delete_if_possible(scratch)
+    name = f".{glob.escape(path.stem[:64])}.{'[0-9a-f]' * 32}"
+    for suffix in (path.suffix, SCRATCH_FOLDER):
+        for scratch in path.parent.glob(name + glob.escape(suffix)):
+            delete_if_possible(scratch)
+
+
+@contextmanager
+def replacing_from_a_folder(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a library that makes temporary files of its own beside its output.
+
+    They are then in a scratch folder, which is cleared up even after a kill.
+    """
+    with replacing(path) as scratch:
+        folder = scratch.with_name(f".{path.stem[:64]}.{uuid.uuid4().hex}{SCRATCH_FOLDER}")
+        folder.mkdir(0o700)
+        try:
+            yield folder / path.name
+            os.replace(folder / path.name, scratch)
+        finally:
+            delete_if_possible(folder)

@@ -95,10 +95,8 @@ class Fit:
         """Logits like those that new rows will get. The model's own rows get more extreme ones."""
         logits = self.floor.scale * self.held_out.numpy() + self.floor.shifts
         if self.given:
-            for given, out in zip(
-                self.given, search.held_rows(len(logits), self.folds), strict=True
-            ):
-                logits[out] += self.floor.of_given * given[out].numpy()
+            for fold, out in enumerate(search.held_rows(len(logits), self.folds)):
+                logits[out] += self.floor.of_given * self.given[fold][out].numpy()
         return logits
 
     def weak_scores(self) -> dict[str, float]:

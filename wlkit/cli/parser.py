@@ -171,7 +171,7 @@ def _add_own_data(commands: Any) -> None:
         add("--decimal", choices=".,", metavar="MARK", help="a point or a comma, if in doubt")
         add("--dayfirst", action=argparse.BooleanOptionalAction, help="in 01/02/2026, if in doubt")
         add("--sheet", metavar="NAME", help="of an Excel file")
-        add("--encoding", metavar="NAME", help="such as cp1251, if not Unicode or Windows-1252")
+        add("--encoding", metavar="NAME", help="such as cp1251, if it is not detected rightly")
 
 
 def _add_tagged_table(add: Any) -> None:

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bs4 import UnicodeDammit
+import chardet
 
 from wlkit._util import limits
-from wlkit._util.checks import first_few
-from wlkit.datasets.western import garbled_words
 
 UNPACK: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+LEAST_CONFIDENCE = 0.025  # below this, chardet has found no language to go by
 
 
 class Text(NamedTuple):
@@ -56,25 +56,32 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, encoding: str | None = None, usual: str | None = None) -> Text:
-    """By `encoding`. With none: as Unicode, or else as `usual`, or else as Windows-1252."""
+    """By `encoding`, or else by chardet. With `usual`, it chooses between that and Unicode."""
+    is_sure = True
     try:
-        if encoding:
-            text, is_sure = content.decode(encoding), True
-        else:
-            guess = UnicodeDammit(content, user_encodings=["utf-8", usual or "cp1252", "cp1252"])
-            text = "" if guess.contains_replacement_characters else guess.unicode_markup or ""
-            encoding = str(guess.original_encoding)
-            is_sure = encoding.startswith("utf") or encoding == usual != "cp1252"
-    except (LookupError, UnicodeError) as error:
-        raise ValueError(f"It cannot be read as {encoding} ({error}). Try another.") from None
-    if not text or "\0" in text:
+        if not encoding:
+            found = chardet.detect(
+                content,
+                encoding_era=chardet.EncodingEra.ALL if usual else chardet.EncodingEra.MODERN_WEB,
+                max_bytes=len(content) + 1,
+                include_encodings=[*UNICODE, usual] if usual else None,
+            )
+            encoding = (found["encoding"] or "utf-8").lower()
+            is_sure = bool(usual) or found["confidence"] >= LEAST_CONFIDENCE
+        text = content.decode(encoding)
+    except (LookupError, ValueError) as error:
+        raise ValueError(
+            f"It cannot be read as text in {encoding or usual} ({error}). Give its encoding= "
+            "(--encoding), or save it as UTF-8."
+        ) from None
+    if "\0" in text:
         raise ValueError(
             "It is not a text file, or needs encoding= (--encoding). Save it as UTF-8."
         )
-    if not is_sure and (odd := garbled_words(text)):
+    if not is_sure and text != content.decode("cp1252", "replace"):
         raise ValueError(
-            f"It is not in UTF-8, and read as {encoding} it has {first_few(odd, 3)}. Give its "
-            "encoding= (--encoding), such as 'cp1250', 'cp1251' or 'gbk', or 'cp1252' if those "
-            "words are right. If it mixes UTF-8 with another, correct it and save it as UTF-8."
+            f"It is not in UTF-8, and has too few words to show whether it is in {encoding} or "
+            "cp1252, which is Western European. Give its encoding= (--encoding), or save it as "
+            "UTF-8."
         )
     return Text(text.lstrip("\ufeff").rstrip("\x1a"), encoding)

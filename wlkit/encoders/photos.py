@@ -151,7 +151,7 @@ def _treatment(content: bytes) -> bytes:
     try:
         image = Image.open(io.BytesIO(content))
         if image.mode[0] in "IF" and image.format in ("PNG", "TIFF"):
-            return b"stretched"
+            return b"by its type"
         return b"on black" if _is_a_pale_shape(image) else b""
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return b""
@@ -191,12 +191,12 @@ def _is_a_pale_shape(image: Image.Image) -> bool:
 
 
 def _in_eight_bits(values: np.ndarray) -> np.ndarray:
-    """A sensor's 10, 12 or 14 bits are often stored in 16. Other values are stretched to fit."""
-    values = np.nan_to_num(values, posinf=0, neginf=0)
-    low, high = float(values.min()), float(values.max())
-    if low >= 0 and values.dtype.kind in "iu" and high >= 64:
-        bits = max(8, int(high).bit_length())
-        return (values >> (bits + bits % 2 - 8)).astype(np.uint8)
-    if low >= 0 and 0.25 <= high <= 1:
-        low, high = 0, 1
-    return ((values.astype(float) - low) / (high - low or 1) * 255).round().astype(np.uint8)
+    """By the range of the type. A scale from an image's own values would differ within a set."""
+    is_whole = values.dtype.kind in "iu"
+    values, white = np.nan_to_num(values, posinf=0, neginf=0), 65535 if is_whole else 1
+    if values.min() < 0 or not white / 4 <= values.max() <= white:
+        raise ValueError(
+            f"its values run from {values.min():g} to {values.max():g}, where white is {white}, so "
+            "their scale is not known; save such images with 8 bits, using one scale for all"
+        )
+    return (values >> 8 if is_whole else (255 * values.astype(float)).round()).astype(np.uint8)

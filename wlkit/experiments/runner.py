@@ -1,11 +1,14 @@
 """The one runner. It does a list of runs on this machine's cores, its GPUs or a Dask cluster."""
 
 import json
+import os
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -103,10 +106,11 @@ def complete(
 
 def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
     gpus = GPUs(tuple(machines.devices))
+    parent = None if machines.scheduler else os.getpid()
 
     def task(key: str, run: Run) -> Any:
         data = None if machines.scheduler else run.shared_data()
-        return delayed(_work)(key, run, data, gpus if machines.needs_a_gpu(run) else None)
+        return delayed(_work)(key, run, data, gpus if machines.needs_a_gpu(run) else None, parent)
 
     with _backend(machines, list(todo.values())), suppress(BrokenExecutor):
         yield from Parallel(return_as="generator_unordered", batch_size=1)(
@@ -114,9 +118,25 @@ def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
         )
 
 
-def _work(key: str, run: Run, data: Dataset | None, gpus: GPUs | None) -> Record:
+def _work(
+    key: str, run: Run, data: Dataset | None, gpus: GPUs | None, parent: int | None
+) -> Record:
+    if parent not in (None, os.getpid()):
+        _exit_with(parent)
     with gpus.claim() if gpus else nullcontext() as device:
         return {"format_version": FORMAT_VERSION, "key": key} | run.perform(data, device)
+
+
+@cache
+def _exit_with(parent: int) -> None:
+    """End this worker if its parent is killed. It would otherwise stay, and hold its memory."""
+
+    def wait() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def read_store(store: Path | None) -> dict[str, Record]:

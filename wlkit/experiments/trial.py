@@ -15,6 +15,7 @@ from wlkit.experiments import records
 from wlkit.methods.mime import MIME
 from wlkit.training import Learner
 from wlkit.training.pipelines import method_in
+from wlkit.training.randomness import seeded_augmentation
 
 SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
 CHOICES = ("last", "weak", "clean")
@@ -35,8 +36,10 @@ class Trial:
     after_fit: Callable[[Outcome], None] | None = None  # the model is then that of the weak choice
 
     def tested(self) -> dict[str, float]:
-        """The test metrics of the model as it stands."""
-        return self._metrics(self.model.decision_function(self.test.X)).to_dict()
+        """The test metrics of the model as it stands. Every method gets the same test rows."""
+        with seeded_augmentation():
+            scores = self.model.decision_function(self.test.X)
+        return self._metrics(scores).to_dict()
 
     def run(self) -> Outcome:
         """Fit, and score the test rows after every epoch. For a table, that costs little."""
@@ -76,6 +79,8 @@ class Trial:
     def note_epoch(self, outcome: Outcome, epoch: int) -> None:
         if self.keeps_history and isinstance(self.model, Learner):
             self._note_history(outcome, epoch)
+        if hasattr(self.model, "lost_epoch_"):
+            outcome["lost_epoch"] = self.model.lost_epoch_
         if self.after_epoch and isinstance(self.model, Learner):
             self.after_epoch(self.model)
         if isinstance(self.model, MIME):

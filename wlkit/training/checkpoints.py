@@ -148,6 +148,8 @@ class Checkpoint:
         model.epoch_ = len(state.history)
         if header["best"]:
             run.best = self._read_best(header["best"][-1])
+            if run.best is None:
+                model.lost_epoch_ = header["best"][-1]
         run.step, run.first_loss = header["step"], header["first_loss"]
         sums = {name: tensors[f"sums/{name}"].to(state.device) for name in header["terms"]}
         if all(total.isfinite() for total in sums.values()):  # format 3 may hold an overflow

@@ -69,6 +69,7 @@ class Learner(Estimator):
     Attributes
     ----------
     network_, epoch_ : the trained network, and the epoch that its weights come from.
+    lost_epoch_ : set only if a resumed fit could not find the weights of its best epoch so far.
     seed_ : the seed that was used; as `random_state` it repeats the fit.
     history_ : for each epoch, the loss, each of its terms, and the held-out `weak_score` and
         `reciprocal_rank`. The second chooses the epoch.
@@ -106,9 +107,10 @@ class Learner(Estimator):
     def fit(self, X: Any, weak: Any) -> Self:
         """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown).
 
-        Ctrl-C stops it, and leaves the model at its best epoch so far. Rows with no weak label are
-        not trained on.
+        Ctrl-C stops it, and leaves the model at its best epoch so far, or else as it was before.
+        Rows with no weak label are not trained on.
         """
+        earlier = dict(vars(self))
         epochs = self.fit_epochs(X, weak)
         history = self._state.history
         hide = {} if self.progress else {"disable": True}  # otherwise TQDM_DISABLE decides
@@ -121,6 +123,8 @@ class Learner(Estimator):
         finally:
             epochs.close()
             bar.close()
+            if not self._state.fitted:  # stopped in its first epoch
+                self.__dict__ = earlier
         return self
 
     def fit_epochs(self, X: Any, weak: Any) -> Generator[Self, None, None]:

@@ -4,6 +4,7 @@ Every draw is seeded by the fit's seed, its purpose and the epoch. So a fit carr
 between epochs, and two methods with the same seed see the same rows in the same order.
 """
 
+import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,3 +46,17 @@ def seeded_torch(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
             seeded = torch.Generator(gpu).manual_seed(number).get_state()
             torch.get_device_module(gpu).set_rng_state(seeded, gpu)
         yield
+
+
+@contextmanager
+def seeded_augmentation() -> Iterator[None]:
+    """Fix the global generators that a user's Dataset may draw from, and restore them after."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        with seeded_torch(0, 0, torch.device("cpu")):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002

@@ -52,10 +52,8 @@ class Scaler(NamedTuple):
         each = cls(centre, unit, _gain(variance), in_tail.clip(1, LONGEST_REACH))
         if weak is None or np.count_nonzero(unit) < MANY_COLUMNS or each.is_shared:
             return each
-        largest = unit.max()
-        shared = each._replace(
-            unit=(unit > 0) * largest, gain=_gain(variance * (unit / largest) ** 2)
-        )
+        gain = _gain(variance * (unit / unit.max()) ** 2)
+        shared = each._replace(unit=(unit > 0) * unit.max(), gain=gain)
 
         rows = np.random.default_rng(0).permutation(np.flatnonzero(weak.any(axis=1)))
         rows = rows[: SAMPLE_ROWS if X.shape[1] <= SAMPLE_SIDE else SAMPLE_SIDE]
@@ -68,7 +66,7 @@ class Scaler(NamedTuple):
         """The inverse of `as_tensors`. Files of version 3 have no reach: they clip."""
         fields = {name: tensor.numpy()[()] for name, tensor in tensors.items()}
         reach = fields.get("reach", np.zeros_like(fields["unit"]))
-        return cls(fields["centre"], fields["unit"], fields["gain"], reach)
+        return cls(fields["centre"], fields["unit"], float(fields["gain"]), reach)
 
     def as_tensors(self) -> dict[str, Tensor]:
         return {name: torch.tensor(v, dtype=torch.float64) for name, v in self._asdict().items()}

@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from wlkit._util.files import replacing
+from wlkit._util.files import replacing_from_a_folder
 
 Header = dict[str, Any]
 Tensors = dict[str, Tensor]
@@ -30,7 +30,7 @@ def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
         memory = on_cpu.untyped_storage().data_ptr()  # safetensors refuses tensors that share it
         stored[name] = on_cpu.clone() if memory in seen else on_cpu
         seen.add(memory)
-    with replacing(path) as scratch:
+    with replacing_from_a_folder(path) as scratch:
         try:
             save_file(stored, scratch, {HEADER_KEYS[kind]: json.dumps(header)})
         except safetensors.SafetensorError as error:

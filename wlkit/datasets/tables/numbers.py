@@ -110,6 +110,9 @@ class Numbers:
         if self.others:
             raise self._slip(self.others[0])
         if len(self.marks) == 2 and usual is None:
+            # No one format of decimals writes both 1.500 and 900.
+            is_padded = self.digits.str.contains(r"\.\d\d0$").any()
+            trust_points &= not is_padded or bool(self.digits.str.contains(".", regex=False).all())
             doubtful = self.digits[self.digits.str.contains("," if trust_points else "[.,]")]
             if len(doubtful):
                 raise ValueError(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import check_choice, first_few, warn
+from wlkit._util.checks import check_choice, first_few
 from wlkit.datasets import reading
 from wlkit.datasets.tables import label_studio
 from wlkit.datasets.tables.cells import KINDS, describes_an_item, kind_of, typed
@@ -68,7 +68,7 @@ def read_table(
     dayfirst : whether 01/02/2026 is in February, if the file leaves it in doubt.
     tag_separators : each of these characters separates the tags in a cell.
     sheet : of an Excel file, if several would do.
-    encoding : such as "cp1251", for text that is neither Unicode nor Western European.
+    encoding : such as "cp1251", if the one that is detected is wrong.
 
     Examples
     --------
@@ -119,13 +119,13 @@ def read_table(
             X = X.set_axis(pd.RangeIndex(1, len(X) + 1, name="row")) if is_file else X
             X, position = _merged_by_photo(X)
         weak = layout.read(cells, position, X.index, labels)
+        if id is None and roles and not known:
+            _ask_for_an_id(X, weak)
         if words := layout.words_read_as_no_tag(cells, labels):
             weak.attrs["no_tag"] = words
     except ValueError as error:
         raise ValueError(f"{source if is_file else 'The table'}: {error}") from None
 
-    if id is None and roles:
-        _suggest_an_id(X)
     return Table(X, weak)
 
 
@@ -195,14 +195,18 @@ def _merged_by_id(X: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, np.nda
     ), position
 
 
-def _suggest_an_id(X: pd.DataFrame) -> None:
-    """Whole sentences that repeat are probably one item, with a row for each tag."""
+def _ask_for_an_id(X: pd.DataFrame, weak: pd.DataFrame) -> None:
+    """Whole sentences that repeat with other tags may be one item, with a row for each tag."""
     sample = X[:2000].select_dtypes("string")
     sentences = [name for name in sample if sample[name].str.count(" ").fillna(0).median() >= 3]
-    if sentences and X[:2000].duplicated().mean() > 0.2:
-        warn(
-            "Many rows repeat another's features. If they are one item with a row for each tag, "
-            f"give id={sentences[0]!r} (--id) to merge them."
+    if not sentences:
+        return
+    with_tags = pd.concat([X[:2000], weak[:2000]], axis=1, ignore_index=True)
+    if np.mean(X[:2000].duplicated() & ~with_tags.duplicated()) > 0.2:
+        raise ValueError(
+            "Many rows repeat another's features with another tag. If they are one item with a row "
+            f"for each tag, give id={sentences[0]!r} (--id) to merge them. If each row is an item "
+            "of its own, give a column of row numbers as the id."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wlkit._util.checks import first_few
+from wlkit._util.limits import LABELS, check_limit
 from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.numbers import GAPS
 from wlkit.datasets.tables.tags import BARE_LIST, SEPARATORS, is_a_list, split_tags
@@ -58,6 +59,7 @@ def split_column(column: pd.Series, separators: str, listed: set[str]) -> list[l
     _drop_full_stops(split, listed)
     if not listed:
         labels = sorted({tag for tags in split.values() for tag in tags})
+        check_limit(len(set(map(fold, labels))), LABELS, "different labels")
         # Cells that are already split by a separator have shown that no other sign joins labels.
         shows_separator = any(len(split[key]) > 1 for key in plain)
         _check_labels(labels, in_lists, separators, shows_separator)

@@ -142,6 +142,8 @@ def reproduce(
     else:
         plan = _with_models_and_callback(plan, folder, callback)
         finished, notes["failures"] = _run(plan, folder, machines)
+        if lost := sum("lost_epoch" in run for done in finished.values() for run in done):
+            notes["lost_epochs"] = lost
         if folder:
             _name_the_models(plan, finished)
             _write_history(finished, folder / "history.csv")

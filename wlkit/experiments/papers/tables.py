@@ -136,6 +136,8 @@ def _caption(rows: pd.DataFrame, paper: str, number: str, against: str | None, n
         parts += [STAND_IN]
     if failures := notes.get("failures"):
         parts += [f"FAILED runs, which no mean or search includes: {len(failures)}."]
+    if lost := notes.get("lost_epochs"):
+        parts += [f"Runs that LOST their best epoch's file, and chose a later epoch: {lost}."]
     return " ".join(parts + _about_the_data(rows) + _sources(rows, paper))
 
 
