@@ -177,8 +177,8 @@ print(f"average precision:                   {wlkit.metrics.average_precision(te
 # ## The library's version
 #
 # `wlkit.GDF` is that loop with the NMCB paper's settings, as a scikit-learn estimator. Its `predict` does not
-# use 0.5. It says yes to the scores that are at least four fifths of the way from their row's lowest to its highest, or, if you give a `cardinality`, that many
-# top labels.
+# use 0.5. It says yes to the scores that are at least four fifths of the way from their row's lowest to its highest, or, if you give a `cardinality`, to that many
+# labels a row on average.
 #
 # ## Three more principled losses
 #

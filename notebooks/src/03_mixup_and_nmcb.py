@@ -66,6 +66,8 @@ wlkit.course.diagram("nmcb")
 # The partner is another row of the same batch, picked at random. Take three labels and $\lambda = 0.8$. An example that has no A, $(0, 1, 1)$, and a partner that has no B, $(1, 0, 1)$, give $\hat{y}' = (0.2, 0.8, 1)$.
 #
 # The weight $\lambda$ is drawn afresh for each batch from a **Beta distribution**, a family of distributions between 0 and 1. Its setting $\alpha$ decides how evenly it blends.
+#
+# **Predict, then drag.** One strip has no 4, and its partner has no 1. At $\lambda = 0.9$, what are the mix's targets for 4 and for 1?
 
 # %%
 wlkit.widgets.mixup_explorer()
@@ -298,15 +300,25 @@ effects = {
     "change in how often a label is true": truth_given_absent - truth_given_absent.mean(),
     "change in the layer's target": targets - targets.mean(),
 }
-plots.matrices(
-    {k: v.rename_axis(index="told: has no", columns="label") for k, v in effects.items()}
-)
+named = {k: v.rename_axis(index="told: has no", columns="label") for k, v in effects.items()}
+plots.matrices(named, same_scale=True)
 
 # %% [markdown]
-# Each cell is the difference from its column's mean. On the left is what "has no 2" really implies: no 2, and less probability of a 3. On the right, the layer has picked up the
-# diagonal and a trace of the rest, but look at the scale: it is over a hundred times smaller. The layer is trained only to
+# Each cell is the difference from its column's mean. On the left is what "has no 2" really implies: no 2, and less probability of a 3. On the right, on the same scale, is what the layer has learned. It looks blank, because it is over a hundred times smaller. The layer is trained only to
 # agree with the classifier, whose outputs are all near 0.9, so it says about 0.9 whatever it is given. A target that moves to
 # meet the prediction pulls on it only weakly.
+#
+# ## Between two points
+#
+# Back to the circles, and to the network that memorised them. The figure trains it three times: with GDF, with the paper's NMCB, and with a stronger NMCB whose target is **fixed** at $\hat{y}'$ itself (`correlation=False`, `beta=5`). Drag A and B to choose two training points, and drag λ to move their mix along the line. The third panel follows one label's probability.
+#
+# **Predict, then drag.** Whose probability will jump more along the line? And what will the target look like if it is learned?
+
+# %%
+wlkit.widgets.mixed_point_explorer()
+
+# %% [markdown]
+# GDF jumps between 0 and 1 to please single points near the line. With the fixed target NMCB bends more gently, though it cannot follow that straight line, since many other mixes pass through the same places. Choose **learned**: the target has drifted to a nearly flat line among the predictions, and NMCB jumps almost as GDF does.
 #
 # ## The ablation, on real data
 #
@@ -341,12 +353,10 @@ plots.comparison(ablation)
 # %%
 by_seed = ablation.pivot(index="seed", columns="method", values="average_precision")
 gains = by_seed[["NMCB", "NMCB, no correlation layer", "NMCB, no ramp"]].sub(by_seed["GDF"], axis=0)
-gains.agg(["mean", "min", "max"]).T.round(3).rename_axis("gain over GDF")
-
-# %%
 ax = sns.swarmplot(gains, orient="h", color="#D55E00", size=7)  # a dot for each seed
 ax.axvline(0, color="grey", linestyle=":")
 ax.set(xlabel="gain over GDF in average precision, within a seed", ylabel="")
+ax.locator_params(axis="x", nbins=5)
 ax.figure.set_size_inches(6, 2)
 
 # %% [markdown]
@@ -370,7 +380,7 @@ plots.comparison(tmc, published={"GDF": paper["gdf"], "NMCB": paper["nmcb"]})
 #
 # ## When does NMCB win?
 #
-# Mixup smooths sharp bends in the decision boundary, and a linear model cannot bend. So we now give both methods a network with three hidden layers, and train it until it memorises. The data are 400 noisy points on three circles, as in lesson 00.
+# Mixup smooths sharp bends in the decision boundary, and a linear model cannot bend. So we now give both methods a network with three hidden layers, and train it until it memorises. The data are the circles, whose two decision boundaries you compared above.
 #
 # From that start we change one thing at a time: the number of points, the width of the network, the epochs, the labels for each point, and the noise. A point on the circles has one label, and a point on the *discs* has up to three.
 #
@@ -383,20 +393,11 @@ regimes = experiments.recorded("regimes").query("paper == 'nmcb' and stage == 'c
 plots.gains(regimes, baseline="GDF")
 
 # %% [markdown]
-# A point above the line means that NMCB beat GDF. If its 95% interval crosses the line, the difference may be luck.
+# A point to the right of the line means that NMCB beat GDF. If its 95% interval crosses the line, the difference may be luck.
 #
 # - **With the paper's settings,** NMCB gains about 0.01 at most.
 # - **With the stronger term and a fixed target,** it wins when the network can memorise noise: with long training, and more with much noise. It also wins on the discs.
 # - **With little noise or short training,** there is nothing to repair, and it gains nothing.
-#
-# Here is the clearest case on the circles, for you to run on four new seeds. It takes about twenty seconds.
-
-# %%
-noisy = experiments.boundary_study("repair", seeds=range(200, 204), noise=0.4)
-plots.curves(noisy, "accuracy", "length")
-
-# %% [markdown]
-# Both methods soon find the rings. Then GDF fits single points: its decision boundary grows longer, and its accuracy falls. NMCB's boundary stays shorter, and it loses less. (The *Bayes rule* is the best possible classifier.)
 #
 # So use NMCB when a flexible network overfits noisy data. But try weight decay and early stopping first. Lesson 04 lets you compare such remedies, and see the boundaries.
 #

@@ -207,6 +207,8 @@ def weak_an(logits, present):
 # %% [markdown]
 # A loss is best understood by its gradient: how hard it pushes one logit, and which way. The push is the target minus $p$, times the term's weight. Under AN that is $1 - p$ for an observed label, and $-p$ for an unknown one. The third panel averages the two pushes
 # for a label that is observed some of the time. Training comes to rest where that average is zero.
+#
+# **Predict, then drag.** A label is observed in a quarter of some similar examples. Which losses bring its probability to rest above 0.5?
 
 # %%
 wlkit.widgets.gradient_explorer()
@@ -271,12 +273,12 @@ experiments.summary(pd.concat([results, others]))
 # ## The library's version
 #
 # Since 0.5 means something different for each loss, `predict` does not use it unless you ask. For these methods it keeps the labels in the upper
-# half of their row's range. If you know the mean number of labels, `cardinality` keeps that many. None of this needs retraining:
+# half of their row's range. If you know the mean number of labels, `cardinality` sets one threshold that gives that many on average. None of this needs retraining:
 
 # %%
 rules = {
     "probability above 0.5": {"decision_threshold": 0.5, "cardinality": None},
-    "the top 2": {"decision_threshold": None, "cardinality": 2},
+    "2 labels a row on average": {"decision_threshold": None, "cardinality": 2},
     "upper half of the row (default)": {"decision_threshold": None, "cardinality": None},
 }
 decisions = {}

@@ -38,7 +38,7 @@ import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F  # noqa: F401 (for your answers)
-from scipy import special, stats
+from scipy import special
 
 from wlkit import experiments, losses, plots, theory
 
@@ -81,13 +81,16 @@ wlkit.course.diagram("bottleneck")
 # In the next picture the code has two dimensions, so we can draw it. Each
 # mark is one test strip's $\mu$, and a few have their $\sigma$ drawn as an ellipse.
 #
-# The cell first trains eight small models, one for each price β on information (no relation of NMCB's β). Move the slider from end to end, and watch the axes' scale. We
-# come back to it after the mathematics.
+# The cell first trains eight small models, one for each price β on information (no relation of NMCB's β). Point at a mark to see its strip.
+#
+# **Predict, then drag.** As information gets dearer, will the clouds move apart or together? Will they shrink or swell?
 
 # %%
-wlkit.widgets.code_explorer()
+wlkit.widgets.code_explorer(bounds=False)
 
 # %% [markdown]
+# At the smallest β the codes spread far out and are almost exact, as the axes' scale shows. As β grows they draw in and the clouds swell, so that strips can no longer be told apart. At the largest, every cloud is the same, and even the label is lost.
+#
 # ## Three measures of information
 #
 # All three are in **nats**, the unit that goes with natural logarithms. One bit is 0.69 nats. $\mathbb{E}$ is an average, or expectation.
@@ -136,32 +139,17 @@ wlkit.widgets.code_explorer()
 #
 # ### Checking the two bounds
 #
-# They need one assumption: that the code is drawn from the input alone, with no look at the label (Eq. 10). Our encoder has that by construction. In a toy
-# with four inputs and a code of one dimension, we can integrate on a grid and compare the bounds with the truth.
+# They need one assumption: that the code is drawn from the input alone, with no look at the label (Eq. 10). Our encoder has that by construction.
+#
+# We can compute the true information if the input is one of only 500 test strips, since $P(z)$ is then a mixture of 500 known clouds. The **information plane** has $I(z; x)$ across and $I(z; l)$ up, so each β is one point, and the objective prefers the top left.
+#
+# **Predict, then drag.** Which bound is the tighter? As β grows from its smallest value, which of the two kinds of information falls first?
 
 # %%
-on = np.array([0.05, 0.1, 0.6, 0.9])  # P(l = 1) for each of four equally likely inputs
-centres, grid = np.array([-2.0, -1.0, 1.0, 2.0]), np.linspace(-8, 8, 2001)
-clouds = stats.norm.pdf(grid, centres[:, None], 0.7)
-x_and_z = clouds / clouds.sum()  # the table of P(x, z)
-l_and_z = np.array([1 - on, on]) @ x_and_z
-
-about_label, label_entropy = theory.mutual_information(l_and_z), theory.entropy(l_and_z.sum(axis=1))
-lower = {}
-for slope in (0.3, 1.0, 3.0):
-    log_decoder = special.log_expit(np.outer([-1, 1], slope * grid - 0.5))
-    lower[slope] = label_entropy + (l_and_z * log_decoder).sum()
-    print(
-        f"I(z; l) = {about_label:.3f}, at least {lower[slope]:6.3f} by a decoder of slope {slope}"
-    )
-
-about_input = theory.mutual_information(x_and_z)
-prior_density = stats.norm.pdf(grid) / stats.norm.pdf(grid).sum()
-upper = stats.entropy(clouds, prior_density, axis=1).mean()  # with two arguments, the KL
-print(f"I(z; x) = {about_input:.3f}, at most  {upper:6.3f} by the KL")
+wlkit.widgets.code_explorer()
 
 # %% [markdown]
-# Every decoder gives a true lower bound, and a good one makes it nearly tight. Training the decoder is what closes that gap.
+# The lower bound stays close, because training fits the decoder, while at a small β the KL is several times the true $I(z; x)$. As β grows, the path runs left before it falls: most of what the code says about the strip goes at little cost to the label. Past some point the label is no longer worth its price, and every cloud becomes the prior, which is called **collapse**.
 #
 # ### From pseudo-labels to true labels
 #
@@ -269,20 +257,9 @@ def bottleneck_loss(logits, targets, mean, std, beta):
 
 
 # %% [markdown]
-# ## What β does
-#
-# Go back to the slider.
-#
-# - At the smallest β, the codes spread far out and are almost exact. The bound allows them over 20 nats, to convey a label worth less than one.
-# - As β grows, the codes draw in towards the prior and the clouds swell. The KL falls more than tenfold while the average precision from the code's mean hardly moves.
-# - Past some point the label is no longer worth its price. Every cloud becomes the prior and the model's order of the labels says nothing about the strip. This is called **collapse**.
-#
-# The means lie near a line: a linear decoder reads only one direction, so the other is not worth paying for. In prediction wlkit uses the
-# mean and draws nothing, which for a linear decoder gives exactly the expected logit.
-#
 # ## The library's version
 #
-# `InformationBottleneck` holds every label's encoder and decoder. It fits on top of any network.
+# `InformationBottleneck` holds every label's encoder and decoder. It fits on top of any network. In prediction it uses the code's mean and draws nothing, which for a linear decoder gives exactly the expected logit. (Such a decoder reads only one direction, which is why the means in the figure lie near a line.)
 
 # %%
 bottleneck = wlkit.bottleneck.InformationBottleneck(in_features=32, n_labels=10, code_size=2)

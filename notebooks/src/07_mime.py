@@ -81,7 +81,7 @@ wlkit.course.diagram("mime")
 # %% [markdown]
 # In the diagram the threshold is 0.8. The third label has probability 0.85, so it is promoted. The fourth has 0.3, and its target stays 0.
 #
-# The paper makes two claims for this loop. In theory, a true label can be recognised by a score. In experiments, the share of wrong pseudo-labels falls steadily, and MIME ranks better than AN and the other methods of lesson 05. (A pseudo-label is wrong if it is a hidden label that is still 0, or a false promotion.) We take them in turn.
+# The paper makes two claims for this loop. In theory, a true label can be recognised by a score, and so the pseudo-labels converge, approximately, to the fully supervised case. In experiments, the share of wrong pseudo-labels falls steadily, and MIME ranks better than AN and the other methods of lesson 05. (A pseudo-label is wrong if it is a hidden label that is still 0, or a false promotion.) We take them in turn.
 #
 # ## Which labels to promote
 #
@@ -136,9 +136,9 @@ def promote(pseudo_labels, logits, threshold):
 # %% [markdown]
 # ## Does a true label always gain?
 #
-# A rule is of use only if true labels pass it. Here is the paper's guarantee, in our words.
+# A rule is of use only if true labels pass it. The paper calls a score **ε-identifiable** if adding any missing true label raises it by at least a margin $\epsilon$ (Definition 5.1). Here is its guarantee, in our words.
 #
-# > **The paper's claim (Theorem 5.2).** Adding a true label to a row's pseudo-labels raises the score by at least some margin $\epsilon$. The margin can be any positive number up to the smallest of the row's logits.
+# > **The paper's claim (Theorem 5.2).** The score above is ε-identifiable, for any positive $\epsilon$ up to the smallest of the row's logits.
 #
 # The proof is the calculation above, with one assumption: **that the model already gives each true label a probability above 0.5**, so that its logit is positive. We can check both
 # parts on the model from the top of this lesson. First we switch one hidden label on, and compute the score before and after.
@@ -248,22 +248,39 @@ wlkit.widgets.boundary_playground("promotion")
 # At 0.6 the promotions fill the overlaps, where AN's probabilities are shared out and fall under 0.5. At 0.4 they run away: each false one makes its neighbours look
 # likelier. Most of MIME's lead here is lost if AN may use a better decision rule ([lesson 04](04_decision_boundaries.ipynb) measures that). Now back to the digits.
 #
-# **Predict, then run.** As the threshold falls, more labels are promoted and more of them are false. What happens to the **recall**, the share of true test
-# labels that get a probability above 0.5? To the average precision?
+# The next cell trains MIME at each of seven thresholds, over three seeds, and takes about 40 seconds. The first panel has the scores that the threshold cuts: the hidden labels point up, and the absent ones down. The paper has a plot like the second (Figure 1d), in which the share of wrong pseudo-labels falls at every epoch.
 #
-# This cell trains 12 models, with the quick settings from above, and takes about half a minute. The paper has a plot like its second panel (Figure 1d), in which the share of wrong pseudo-labels falls at every epoch.
+# **Predict, then drag.** Step through the epochs, and then lower the threshold. When do false promotions take over? What happens to the **recall**, the share of true test labels that get a probability above 0.5, and to the average precision?
 
 # %%
-thresholds = [0.3, 0.6, 0.8, None]
-study = experiments.promotion_study(quick, data, thresholds, seeds=range(3))
+thresholds = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, None]
+study = experiments.promotion_study(quick, data, thresholds, seeds=range(3), bins=20)
 wlkit.widgets.promotion_explorer(study)
 
 # %% [markdown]
-# At 0.6 and 0.8, about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls epoch by epoch, as the paper says. At 0.3 the
-# false promotions pile up, and since none is ever withdrawn, that share turns upwards again.
+# The hidden labels move right while the absent ones stay near 0, so from 0.6 upwards about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls, as the paper says. At 0.3 the threshold cuts into the absent labels, and since no promotion is ever withdrawn, that share turns upwards again. Recall rises a great deal while average precision hardly moves: promotion corrects AN's underestimated probabilities, as WAN does in a simpler way (lesson 05).
 #
-# The gain is in the *decisions* at 0.5: with a low enough threshold recall rises a great deal, while average precision hardly moves. AN's ranking was good
-# already. Pseudo-labelling corrects AN's underestimated probabilities. WAN does that too, in a simpler way (lesson 05).
+# ## Does it converge to the supervised case?
+#
+# If every hidden label were promoted, and no other, MIME would be training on the true labels. The paper's headline is that it approximately gets there. We set its epochs beside those of the **ceiling**, a network that is given every label.
+
+# %%
+rows = []
+for seed in range(3):
+    seen, new = data.split(test_size=0.2, random_state=seed)
+    ceiling = wlkit.Supervised(random_state=seed, **fast)
+    for so_far in ceiling.fit_epochs(seen.X, labels.full(seen.Y)):
+        scores = so_far.decision_function(new.X)
+        recall = np.mean(scores[new.Y == 1] > 0)
+        rows.append(["Supervised", so_far.epoch_, recall, metrics.average_precision(new.Y, scores)])
+nearing = pd.DataFrame(rows, columns=["method", "epoch", "test_recall", "average_precision"])
+two = study[study["threshold"].isin(["0.6", "off"])]
+names = two["threshold"].map({"0.6": "MIME, at 0.6", "off": "MIME, promotion off"})
+nearing = pd.concat([two.assign(method=names), nearing], join="inner")
+plots.curves(nearing, "test_recall", "average_precision")
+
+# %% [markdown]
+# Promotion closes most of the gap in recall, and little of the gap in ranking. The pseudo-labels level off with about a third of the hidden labels still missing, because a label that the model never believes is never promoted. So here "approximately" means most of the way for the yes/no answers.
 #
 # That used the quick settings. A recorded run has the defaults, at the epoch kept by weak labels, over five seeds. `precision` is the share of promotions that are true, and `hidden_recall` the share of the hidden
 # training labels that get a probability above 0.5.
@@ -338,7 +355,7 @@ regimes = experiments.recorded("regimes").query("paper == 'mime' and stage == 'c
 plots.gains(regimes, baseline="AN")
 
 # %% [markdown]
-# A point above the line means that MIME beat AN. If its 95% interval crosses the line, the difference may be luck.
+# A point to the right of the line means that MIME beat AN. If its 95% interval crosses the line, the difference may be luck.
 #
 # - **MIME wins when labels overlap and the noise is low.** Then its confident predictions are right, and they are labels that AN leaves out. The gain is much larger under the rule of 0.5.
 # - **It gains nothing, or loses, when its pseudo-labels are wrong.** That happens with much noise, or with only one true label. Under the default rule it also loses with many points.
@@ -347,14 +364,16 @@ plots.gains(regimes, baseline="AN")
 #
 # One claim failed this test. On the first four seeds MIME seemed to lose with only 50 points, and on the ten new ones it does not. That is why we confirm on new seeds.
 #
-# Here is the clearest case, with no noise, for you to run on five new seeds.
+# Here is the clearest case, with no noise. The maps show one new seed, and the curves three.
 
 # %%
-clean_discs = experiments.boundary_study("promotion", seeds=range(200, 205), noise=0.0)
-plots.curves(clean_discs, "accuracy")
+clean_discs = wlkit.widgets.boundary_playground(
+    "promotion", noise=0.0, seed=200, repeats=3, view="picture"
+)
+clean_discs
 
 # %% [markdown]
-# The two methods are alike until the warm-up ends at epoch 30. Then MIME's accuracy climbs, and AN's does not. This is under the rule of 0.5.
+# AN leaves out labels where the discs overlap, and MIME fills them in. The two are alike until the warm-up ends at epoch 30, and then only MIME's accuracy climbs. This is under the rule of 0.5.
 #
 # ## Where it fails
 #

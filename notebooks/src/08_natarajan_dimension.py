@@ -106,16 +106,15 @@ plots.labellings(
 #
 # A class that has these four shatters the two points. It need not have the other 12 of the $4^2$ labellings.
 #
-# The widget finds the best pair $f$, $g$ for the points that you tick. In a tile, each column is a ticked point and each row is a label.
+# Try it on the class that has a threshold for each of the labels A and B. You choose $f$ and $g$ by dragging their thresholds. Each mixture is then drawn as a tile, with a column for each point and a row for each label, and is ticked if some pair of thresholds gives it.
 #
-# **Predict, then run.** With a threshold for each of 2 labels, can you shatter two points? Three? What about 3 labels?
+# **Predict, then drag.** Can you shatter two points? Can you shatter three?
 
 # %%
 wlkit.widgets.shattering_explorer()
 
 # %% [markdown]
-# Each label's threshold can be spent on one point, switching that point between two answers and leaving the others alone. So $c$ labels shatter $c$
-# points, and no more. Untick a point to see all the crosses vanish. We return to the second panel below.
+# Two points are shattered when $f$ and $g$ differ only in A at one of them, and only in B at the other. With three, one label must differ at two points, and some mixture then asks it to be on and then off. Each label's threshold can be spent on one point, so $c$ labels shatter $c$ points, and no more.
 #
 # **Exercise.** Write the test at the heart of the definition. A labelling is a tuple with one answer for each point, and we give each possible answer a number.
 # For `f = (0, 0)` and `g = (1, 2)`, `product(*zip(f, g))` lists the mixtures: `(0, 0)`, `(0, 2)`, `(1, 0)` and `(1, 2)`.
@@ -272,7 +271,7 @@ counts.map("{:,}".format)
 # %% [markdown]
 # The lemma has the right power of $m$, and a constant that is some 200,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
 # long run. The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
-# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. The widget's second panel shows the same three counts for each class.
+# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. In the last panel of the figure with the thresholds, drag $m$ to find where the lemma first says something: for two labels it passes below all labellings at 7 points.
 #
 # ## Where it fails
 #

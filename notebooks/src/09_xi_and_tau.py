@@ -24,9 +24,11 @@ except ModuleNotFoundError:
     import wlkit
 
 # %% [markdown]
-# Here is a problem small enough to solve exactly. The input $x$ is a whole number from 0 to 49, and each of $c = 3$ labels is present from some threshold
-# upwards. We corrupt the labels by flipping each with some probability, and let the learner choose the thresholds that make the fewest mistakes on them. That
+# Here is a problem small enough to solve exactly. The input $x$ is a whole number from 0 to 49, and each label is present from some threshold
+# upwards. We corrupt the labels by flipping each with probability $\xi$, and let the learner choose the thresholds that make the fewest mistakes on them. That
 # learner is called **ERM**, for empirical risk minimisation. Its **risk** is its Hamming loss against the truth: the share of labels that it gets wrong.
+#
+# **Predict, then drag.** Here is one label, on 1,000 examples. As $\xi$ grows, will ERM's threshold drift away from the true one, or jump? At what $\xi$?
 
 # %%
 import numpy as np
@@ -35,26 +37,10 @@ from scipy.stats import binom
 
 from wlkit import experiments, plots, theory
 
-
-def risk_curves(thresholds, settings):
-    """The mean risk of 100 trials at each n, five times over, for each named setting."""
-    rows = []
-    for name, setting in settings.items():
-        for n in (10, 100, 1_000, 10_000, 100_000):
-            for seed in range(5):
-                risks = theory.threshold_risks(
-                    thresholds, n, trials=100, random_state=seed, **setting
-                )
-                rows.append({"method": name, "examples": n, "risk": risks.mean()})
-    return pd.DataFrame(rows)
-
-
-flips = {f"{xi:.0%} flipped": {"unreliability": xi} for xi in (0.0, 0.3, 0.45, 0.6)}
-noisy = risk_curves([10, 25, 40], flips)
-plots.curves(noisy, "risk", x="examples", log_x=True)
+wlkit.widgets.noise_explorer()
 
 # %% [markdown]
-# More examples do make up for noise, even a great deal of it. But with too much noise, more examples make things worse. The MIME paper has two theorems about when learning succeeds. Both join lesson 08's count of the rules to a probability that falls exponentially.
+# Enough examples make up for a great deal of noise, because the true threshold stays at the bottom of the valley of mistakes. Near $\xi = 1/2$ the valley is flat, and beyond that it is a hill, so ERM jumps to one end. The MIME paper has two theorems about when learning succeeds, and both join lesson 08's count of the rules to a probability that falls exponentially.
 
 # %%
 wlkit.course.diagram("learnability")
@@ -160,31 +146,24 @@ plots.two_samples(
 
 # %% [markdown]
 # **2. The swaps.** Both samples come from the same source, so swapping an example of one with its partner in the other changes no probability. The paper tosses a coin for each
-# *column*, as if the labels of one example were independent; exercise 3 returns to that. A swap tends to move mistakes into the training sample.
+# *column*, as if the labels of one example were independent; exercise 3 returns to that. A swap tends to move mistakes into the training sample. There a mistake exposes $h$, unless that pseudo-label is wrong too and so hides it. This is the only place where $\xi$ enters the proof.
+#
+# **Predict, then swap.** $h$ makes six mistakes, and $\xi = 0.4$. In what share of the swaps will none of them be exposed? Swap once a few times, then a thousand times, and then drag $\xi$.
 
 # %%
-swapped = np.random.default_rng(0).random(30) < 0.5
-after = np.where(swapped, second, first), np.where(swapped, first, second)
-plots.two_samples(
-    {"before": (first, second), "after swapping each column with chance ½": after}, swapped
-)
+wlkit.widgets.swap_explorer()
 
 # %% [markdown]
+# The tally settles near 0.118, which is $0.7^6$. At $\xi = 0$ it falls to 1 in 64, and at $\xi = 1$ nothing is ever exposed.
+#
 # For $h$ still to match every pseudo-label, each of its mistakes must either stay below (probability $1/2$), or move up and be hidden by a pseudo-label that is wrong too (probability at most
 # $\xi / 2$). Together that is at most $(1 + \xi) / 2$ for each mistake. The $n$ examples have $nc$ labels, so there are at least $nc\epsilon / 2$ mistakes. Multiply their probabilities, and write $a^b$ as $e^{b \ln a}$:
 #
 # $$\left( \frac{1 + \xi}{2} \right)^{nc\epsilon / 2} = e^{-n \theta \epsilon / 2}$$
 #
 # That is where $\theta$ comes from. For Theorem 4.2 a mistake is exposed with probability $\tau$, so $1 - \tau$ takes the place of $\xi$. The factor $c$ counts an example's labels as if each were swapped
-# on its own. They move together, so we find that factor unjustified (exercise 3 at the end). A quick check, with the six mistakes above:
-
-# %%
-rng, xi = np.random.default_rng(0), 0.4
-moves_up, is_hidden = rng.random((2, 100_000, 6)) < np.array([0.5, xi])[:, None, None]
-survives = (~moves_up | is_hidden).all(axis=1).mean()
-print(f"simulated {survives:.3f}, formula {((1 + xi) / 2) ** 6:.3f}")
-
-# %% [markdown]
+# on its own. They move together, so we find that factor unjustified (exercise 3 at the end).
+#
 # **3. The union bound.** That was one hypothesis. The probability that *any* does it is at most the sum of their probabilities. And only their labellings of the $2n$ points matter, of which
 # lesson 08 allows $(2n)^d c^{2cd}$. With the factor of 2 from step 1, the probability of failure is at most
 #
@@ -228,35 +207,29 @@ def n_zero(theta, c, d, epsilon, delta):
 # %% [markdown]
 # ## Testing it
 #
-# For thresholds $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with probability $\xi$, as above, and ERM breaks ties in the worst way. In the second,
+# We now give each of $c$ labels a threshold. Then $d = c$, and we can measure the real need: the $n$ at which at most a share $\delta$ of 400 trials fail. In the first panel every label is flipped with probability $\xi$, as above, and ERM breaks ties in the worst way. In the second,
 # the learner sees one positive for each example, and puts each threshold at the lowest $x$ at which it has seen that label. (That learner is not ERM; we try ERM later.) The black points are medians of three seeds, recorded by
 # `python benchmarks/needs.py`. The dashed lines are bounds of ours, explained below.
 #
-# **Predict, then run.** Will the real need be half of $n_0$? A tenth? Will it ever be *more*?
+# **Predict, then drag.** Will the real need be half of $n_0$? A tenth? Will it ever be *more*?
 
 # %%
 wlkit.widgets.sample_complexity_explorer()
 
 # %% [markdown]
-# - **Slack.** With little noise, $n_0$ is tens of times the need. That is usual for a bound that must cover every class and every distribution.
-# - **Shape.** In the second panel, both grow like $1/\tau$. Halving $\epsilon$ about doubles $n_0$, while $\delta$ hardly matters.
-# - **Labels.** Raise $c$, and $n_0$ rises. The need in the first panel does not, because Hamming loss averages over the labels.
-# - Near $\xi = 0.45$ the black curve crosses the red one. That is a warning and not yet a refutation, since this toy has no observed positive. An example that meets all the paper's conditions comes shortly.
+# With little noise, $n_0$ is tens of times the need, which is usual for a bound that must cover every class and every distribution. Halving $\epsilon$ about doubles it, $\delta$ hardly matters, and more labels raise it though the need in the first panel does not rise. Near $\xi = 0.45$ the need crosses $n_0$: that is a warning and not yet a refutation, since this toy has no observed positive.
 #
-# ### A label that is never sampled
+# ### A label that is seldom sampled
 #
 # The thresholds are now 0, 15 and 30, so the first label is always present. Each of the others, when present, is the observed one with probability $\tau$, and otherwise the first is. The learner puts each threshold at the lowest positive that it has seen.
 #
-# **Predict, then run.** What does its risk tend to if the last two labels are never the observed one?
+# **Predict, then drag.** If $\tau$ becomes ten times smaller, how many more examples are needed? And at $\tau = 0$?
 
 # %%
-floors = {f"τ = {tau:.2g}": {"sampling_floor": tau} for tau in (1 / 3, 0.01, 0.0)}
-sampled = risk_curves([0, 15, 30], floors)
-plots.curves(sampled, "risk", x="examples", log_x=True)
+wlkit.widgets.sampling_explorer()
 
 # %% [markdown]
-# A small $\tau$ only delays learning. At $\tau = 0$ the learner sees the same data wherever those two thresholds lie, so no method could find them. Ours misses them at all 35 + 20 of the 150
-# places where a label could be, for ever. The paper's condition is really needed.
+# As the observed positives thin out, the lowest of them lies further from the true threshold. A small $\tau$ only delays learning: the need and the bound both grow about like $1/\tau$. At $\tau = 0$ the learner sees the same data wherever that threshold lies, so no method could find it, and the paper's condition is really needed.
 #
 # ## Where the statements claim more than the proofs give
 #
@@ -288,7 +261,7 @@ votes.round(3)
 # | No bad hypothesis matches every pseudo-label | $\ln(N / \delta) / (\epsilon (1 - \xi))$ | `our_consistent_size` |
 # | ERM succeeds, if the truth is in the class and $\xi$ is below $1/2$ | $\ln(N / \delta) / (\epsilon (1 - 2 \sqrt{\xi (1 - \xi)}))$ | `our_erm_size` |
 #
-# The second is the classical bound for label noise, and the widget's dashed line in its first panel. It goes to infinity at $1/2$, as the simulation does.
+# The second is the classical bound for label noise, and the dashed line in the first panel under “Testing it”. It goes to infinity at $1/2$, as the simulation does.
 #
 # ### 2. Predicting every label
 #
@@ -299,7 +272,21 @@ votes.round(3)
 #
 # **Predict, then run.** Three learners get the same single positives with $\tau = 1/3$. The theorem covers both that use ERM. Which of the three will learn?
 
+
 # %%
+def risk_curves(thresholds, settings):
+    """The mean risk of 100 trials at each n, five times over, for each named setting."""
+    rows = []
+    for name, setting in settings.items():
+        for n in (10, 100, 1_000, 10_000, 100_000):
+            for seed in range(5):
+                risks = theory.threshold_risks(
+                    thresholds, n, trials=100, random_state=seed, **setting
+                )
+                rows.append({"method": name, "examples": n, "risk": risks.mean()})
+    return pd.DataFrame(rows)
+
+
 learners = {
     "lowest positive seen": {"sampling_floor": 1 / 3, "learner": "lowest positive"},
     "ERM, unknown labels off": {"sampling_floor": 1 / 3, "learner": "assume negative"},
@@ -311,9 +298,9 @@ three = risk_curves([0, 15, 30], learners)
 plots.curves(three, "risk", x="examples", log_x=True)
 
 # %% [markdown]
-# Neither ERM does, however far beyond $n_0$ we go. One predicts every label. The other drops any label that is observed less than half of the time, as AN does at a threshold of 0.5 (lesson 05). Here that is the second label and the third, which are 55 of the 150 places.
+# Neither ERM does, however far beyond $n_0$ we go. One predicts every label. The other drops any label that is observed less than half of the time, as AN does at a threshold of 0.5 (lesson 05). Here that is the second label and the third, which are on at 35 + 20 of the 150 places where a label could be.
 #
-# What single positives do guarantee is few *misses*. Our third bound, `our_covering_size`, is the dashed line on the widget's right: after $\ln(N / \delta) / (c \tau \epsilon)$ examples, any hypothesis that covers all the observed
+# What single positives do guarantee is few *misses*. Our third bound, `our_covering_size`, is the dashed line in the second panel under “Testing it”: after $\ln(N / \delta) / (c \tau \epsilon)$ examples, any hypothesis that covers all the observed
 # positives misses less than a share $\epsilon$ of the labels. Ruling out false positives takes a further assumption. The first learner has one: it picks the *smallest* hypothesis that covers them.
 #
 # ## A real run

@@ -150,7 +150,7 @@ wlkit.check("critical_rate", critical_rate)
 critical_rate = 1 / 2
 
 # %% [markdown]
-# The widget draws the bound against $n$. Move the rate, and test your answer.
+# **Predict, then drag.** The figure draws the bound against $n$. What will it do at your critical rate, and below it?
 
 # %%
 wlkit.widgets.stability_explorer()

@@ -219,7 +219,7 @@ sweep = sweep.reindex(columns=["half", "true", "twice"], level="told")
 sweep.rename(index={"nmcb": "one absent", "mime": "one present"}).round(3)
 
 # %% [markdown]
-# The answers. The ranking moves by less than 0.02, while twice the true count makes the Hamming loss far worse. Lesson 14 estimates the cardinality from a small audit.
+# The answers. (One cell is empty: a cardinality below the one present tag of each row is impossible, and is refused.) The ranking moves by less than 0.02, while twice the true count makes the Hamming loss far worse. Lesson 14 estimates the cardinality from a small audit.
 #
 # ## Biased tagging
 #

@@ -26,7 +26,7 @@ except ModuleNotFoundError:
 # %% [markdown]
 # ## Sightings and surveys
 #
-# In lesson 04 we hid the labels ourselves. Here nobody had to hide them. People in Switzerland recorded 35,105 **sightings** of 30 species of tree. Each sighting names one species at one place, and says nothing about the other 29. So it is a **single positive label**. Ecologists call such records *presence-only data*.
+# In lesson 04 we hid the labels ourselves. Here nobody had to hide them. In the *Swiss trees* data, people recorded 35,105 **sightings** of 30 species of tree. Each sighting names one species at one place, and says nothing about the other 29. So it is a **single positive label**. Ecologists call such records *presence-only data*.
 #
 # To test on, we have 10,013 **surveys**. At each of those sites, every species was recorded as present or absent. No method will see them.
 #
@@ -288,7 +288,7 @@ wlkit.course.quiz("17")
 #
 # <details><summary>Answers and marking guides</summary>
 #
-# 1. The sum is near 1 everywhere, because each sighting names one species. A survey has about two species or more. So AN's probabilities are too low, and the sightings alone cannot say by how much.
+# 1. The sum is near 1 in a typical cell, though in some it is as low as about 0.6 or as high as 1.8. That is because each sighting names one species. A survey has about two species or more. So AN's probabilities are too low, and the sightings alone cannot say by how much.
 # 2. Look for the same settings and several seeds. The place can add only what the measurements miss, such as a region's history or its local recorders.
 # 3. Draw with weights that are the inverse of `visit_ratios`. Full marks for several seeds, and for results by group of species. Expect little: resampling repeats the cold sites that we have, and adds no new one.
 #

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 import wlkit
-from wlkit.experiments.codes import code_study
+from wlkit.experiments.codes import code_information, code_study
 
 
 def means(results, measure="average_precision"):
@@ -62,12 +62,6 @@ def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, dat
     assert low[strong, "noise", "0.4"] > 0 and low[strong, "epochs", "600"] > 0
     assert mean[strong].drop(("shape", "discs")).idxmax() == ("noise", "0.4")
     assert mean[strong, "noise", "0.05"] < 0.005 and mean[strong, "epochs", "50"] < 0.005
-    noisy = lesson["noisy"]
-    end = noisy.query("epoch == 600").groupby("method")[["accuracy", "length"]].mean()
-    assert end.loc["nmcb", "accuracy"] > end.loc["gdf", "accuracy"] + 0.01
-    assert end.loc["nmcb", "length"] < end.loc["gdf", "length"] - 2
-    curve = noisy.query("method == 'gdf'").groupby("epoch")["accuracy"].mean()
-    assert curve.max() > curve[600] + 0.03
 
     by_hand, by_library, correlation = agreement.to_numpy()
     assert abs(by_hand - by_library).max() < 0.02 and correlation.min() > 0.95
@@ -128,9 +122,7 @@ def lesson_05(measured, others, results, biased, on_pages, **_):
     assert (means(biased)[three] < means(results)[three] - 0.02).all()
 
 
-def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies, **lesson):
-    assert lesson["about_label"] - 0.02 < max(lower.values()) < lesson["about_label"]
-    assert lesson["about_input"] < upper
+def lesson_06(by_drawing, by_formula, data, best, last, entropies, **lesson):
     assert (entropies.loc["pseudo-label, l"] > entropies.loc["truth, y"]).all()
     assert abs(by_drawing - by_formula) < 0.02
     free, cheap, collapsed = (code_study(data, beta) for beta in (1e-4, 0.1, 3))
@@ -138,6 +130,10 @@ def lesson_06(by_drawing, by_formula, data, best, last, lower, upper, entropies,
     assert (
         abs(free.mean_precision - cheap.mean_precision) < 0.03 and collapsed.mean_precision < 0.55
     )
+    loose, tight = code_information(free, 0), code_information(cheap, 0)
+    assert loose["upper"] > 3 * loose["about_input"] > 9 * tight["about_input"]
+    assert tight["about_label"] > 0.7 * loose["about_label"]
+    assert min(each["lower"] / each["about_label"] for each in (loose, tight)) > 0.75
     early, late = (lesson["plain"].query(f"epoch == {epoch}") for epoch in (10, 40))
     assert abs(means(late) - means(early)).item() < 0.015
     assert means(late, "gap").item() > max(0.5, 1.5 * means(early, "gap").item())
@@ -158,7 +154,7 @@ def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j
         assert mean[rule, "points", "50"] > 0
         assert low[rule, "epochs", "400"] < 0 and mean[rule, "epochs", "20"] < 0.01
     assert mean["MIME, p > 0.5", "noise", "0.0"] > 2 * mean["MIME, default rule", "noise", "0.0"]
-    curve = lesson["clean_discs"].pivot_table("accuracy", "epoch", "method")
+    curve = lesson["clean_discs"].table().pivot_table("accuracy", "epoch", "method")
     assert abs(curve["mime"] - curve["an"])[28] < 0.03 and (curve["mime"] - curve["an"])[100] > 0.15
 
     assert (found["AN"][[2, 3]] < 0.5).all() and (found["MIME"] - found["AN"])[[2, 3]].min() > 0.25
@@ -167,10 +163,15 @@ def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j
     ours, library = agreement.groupby("method").mean().to_numpy()
     assert np.allclose(ours, library, rtol=[0.25, 0.02, 0.02]) and ours[1] > 0.9
     end = study[study["epoch"] == 10].groupby("threshold").mean()
-    assert (end["precision"][["0.6", "0.8"]] > 0.85).all()
+    assert (end["precision"][["0.6", "0.7", "0.8"]] > 0.85).all()
     assert end["test_recall"]["0.6"] > end["test_recall"]["off"] + 0.2
     assert np.ptp(end["average_precision"]) < 0.04
     assert end["mislabelled"]["0.6"] < end["mislabelled"]["off"] / 2 < end["mislabelled"]["0.3"]
+    assert 0.25 < 1 - (end["promoted"] * end["precision"] / end["hidden"])["0.6"] < 0.4
+    last = lesson["nearing"].query("epoch == 10").groupby("method").mean()
+    gaps = last.loc["Supervised"] - last
+    closed = 1 - gaps.loc["MIME, at 0.6"] / gaps.loc["MIME, promotion off"]
+    assert closed["test_recall"] > 0.6 and closed["average_precision"] < 0.3
     f1, ranking = means(lesson["on_reports"], "F1_at_0.5"), means(lesson["on_reports"])
     assert f1["MIME, at 0.5"] > f1[["AN", "Supervised"]].mean()
     assert f1["WAN"] > f1["MIME, at 0.5"] - 0.02 and ranking["MIME, at 0.5"] < ranking["AN"] + 0.01
@@ -193,14 +194,11 @@ def lesson_08(dimensions, split, counts, errors, **_):
     assert (counts["the lemma"] > counts["all labellings"]).tolist() == [True, True, False, False]
 
 
-def lesson_09(noisy, conditions, survives, sampled, votes, three, run, **_):
+def lesson_09(conditions, votes, three, run, **_):
     def at_the_end(curves):
         return curves[curves["examples"] == 100_000].groupby("method", sort=False)["risk"].mean()
 
-    assert (at_the_end(noisy) < 0.01).tolist() == [True, True, True, False]
     assert np.allclose(conditions.sum(axis=1), 1) and np.isclose(conditions["ξ"]["uniform"], 2 / 3)
-    assert abs(survives - 0.7**6) < 0.005
-    assert np.allclose(at_the_end(sampled), [0, 0, 55 / 150])
     assert (votes["chance that ERM fails"] > 0.05).tolist() == [xi >= 0.45 for xi in votes.index]
     assert np.allclose(at_the_end(three), [0, 55 / 150, 45 / 150])
     rate = run.groupby("epoch")["mislabelled_positives"].mean()
@@ -405,7 +403,10 @@ def lesson_17(trees, by_features, by_method, table, shares, by_liking, probabili
     assert 3.5 < visits["warmest"] / visits["coldest"] < (4.5 if is_real else 12)
     lost = by_liking["a random quarter"] - by_liking["the warmest quarter"]
     assert lost.idxmax() == "cold places" and lost.max() > 0.1
-    assert abs(probabilities[~lesson["is_abroad"]].sum(axis=1).median() - 1) < 0.15
+    sums = probabilities[~lesson["is_abroad"]].sum(axis=1)
+    assert abs(sums.median() - 1) < 0.15
+    if is_real:
+        assert abs(sums.min() - 0.6) < 0.15 and abs(sums.max() - 1.8) < 0.3
 
 
 def hours_on_a_t4(paper, dataset, methods):

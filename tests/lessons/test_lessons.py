@@ -91,7 +91,9 @@ def test_it_reads_well_without_a_kernel(source):
     )
     for cell in notebook.cells:
         if cell.cell_type == "code" and "wlkit.widgets." in cell.source:
-            assert [list(output.data) for output in cell.outputs] == [["image/png", "text/plain"]]
+            live = {"text/html"} if "_explorer(" in cell.source else set()
+            assert [set(o.data) for o in cell.outputs] == [{"image/png", "text/plain", *live}]
+    assert path.stat().st_size < 1_500_000
     for link in re.findall(r"\]\((\w+\.ipynb)\)", text):
         assert (build.HERE / link).exists()
 

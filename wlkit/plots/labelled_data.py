@@ -56,12 +56,16 @@ def label_statistics(data: Dataset) -> style.Figure:
     return figure
 
 
-def matrices(tables: Mapping[str, pd.DataFrame]) -> style.Figure:
-    """Label-by-label matrices side by side, each on its own scale."""
+def matrices(tables: Mapping[str, pd.DataFrame], same_scale: bool = False) -> style.Figure:
+    """Label-by-label matrices side by side, each on its own scale or all on the same."""
     figure, axes = style.canvas(len(tables))
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         _heat(ax, table, "", table.columns.name or "label", table.index.name or "label")
         ax.set_title(style.literal(title), fontsize=11)
+    if same_scale:
+        reach = max(ax.collections[0].get_clim()[1] for ax in axes)
+        for ax in axes:
+            ax.collections[0].set_clim(-reach, reach)
     return figure
 
 

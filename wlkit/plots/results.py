@@ -46,7 +46,7 @@ def comparison(
     if published and rows:
         figures = [published[names[row]] for row in rows]
         axes[0].plot(figures, rows, "|", ms=16, mew=2, color=style.INK, label="published")
-    axes[0].plot([], [], "o", ms=3.5, color=style.GREY, label="one seed")
+    axes[0].plot([], [], "o", ms=3.5, color=style.GREY, label="one run")
     axes[0].plot([], [], "o", ms=8, color=style.GREY, label="mean")
     figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE)
     return figure
@@ -126,27 +126,31 @@ def per_label(Y: pd.DataFrame, scores: Mapping[str, np.ndarray]) -> style.Figure
 
 
 def gains(results: pd.DataFrame, baseline: str) -> style.Figure:
-    """Where methods beat their baseline: a panel for each `setting`, with its values along it.
+    """Where methods beat their baseline: a row for each `value` of each `setting`.
 
     Each point is the mean of `accuracy` - `baseline` over the seeds, with its 95% interval.
     """
     results = results.assign(gain=results["accuracy"] - results["baseline"])
-    settings, names = results["setting"].unique(), results["method"].unique().tolist()
-    figure, axes = style.canvas(len(settings), size=(10.5, 3.2), sharey=True)
-    looks = style.looks_of(names)
-    for ax, setting in zip(axes, settings, strict=True):
-        for number, (name, look) in enumerate(zip(names, looks, strict=True)):
-            rows = results[(results["setting"] == setting) & (results["method"] == name)]
-            cells = rows.groupby("value", sort=False)["gain"]
-            margins = cells.sem() * stats.t.ppf(0.975, cells.count() - 1)
-            places = np.arange(cells.ngroups) + 0.2 * (number - (len(names) - 1) / 2)
-            cues = {"color": look.colour, "fmt": "os^v"[number % 4], "capsize": 3}
-            ax.errorbar(places, cells.mean(), margins, label=style.literal(name), **cues)
-        ax.set_xticks(range(cells.ngroups), map(style.literal, cells.mean().index))
-        ax.set(xlabel=style.in_words(setting), xlim=(-0.5, cells.ngroups - 0.5))
-        ax.axhline(0, color=style.GREY, lw=1, zorder=0)
-    axes[0].set_ylabel(f"gain in accuracy over {style.literal(baseline)}")
-    figure.legend(*axes[0].get_legend_handles_labels(), **style.ABOVE)
+    places: dict[tuple[str, str], int] = {}
+    for gaps, (setting, rows) in enumerate(results.groupby("setting", sort=False)):
+        for value in rows["value"].unique():
+            places[str(setting), value] = len(places) + gaps
+    last = max(places.values())
+    figure, (ax,) = style.canvas(size=(7.5, 1.2 + 0.22 * last))
+    names = results["method"].unique().tolist()
+    for number, (name, look) in enumerate(zip(names, style.looks_of(names), strict=True)):
+        cells = results[results["method"] == name].groupby(["setting", "value"])["gain"]
+        margins = cells.sem() * stats.t.ppf(0.975, cells.count() - 1)
+        shift = 0.35 * (number - (len(names) - 1) / 2)
+        heights = [places[key] + shift for key in margins.index]
+        cues = {"color": look.colour, "fmt": "os^v"[number % 4], "ms": 5}
+        ax.errorbar(cells.mean(), heights, xerr=margins, label=style.literal(name), **cues)
+    words = [f"{style.in_words(setting)}: {style.literal(value)}" for setting, value in places]
+    ax.set_yticks(list(places.values()), words)
+    ax.set(xlabel=f"gain in accuracy over {style.literal(baseline)}", ylim=(last + 1, -1))
+    ax.axvline(0, color=style.GREY, lw=1, zorder=0)
+    ax.grid(axis="y", alpha=0.2)
+    figure.legend(**style.ABOVE)
     return figure
 
 

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -80,8 +79,6 @@ WORDS = {
 class Figure(matplotlib.figure.Figure):
     """A figure that a notebook shows as the value of a cell."""
 
-    tiles: tuple[tuple[int, int, int, int], ...] = ()  # parts that stand alone, as boxes of pixels
-
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", dpi=self.dpi, metadata={"Software": None})
@@ -102,48 +99,6 @@ def canvas(
     for ax in axes:
         tidy(ax)
     return figure, axes
-
-
-def tiled(
-    count: int, width: int = 330, height: int = 350, above: int = 75
-) -> tuple[Figure, list[Axes]]:
-    """A row of axes, each in a tile with its own labels, which a widget can stack. In pixels.
-
-    `above` is the room for a title and a legend. Fixed margins draw twice as fast as fitted ones.
-    """
-    figure, axes = Figure((count * width / 100, height / 100), 100), []
-    FigureCanvasAgg(figure)
-    for left in range(0, count * width, width):
-        figure.tiles += ((left, 0, left + width, height),)
-        box = np.divide(
-            (left + 62, 46, width - 78, height - 46 - above), (count * width, height) * 2
-        )
-        axes.append(figure.add_axes(tuple(box)))
-        tidy(axes[-1])
-    return figure, axes
-
-
-def legend_above(ax: Axes, columns: int = 2) -> None:
-    """The legend of a tile, at its top."""
-    corner = ax.get_position().x0 - 58 / ax.figure.bbox.width, 1
-    place: dict[str, Any] = {
-        "loc": "upper left",
-        "bbox_to_anchor": corner,
-        "bbox_transform": ax.figure.transFigure,
-    }
-    place |= {"fontsize": 8.5, "columnspacing": 0.8, "labelspacing": 0.2, "borderaxespad": 0.1}
-    ax.legend(ncols=columns, frameon=False, **place)
-
-
-def log_axis(ax: Axes, which: str, low: float, high: float) -> None:
-    """A logarithmic axis with plain-text powers of ten, which draw faster than typeset ones."""
-    powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
-    powers = powers[:: 1 + len(powers) // 11]
-    raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-    ax.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
-    axis = ax.xaxis if which == "x" else ax.yaxis
-    axis.set_ticks([10.0**p for p in powers], [f"10{str(p).translate(raised)}" for p in powers])
-    axis.set_ticks([], minor=True)
 
 
 def tidy(ax: Axes) -> None:

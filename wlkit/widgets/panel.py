@@ -1,4 +1,4 @@
-"""What every widget shares: a picture that stacks in a narrow window, and outlives its kernel.
+"""A widget with a picture that outlives its kernel, and a line of progress.
 
 Only what ipywidgets 7.7 has is used, with no threads and no browser-side links, as Colab needs.
 """
@@ -7,7 +7,7 @@ import base64
 import html
 import io
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,8 +16,6 @@ from IPython import get_ipython
 from IPython.display import display
 from PIL import Image
 
-ROW = {"flex_flow": "row wrap", "align_items": "center"}
-LABEL = {"description_width": "95px"}
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 # A widget is followed by a second output, its still. The first rule hides the still while the
@@ -42,9 +40,6 @@ class Panel(w.VBox):
     def __init__(self) -> None:
         super().__init__()
         self.add_class(f"wlkit-{self.model_id}")
-        self.tiles = w.Box(layout={"flex_flow": "row wrap", "align_items": "flex-start"})
-        self.status = w.HTML(layout={"min_height": "28px"})
-        self._drawn: Image.Image | None = None
         self._stills: list[Any] = []
         self.last_still: dict[str, str] = {}
 
@@ -57,27 +52,6 @@ class Panel(w.VBox):
     def without_a_kernel(self) -> str:
         """HTML that may take the static picture's place."""
         return ""
-
-    def mark_as_live(self) -> None:
-        """Core widgets work wherever they are shown. The canvas does this once it has loaded."""
-        self.add_class("wlkit-live")
-
-    def say(self, text: str, *, problem: bool = False) -> None:
-        colour = "#D55E00" if problem else "inherit"
-        style = f"color: {colour}; line-height: 1.4"
-        self.status.value = f'<div role="status" style="{style}">{html.escape(text)}</div>'
-
-    def draw(self) -> None:
-        """Show the figure as its tiles, which wrap to fit the window."""
-        figure = self.figure()
-        self._drawn = _pixels(figure)
-        if len(self.tiles.children) != len(figure.tiles):
-            width = figure.tiles[0][2] - figure.tiles[0][0]
-            size = {"width": f"{0.8 * width:.0f}px", "max_width": f"min(100%, {width}px)"}
-            layout = size | {"flex": "1 1 auto", "margin": "0"}
-            self.tiles.children = [w.Image(format="png", layout=layout) for _ in figure.tiles]
-        for image, box in zip(self.tiles.children, figure.tiles, strict=True):
-            image.value = _png(self._drawn.crop(box))
 
     @property
     def picture(self) -> w.Image:
@@ -106,7 +80,7 @@ class Panel(w.VBox):
             self._stills.append(still)
 
     def _whole(self) -> bytes:
-        return _png(self._drawn or _pixels(self.figure()))
+        return _png(_pixels(self.figure()))
 
     def _still(self, picture: bytes) -> dict[str, str]:
         png, caption = base64.b64encode(picture).decode(), self.caption()
@@ -131,26 +105,6 @@ def working() -> Iterator[Callable[[str], None]]:
         yield lambda text: line.update({"text/plain": text}, raw=True)
     finally:
         line.update({"text/plain": ""}, raw=True)
-
-
-def slider(
-    name: str, values: Iterable[float], value: float, words: Mapping[Any, str] | None = None
-) -> w.SelectionSlider:
-    """A slider that stops at `values`, and at `value` too. It answers when it is let go."""
-    stops = sorted({*values, value})
-    return w.SelectionSlider(
-        description=name,
-        options=[((words or {}).get(stop, f"{stop:g}"), stop) for stop in stops],
-        value=value,
-        continuous_update=False,
-        style=LABEL,
-        layout={"width": "300px"},
-    )
-
-
-def choice(name: str, options: Iterable[Any], value: Any) -> w.RadioButtons:
-    """Not a menu, since Jupyter takes the arrow keys from those."""
-    return w.RadioButtons(description=name, options=list(options), value=value, style=LABEL)
 
 
 def _pixels(figure: Any) -> Image.Image:

@@ -14,6 +14,7 @@ from wlkit.widgets.playground import exports
 DOCS = shipped("_docs", "docs")
 TABLE = re.compile(r"\]\(\.\./data/(results/[\w-]+/table-\w+\.md)\)")
 PLAYGROUND = re.compile(r'boundary_playground\((?:"(\w+)")?\)')
+NEEDS_NO_KERNEL = re.compile(r'_explorer\(|view="picture"')
 COLAB = re.compile(r"https://colab\.research\.google\.com/github/[^)]+")
 FOR_LECTURERS = ("teaching", "marking", "contributing")
 STILL = "*A static image of the notebook's widget. Download the notebook to use its controls.*"
@@ -102,7 +103,7 @@ def _shown(cell: dict[str, Any]) -> list[dict[str, Any]]:
         data = {"text/html": exports.embedded("lesson", PRESETS[preset[1] or "paper"])}
         cell["outputs"] = [{"output_type": "display_data", "data": data, "metadata": {}}]
         return [cell, _remark(LIVE, cell)]
-    elif "wlkit.widgets." in source:
+    elif "wlkit.widgets." in source and not NEEDS_NO_KERNEL.search(source):
         return [cell, _remark(STILL, cell)]
     return [cell]
 

@@ -60,7 +60,6 @@ class _Picture:
     def _cell(self, row: int, column: int, box: tuple[int, ...] = (44, 86, SIDE, SIDE)) -> Axes:
         """`box` is the axes' left, bottom, width and height within the cell."""
         left, top, (width, height) = column * CELL_WIDTH, row * CELL_HEIGHT, self.size
-        self.figure.tiles += ((left, top, left + CELL_WIDTH, top + CELL_HEIGHT),)
         x, y = left + box[0], height - top - CELL_HEIGHT + box[1]
         return self.figure.add_axes((x / width, y / height, box[2] / width, box[3] / height))
 

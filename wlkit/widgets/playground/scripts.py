@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";\n', re.M)
 
 
-def joined(entry: str) -> str:
+def joined(entry: str | Path) -> str:
     """A module after all that it imports. They then share one scope, so their names must differ."""
     texts: dict[Path, str] = {}
 

@@ -1,0 +1,1 @@
+"""The lessons' explorable figures. Python computes every number, and the browser draws them."""
