@@ -7,18 +7,15 @@ import shutil
 
 import build
 import pytest
-from lab import drag_to_the_end, open_lab, run_all, run_cell, write_notebook
+from explorers import drag
+from lab import open_lab, run_all, run_cell, write_notebook
 from playground import Playground
 from playwright.sync_api import expect
 
-import wlkit
-
 SETUP = """import wlkit
 quick, data = wlkit.MIME(epochs=3, code_size=4), wlkit.datasets.digits(400)
-study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0])"""
-EXPLORERS = [name for name in wlkit.widgets.__all__ if name.endswith("explorer")]
-CALLS = [f"wlkit.widgets.{name}({'study' if 'promotion' in name else ''})" for name in EXPLORERS]
-CALLS += ["wlkit.widgets.boundary_playground(epochs=20)"]
+study = wlkit.experiments.promotion_study(quick, data, [0.3, 0.5, None], [0], bins=20)"""
+CALLS = ["wlkit.widgets.promotion_explorer(study)", "wlkit.widgets.boundary_playground(epochs=20)"]
 WIDGETS, STILLS = ".jp-OutputArea-output > .jupyter-widgets", "[class^=wlkit-still]"
 
 
@@ -51,51 +48,53 @@ def test_lesson_04_comes_to_life(chromium, tmp_path):
         expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
 
 
-def test_each_widget_shows_progress_stacks_and_reopens_as_it_was_left(chromium, tmp_path):
+def use_the_explorer(page):
+    """The keys reach its slider, and not the notebook. Returns what it then says."""
+    explorer = page.locator(".wlkit-explorer")
+    explorer.get_by_label("epoch", exact=True).click()
+    page.keyboard.press("End")
+    page.keyboard.press("ArrowDown")
+    expect(explorer.get_by_label("epoch", exact=True)).to_have_attribute("aria-valuetext", "2")
+    drag(page, explorer.locator(".grip").first, -150)
+    expect(explorer.get_by_label("threshold")).to_have_attribute("aria-valuetext", "0.3")
+    return explorer.locator(".note").all_text_contents()
+
+
+def test_both_kinds_of_widget_work_when_reopened_and_are_images_if_untrusted(chromium, tmp_path):
     path = tmp_path / write_notebook(tmp_path / "all.ipynb", SETUP, *CALLS)
-    with open_lab(tmp_path, path.name, chromium, height=9000) as page:
+    with open_lab(tmp_path, path.name, chromium, height=3000) as page:
         run_all(page)
-        expect(page.get_by_text(re.compile(r"Training model \d of 8"))).to_be_visible()
         expect(page.locator(".wlkit-playground .status")).to_contain_text("Done")
-        expect(page.locator(f"{STILLS}:visible")).to_have_count(0)
-        first = save(page, path)
+        expect(page.locator(".jp-OutputArea img:visible")).to_have_count(0)
+        first, said = save(page, path), use_the_explorer(page)
 
-        *panels, canvas = page.locator(WIDGETS).all()
-        for panel, still in zip(panels, page.locator(STILLS).all(), strict=False):
-            caption = still.locator("code").text_content()
-            if (slider := panel.locator(".widget-slider").first).count():
-                drag_to_the_end(page, slider.locator(".noUi-handle"), slider.locator(".noUi-base"))
-            else:
-                panel.locator("input[type=checkbox]").first.click()
-            expect(still.locator("code")).not_to_have_text(caption)
-        canvas.get_by_label("seed").press("End")
-        expect(page.locator(STILLS).last).to_contain_text("seed=19")
+        page.locator(WIDGETS).get_by_label("seed").press("End")
+        expect(page.locator(STILLS)).to_contain_text("seed=19")
         last = save(page, path)
-        assert len(first) == len(last) == len(CALLS)
-        assert all(a["image/png"] != b["image/png"] for a, b in zip(first, last, strict=True))
+        assert len(first) == len(last) == 2 and first[1]["image/png"] != last[1]["image/png"]
 
-        page.set_viewport_size({"width": 800, "height": 9000})
+        page.set_viewport_size({"width": 800, "height": 3000})
         page.wait_for_function("document.querySelector('.layout').clientWidth < 500")
-        for image in page.locator(f"{WIDGETS} img").all():
-            assert image.evaluate("image => image.clientWidth / image.naturalWidth") >= 0.79
+        assert page.locator(".wlkit-explorer").evaluate("tag => tag.scrollWidth <= tag.clientWidth")
 
     (tmp_path / "untrusted.ipynb").write_text(
         path.read_text().replace("import wlkit", "import  wlkit", 1)
     )
     for name in (path.name, "untrusted.ipynb"):  # each on a new server, so the old kernel is gone
-        with open_lab(tmp_path, name, chromium, height=9000) as page:
+        with open_lab(tmp_path, name, chromium, height=3000) as page:
             images = page.locator(".jp-OutputArea img")
-            expect(images).to_have_count(len(CALLS))
+            expect(images).to_have_count(2)
             for image, saved in zip(images.all(), last, strict=True):
                 shown = image.get_attribute("src").partition(",")[2]
                 assert base64.b64decode(shown) == base64.b64decode(saved["image/png"])
             page.wait_for_timeout(3000)  # the widget manager takes a moment to give up
             is_trusted = name == path.name
-            expect(images.filter(visible=True)).to_have_count(len(CALLS) - is_trusted)
+            expect(images.filter(visible=True)).to_have_count(0 if is_trusted else 2)
             words = "".join(page.locator(".jp-OutputArea").all_inner_texts())
-            assert "seed=19" in words and "λ: 1" in words
-            assert not re.search(r"Error|Loading widget|not found|display: none|: ,|: \n", words)
+            assert "seed=19" in words
+            assert not re.search(r"Error|Loading widget|not found|display: none|openAll", words)
             if is_trusted:
+                assert use_the_explorer(page) == said
                 (playground := Playground(page))["noise"].press("End")
                 playground.settled("noise=0.5, epochs=20, seed=19", 20)
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
+from explorers import assert_it_shows_pythons_numbers, drag, made
 from lab import QUIET
 from playground import Playground
 from playwright.sync_api import expect, sync_playwright
@@ -68,7 +69,9 @@ def read_every_page(page, folder):
 
 
 def find_the_way_on_a_phone(page, folder):
-    page.goto((folder / "docs" / "installing.html").as_uri())
+    page.goto((folder / "docs" / "methods.html").as_uri())
+    box = page.locator("article table").first.bounding_box()
+    assert box["x"] + box["width"] <= PHONE["width"]
     page.locator("button.primary-toggle:visible").click()
     page.locator("a:visible", has_text="07 · MIME").click()
     expect(page.locator("article h1")).to_contain_text("MIME")
@@ -83,6 +86,8 @@ def search(page, folder):
     page.keyboard.press("Enter")
     page.locator("ul.search a[href*='08_natarajan']").first.click()
     expect(page.locator("article h1")).to_contain_text("Natarajan dimension")
+    page.goto(f"{(folder / 'search.html').as_uri()}?q=swiss+trees")
+    expect(page.locator("ul.search a[href*='17_a_real']").first).to_be_visible()
     for method in ("AN", "MIME"):
         page.goto(f"{(folder / 'search.html').as_uri()}?q={method}")
         expect(page.locator("ul.search a[href*='05_single']").first).to_be_visible()
@@ -130,6 +135,21 @@ def use_a_lesson(page, folder):
     assert json.loads(Path(download.value.path()).read_bytes()) == COURSE[name]
 
 
+def drag_every_explorer(page, folder):
+    """Those that train nothing give the same numbers on any computer."""
+    for name, lesson in COURSE.items():
+        if calls := re.findall(r"widgets\.(\w+_explorer)\(", str(lesson)):
+            page.goto((folder / "notebooks" / name).with_suffix(".html").as_uri())
+            expect(page.locator("article .math:not(:has(mjx-container))")).to_have_count(0)
+            for call, root in zip(calls, page.locator(".wlkit-explorer").all(), strict=True):
+                before = root.locator(".plots").inner_html(), root.locator(".equation").inner_html()
+                drag(page, root.locator("input").first, -100)
+                after = root.locator(".plots").inner_html(), root.locator(".equation").inner_html()
+                assert after != before, call
+                if call not in ("code_explorer", "mixed_point_explorer", "promotion_explorer"):
+                    assert_it_shows_pythons_numbers(root, made(call))
+
+
 def test_the_site_works_from_its_folder_with_no_network(tmp_path, chromium):
     build(folder := tmp_path / "a site")
     assert {f"{Path(name).stem}.html" for name in COURSE} <= {p.name for p in pages_of(folder)}
@@ -145,6 +165,7 @@ def test_the_site_works_from_its_folder_with_no_network(tmp_path, chromium):
         read_every_page(page, folder)
         find_the_way_on_a_phone(page, folder)
         use_a_lesson(page, folder)
+        drag_every_explorer(page, folder)
         look_at_a_figure_in_the_dark(page, folder)
         search(page, folder)
     assert not trouble

@@ -10,7 +10,7 @@ import build
 import nbformat
 import pytest
 from environments import ROOT, build_wheel, empty_environment, run
-from lab import drag_to_the_end, open_page, write_notebook
+from lab import open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
@@ -63,9 +63,7 @@ def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
         page.on("request", lambda request: requests.append(request.url))
         page.wait_for_function("window.Jupyter?.notebook?.kernel?.info_reply?.status == 'ok'")
         page.evaluate("Jupyter.notebook.execute_all_cells()")
-        canvas, explorer = (
-            page.locator(".output_subarea > .jupyter-widgets").nth(i) for i in (0, 1)
-        )
+        canvas = page.locator(".output_subarea > .jupyter-widgets").first
         expect(canvas.locator(".status")).to_contain_text("Done")
 
         canvas.get_by_label("noise").press("End")
@@ -74,9 +72,9 @@ def test_the_playground_works_in_a_browser(colab, tmp_path, chromium):
         expect(canvas).to_contain_text("promoted:")
         expect(canvas.locator(".maps .square canvas").last).to_have_attribute("data-epoch", "100")
 
-        slider = explorer.locator(".widget-slider", has_text="λ")
-        drag_to_the_end(page, slider.locator(".ui-slider-handle"), slider.locator(".ui-slider"))
-        expect(page.locator("[class^=wlkit-still]").last).to_contain_text("λ: 1")
+        explorer = page.locator(".wlkit-explorer")
+        explorer.get_by_label("λ", exact=True).press("End")
+        expect(explorer.locator(".equation")).to_contain_text("1 × x + 0 × partner")
         page.screenshot(path=tmp_path / "playground.png")
         expect(
             page.locator(".output_stderr, .output_error, [class^=wlkit-still]:visible")

@@ -91,14 +91,6 @@ def run_and_save(page, path):
     raise TimeoutError(f"{path.name} did not finish.")
 
 
-def drag_to_the_end(page, handle, track):
-    handle.hover()
-    box = track.bounding_box()
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"], box["y"], steps=5)
-    page.mouse.up()
-
-
 def _free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
