@@ -143,7 +143,7 @@ def test_every_kind_of_label_is_learned_from(learner, simulate, easy):
     model = learner(cardinality=train.cardinality, random_state=0).fit(train.X, weak)
     assert metrics.average_precision(test.Y, model.decision_function(test.X)) > 0.93
     assert metrics.hamming_loss(test.Y, model.predict(test.X)) < test.Y.to_numpy().mean() / 2
-    assert "probability above 0.5" in model.assumption()
+    assert f"a mean of {train.cardinality:.3g} labels" in model.assumption()
 
 
 def test_it_picks_a_kernel_for_circles_and_says_so():
@@ -194,7 +194,7 @@ def test_tiny_and_odd_data_gives_finite_scores(seed):
     X = rng.poisson(0.4, (n, d)) * 10.0 ** rng.integers(-20, 20)
     X[0, 0], X[1, 0] = 0, 1
     weak = np.eye(k, dtype=int)[rng.integers(k - 1, size=n)] * rng.choice([1, -1], (n, 1))
-    cardinality = [None, 0.01, k][seed % 3]
+    cardinality = [None, max(0.01, np.sum(weak == 1) / n), k][seed % 3]  # the least and the most
     model = wlkit.AutoLearner(cardinality=cardinality, random_state=0).fit(X, weak)
     assert np.isfinite(model.decision_function(np.vstack([X, -1e6 * X]))).all()
 

@@ -175,7 +175,9 @@ def test_a_solution_cell_is_known_by_its_whole_title(line, is_ours):
     assert inbox._notebook("a", notebook(f"{line}\nx = 1")).cells[0].is_solution == is_ours
 
 
-@pytest.mark.parametrize("name", lessons.lessons())
+@pytest.mark.parametrize(
+    "name", [k for k, v in lessons.lessons().items() if lessons.exercises_of(v)]
+)
 def test_a_solved_lesson_is_marked_with_none_of_its_training(name):
     content = json.dumps(lesson := lessons.lessons()[name]).encode()
     held, plan = read(inbox._notebook(name, content))

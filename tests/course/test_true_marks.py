@@ -78,11 +78,12 @@ def test_each_submission_gets_the_mark_that_it_earned(tmp_path):
 
 
 def test_every_solved_lesson_gets_full_marks(tmp_path):
-    for name, lesson in lessons.lessons().items():
+    marked = {name: each for name, each in lessons.lessons().items() if lessons.exercises_of(each)}
+    for name, lesson in marked.items():
         (tmp_path / name).write_text(json.dumps(lesson))
     assert main(["grade", str(tmp_path), f"--out={tmp_path / 'marks.csv'}"]) == 0
     marks = read(tmp_path / "marks.csv")
-    assert len(marks) == len(lessons.lessons())
+    assert len(marks) == len(marked) == 18
     assert marks["marks"].tolist() == marks["out of"].tolist()
 
 

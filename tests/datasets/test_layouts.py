@@ -198,7 +198,7 @@ def test_a_row_for_each_tag_gives_one_item_for_each_photo(id, tmp_path):
 
 def test_repeated_sentences_are_doubted_and_merged_by_id():
     frame = pd.DataFrame({"text": ["it is far too late"] * 2 + ["so it goes on"], "tag": [*"abb"]})
-    with pytest.warns(UserWarning, match="id='text'"):
+    with pytest.raises(ValueError, match="id='text'"):
         read_table(frame, present="tag")
     X, weak = read_table(frame, present="tag", id="text")
     assert X["text"].tolist() == ["it is far too late", "so it goes on"] and weak["b"].all()

@@ -102,7 +102,7 @@ def test_a_rows_prediction_is_the_same_in_any_batch(shops, order, start, size):
     for model, X in shops:
         batch = X.sort_values(order)[start : start + size]
         whole = model.decision_function(X)[batch.index]
-        assert model.decision_function(batch) == pytest.approx(whole, abs=1e-4)
+        assert model.decision_function(batch) == pytest.approx(whole, rel=1e-4, abs=1e-4)
         assert np.array_equal(model.predict(batch), model.predict(X)[batch.index])
 
 

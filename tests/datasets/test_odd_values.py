@@ -75,9 +75,9 @@ def test_another_encoding_is_read_rightly(encoding, tags, tmp_path):
     assert set(read_table(path, present="tag").weak) == set(tags)
 
 
-@pytest.mark.parametrize("cell", ["£{}", "{} µg", "naïve {}"])
+@pytest.mark.parametrize("cell", ["£{}", "{} µg", "{}°"])
 def test_an_old_encoding_with_no_language_to_go_by_is_asked_for(cell, tmp_path):
-    rows = "".join(f"{i},{cell.format(i)},x\n" for i in range(50))
+    rows = "".join(f"{i},{cell.format(i)},{'ab'[i % 2]}\n" for i in range(50))
     (path := tmp_path / "t.csv").write_text(f"a,b,tag\n{rows}", "cp1252")
     with pytest.raises(ValueError, match=r"too few words.*encoding="):
         read_table(path, present="tag")

@@ -119,7 +119,8 @@ def test_what_is_written_comes_back(rows, separator, mark, encoding, tmp_path_fa
     path.write_bytes(
         as_csv(cells, lambda x: repr(x).replace(".", mark), encoding, delimiter=separator)
     )
-    X, weak = read_table(path, present="tag", decimal=mark)
+    stated = encoding if encoding == "cp1252" else None  # random letters show no language
+    X, weak = read_table(path, present="tag", decimal=mark, encoding=stated)
     tags = [set(weak.columns[row == 1]) for row in weak.to_numpy()]
     assert list(zip(X["x"], X["text"], tags, strict=True)) == rows
 
@@ -151,7 +152,7 @@ def test_values(content, options, expected, read):
         ("x,tag\n1e99,a", {}, "Row 2 has '1e99'"),
         ("x,tags\n1,a", {}, "no column 'tag'. Its columns are 'x', 'tags'"),
         ("x,tag\n" + "".join(f"{i},a\n{i}.5,a\n<1,a\n" for i in range(20)), {}, "Row 4 has '<1'"),
-        ("x,tag\n1,é".encode() + b"\xe9", {}, "mixes UTF-8"),
+        ("x,tag\n1,é".encode() + b"\xe9", {}, "cannot be read as text in utf-8.*0xe9.*encoding="),
         ("x,tag\n1,EU\n2,NA", {}, "NA may be a label.*labels="),
         ("x,tag\n1,a,b", {}, "Row 2 has more cells"),
         ('x,tag\n1,a\n"2,a\n3,b', {}, "Row 3 has a quotation mark"),

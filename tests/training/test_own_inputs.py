@@ -84,13 +84,13 @@ def test_the_network_gets_the_values_that_were_given(given, wrap):
 def test_each_item_is_asked_for_in_each_epoch_and_a_seed_repeats_the_fit(tmp_path):
     settings = {"network": convolution(), "epochs": 4, "validation_fraction": 0, "random_state": 0}
     whole = wlkit.AN(**settings).fit(items := Shifted(), WEAK)
-    assert (items.asked[1:] == 4).all()
+    assert (items.asked[1:] == 4 + 1).all()  # and once more for the thresholds
 
     resumed = wlkit.AN(**settings, checkpoint=tmp_path / "checkpoint")
     next(epochs := resumed.fit_epochs(Shifted(), WEAK))
     epochs.close()
     resumed.fit(items := Shifted(), WEAK)
-    assert (items.asked[1:] == 3).all()
+    assert (items.asked[1:] == 3 + 1).all()
     assert np.array_equal(resumed.decision_function(WAVES), whole.decision_function(WAVES))
 
 

@@ -170,7 +170,8 @@ def test_the_hooks_are_called_in_the_documented_order(easy):
 
     order = ["check_settings", "check_labels", "make_network", "setup", "make_parts", "logits"]
     order += ["make_optimizer", "begin_step", "loss", "end_epoch", "logits", "stage_starts"]
-    order += ["begin_step", "loss", "end_epoch", "logits", "logits", "decide", "default_rule"]
+    order += ["begin_step", "loss", "end_epoch", "logits", "logits"]
+    order += ["logits", "decide", "default_rule"]
     spy = type("Spy", (wlkit.AN,), {name: noting(name) for name in order})
     fit(spy(epochs=2, batch_size=600), easy).predict(easy.X)
     assert calls == order

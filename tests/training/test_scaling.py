@@ -125,7 +125,7 @@ def test_whole_numbers_give_what_the_same_floats_give_with_ones_own_network(wrap
 @pytest.mark.parametrize("method", [wlkit.AN, wlkit.MIME])
 def test_the_swiss_trees_in_their_own_units(method, real_data):
     sightings, surveys = wlkit.datasets.load("swiss_trees").split()
-    model = method(random_state=0, progress=False).fit(sightings.X[::8], sightings.weak[::8])
+    model = method(batch_size=128, random_state=0, progress=False).fit(sightings.X, sightings.weak)
     assert roc_auc_score(surveys.Y, model.decision_function(surveys.X)) > 0.82
 
 

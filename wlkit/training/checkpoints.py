@@ -17,7 +17,13 @@ from torch.optim import Optimizer
 from torch.utils.data import Dataset
 
 from wlkit._util.checks import check_number, first_few, warn
-from wlkit._util.files import clear_scratch, delete_if_possible, is_on_drive, make_folder
+from wlkit._util.files import (
+    SCRATCH_FOLDER,
+    clear_scratch,
+    delete_if_possible,
+    is_on_drive,
+    make_folder,
+)
 from wlkit._util.fingerprints import fingerprint, members_of
 from wlkit.training import migrations, parts, tensor_files
 from wlkit.training.batches import Features
@@ -185,7 +191,7 @@ class Checkpoint:
     def _discard_other_epochs(self) -> None:
         """Delete the best weights that have been beaten, and any that a kill left half written."""
         name = rf"\.?{re.escape(self.path.stem)}\.best-\d+(\.[0-9a-f]{{32}})?"
-        pattern = re.compile(name + re.escape(self.path.suffix))
+        pattern = re.compile(f"{name}({re.escape(self.path.suffix)}|{re.escape(SCRATCH_FOLDER)})")
         for path in self.path.parent.iterdir():
             if pattern.fullmatch(path.name) and path != self._file_of(self.best_on_disk):
                 delete_if_possible(path)

@@ -79,7 +79,9 @@ class Trace:
 
     def answers(self, logits: np.ndarray, rule: str) -> np.ndarray:
         rule = rules.rule_for(self.model, rule)
-        return self.model.decide(logits) if rule == rules.DEFAULT else rules.RULES[rule](logits)
+        if rule == rules.DEFAULT:
+            return rules.own_answers(self.model, logits)
+        return rules.RULES[rule](logits)
 
     def marks(self, frame: Frame, rule: str) -> Marks:
         if rule not in frame.marks:

@@ -30,11 +30,19 @@ def rule_for(model: Estimator, choice: str) -> str:
     return choice
 
 
+def own_answers(model: Estimator, logits: np.ndarray) -> np.ndarray:
+    """A threshold for the cardinality suits only its own epoch, so the top labels replace it."""
+    has_the_usual_rules = type(model).decide is Estimator.decide
+    if has_the_usual_rules and model.cardinality and model.decision_threshold is None:
+        return decisions.top(logits, model.cardinality).astype(np.int8)
+    return model.decide(logits)
+
+
 def name_of_own_rule(model: Estimator) -> str:
     """Found by trying it, so that it is right for a user's own method too."""
     if model.decision_threshold is not None:
         return f"p > {model.decision_threshold:g}"
     logits = np.random.default_rng(0).normal(0, 2, (200, len(model.label_names_)))
-    answers = model.decide(logits)
+    answers = own_answers(model, logits)
     alike = (name for name, rule in RULES.items() if np.array_equal(rule(logits), answers))
     return next(alike, "its own rule")
