@@ -73,8 +73,8 @@ wlkit.course.diagram("nmcb")
 wlkit.widgets.mixup_explorer()
 
 # %% [markdown]
-# Move **λ**: the two hard zeros become dips, to $1 - \lambda$ and to $\lambda$. Move **α**: near 0 almost every draw is 0 or 1, which is
-# no mixing at all, and a large α always blends evenly. The paper's 0.9 is close to uniform.
+# Move **λ**: the two hard zeros become dips, to $1 - \lambda$ and to $\lambda$. Move **α**: at 0.1 most draws are near 0 or 1, which is
+# hardly any mixing, and at 20 they gather round 0.5. The paper's 0.9 is close to uniform.
 #
 # Look closely at the first pair. The first strip "has no 4", but its partner holds one, so a faint 4 is laid over
 # its 3. The target for 4 rises with it. The targets move in the right direction, though they stay as noisy as before.
@@ -318,7 +318,7 @@ plots.matrices(named, same_scale=True)
 wlkit.widgets.mixed_point_explorer()
 
 # %% [markdown]
-# GDF jumps between 0 and 1 to please single points near the line. With the fixed target NMCB bends more gently, though it cannot follow that straight line, since many other mixes pass through the same places. Choose **learned**: the target has drifted to a nearly flat line among the predictions, and NMCB jumps almost as GDF does.
+# GDF jumps between 0 and 1 to please some of the points near the line, though even this network cannot please them all. With the fixed target NMCB bends more gently, though it cannot follow that straight line, since many other mixes pass through the same places. Choose **learned**: the target has drifted to a much flatter line, among the predictions, and NMCB jumps almost as GDF does.
 #
 # ## The ablation, on real data
 #

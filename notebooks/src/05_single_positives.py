@@ -208,7 +208,7 @@ def weak_an(logits, present):
 # A loss is best understood by its gradient: how hard it pushes one logit, and which way. The push is the target minus $p$, times the term's weight. Under AN that is $1 - p$ for an observed label, and $-p$ for an unknown one. The third panel averages the two pushes
 # for a label that is observed some of the time. Training comes to rest where that average is zero.
 #
-# **Predict, then drag.** A label is observed in a quarter of some similar examples. Which losses bring its probability to rest above 0.5?
+# **Predict, then drag.** A label is observed in only 5% of some similar examples. Can any of the losses bring its probability to rest above 0.5?
 
 # %%
 wlkit.widgets.gradient_explorer()
@@ -221,9 +221,9 @@ wlkit.widgets.gradient_explorer()
 #
 # $$q (1 - p) = (1 - q) \frac{p}{K - 1}, \qquad \text{so} \qquad p = \frac{(K - 1) q}{1 + (K - 2) q}$$
 #
-# On the web pages, with $K = 15$ and $q = 0.25$, that is $3.5 / 4.25 = 0.82$, where AN rests at 0.25.
+# In the data set of web pages, with $K = 15$ and $q = 0.25$, that is $3.5 / 4.25 = 0.82$, where AN rests at 0.25.
 #
-# Set **observed** to about 0.25: only WAN rests above 0.5. Now set it to 0.02, a label that is nearly always absent,
+# So there only WAN rests above 0.5. Now set **observed** to 0.02, a label that is nearly always absent,
 # and raise **labels** to 80. WAN says yes to that too.
 #
 # ## With and without the repairs

@@ -81,7 +81,7 @@ wlkit.course.diagram("bottleneck")
 # In the next picture the code has two dimensions, so we can draw it. Each
 # mark is one test strip's $\mu$, and a few have their $\sigma$ drawn as an ellipse.
 #
-# The cell first trains eight small models, one for each price β on information (no relation of NMCB's β). Point at a mark to see its strip.
+# The cell first trains eight small models, one for each price β on information (no relation of NMCB's β). Point at a mark to see its strip. As under AN, many strips that have the label lie on the “no” side of the dashed line.
 #
 # **Predict, then drag.** As information gets dearer, will the clouds move apart or together? Will they shrink or swell?
 
@@ -89,7 +89,7 @@ wlkit.course.diagram("bottleneck")
 wlkit.widgets.code_explorer(bounds=False)
 
 # %% [markdown]
-# At the smallest β the codes spread far out and are almost exact, as the axes' scale shows. As β grows they draw in and the clouds swell, so that strips can no longer be told apart. At the largest, every cloud is the same, and even the label is lost.
+# At the smallest β the codes spread far out (watch the axes), and their clouds are too small to see. As β grows they draw in and the clouds swell, so that strips can no longer be told apart. At the largest, every cloud is the same, and even the label is lost.
 #
 # ## Three measures of information
 #
@@ -149,7 +149,7 @@ wlkit.widgets.code_explorer(bounds=False)
 wlkit.widgets.code_explorer()
 
 # %% [markdown]
-# The lower bound stays close, because training fits the decoder, while at a small β the KL is several times the true $I(z; x)$. As β grows, the path runs left before it falls: most of what the code says about the strip goes at little cost to the label. Past some point the label is no longer worth its price, and every cloud becomes the prior, which is called **collapse**.
+# At a small β the lower bound is well over half of the truth, because training fits the decoder, while the KL is several times the true $I(z; x)$. (A poor decoder can put the lower bound under 0, which is true but useless.) As β grows, the path runs left before it falls: most of what the code says about the strip goes at little cost to the label. Past some point the label is no longer worth its price, and every cloud becomes the prior, which is called **collapse**.
 #
 # ### From pseudo-labels to true labels
 #
@@ -278,7 +278,7 @@ encoding = bottleneck(torch.randn(5, 32))
 watched = [plain]
 for beta in (0.0, 0.001, 1.0):
     model = wlkit.MIME(beta=beta, code_size=8, promotion_threshold=None, **long)
-    watched.append(watch(f"MIME, β = {beta:g}", model))
+    watched.append(watch(f"bottleneck, β = {beta:g}", model))
 followed = pd.concat(watched, ignore_index=True)
 plots.curves(followed, "gap", "average_precision")
 

@@ -250,7 +250,7 @@ wlkit.widgets.boundary_playground("promotion")
 #
 # The next cell trains MIME at each of seven thresholds, over three seeds, and takes about 40 seconds. The first panel has the scores that the threshold cuts: the hidden labels point up, and the absent ones down. The paper has a plot like the second (Figure 1d), in which the share of wrong pseudo-labels falls at every epoch.
 #
-# **Predict, then drag.** Step through the epochs, and then lower the threshold. When do false promotions take over? What happens to the **recall**, the share of true test labels that get a probability above 0.5, and to the average precision?
+# **Predict, then drag.** Step through the epochs; the first is a warm-up, with no promotions. Then stay at the last, and lower the threshold from *off*. When do false promotions take over? What happens to the **recall**, the share of true test labels that get a probability above 0.5, and to the average precision?
 
 # %%
 thresholds = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, None]
@@ -258,7 +258,7 @@ study = experiments.promotion_study(quick, data, thresholds, seeds=range(3), bin
 wlkit.widgets.promotion_explorer(study)
 
 # %% [markdown]
-# The hidden labels move right while the absent ones stay near 0, so from 0.6 upwards about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls, as the paper says. At 0.3 the threshold cuts into the absent labels, and since no promotion is ever withdrawn, that share turns upwards again. Recall rises a great deal while average precision hardly moves: promotion corrects AN's underestimated probabilities, as WAN does in a simpler way (lesson 05).
+# The hidden labels move right while the absent ones stay near 0, so from 0.6 upwards about nine promotions in ten or more are true, and the share of wrong pseudo-labels falls, as the paper says. Lower down, the threshold cuts into the absent labels, and since no promotion is ever withdrawn that share turns upwards again, until at 0.3 about half of the promotions are false. From *off* to 0.6, the last epoch's recall rises a great deal while its average precision hardly moves: promotion corrects AN's underestimated probabilities, as WAN does in a simpler way (lesson 05).
 #
 # ## Does it converge to the supervised case?
 #
@@ -275,7 +275,7 @@ for seed in range(3):
         rows.append(["Supervised", so_far.epoch_, recall, metrics.average_precision(new.Y, scores)])
 nearing = pd.DataFrame(rows, columns=["method", "epoch", "test_recall", "average_precision"])
 two = study[study["threshold"].isin(["0.6", "off"])]
-names = two["threshold"].map({"0.6": "MIME, at 0.6", "off": "MIME, promotion off"})
+names = two["threshold"].map({"0.6": "MIME, at 0.6", "off": "promotion off"})
 nearing = pd.concat([two.assign(method=names), nearing], join="inner")
 plots.curves(nearing, "test_recall", "average_precision")
 

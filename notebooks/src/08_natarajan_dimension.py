@@ -252,26 +252,18 @@ def threshold_count(m, c):
 # %% [markdown]
 # ## Testing the lemma
 #
-# **Predict, then run.** With 3 thresholds, $d = 3$ on any number of points (exercise 3 at the end). How close is the lemma to the true count?
+# With a threshold for each of $c$ labels, $d = c$ (exercise 3 at the end).
+#
+# **Predict, then drag.** How close is the lemma to the class's true count? From how many points does it rule out any labelling at all?
 
 # %%
-wide = theory.hypothesis_class("thresholds", points=12, labels=3)
-counts = pd.DataFrame(
-    {
-        m: {
-            "the class": theory.growth_function(wide, m),
-            "the lemma": theory.natarajan_lemma(points=m, dimension=3, labels=3),
-            "all labellings": 8**m,
-        }
-        for m in (2, 4, 10, 12)
-    }
-).T.rename_axis("points")
-counts.map("{:,}".format)
+wlkit.widgets.lemma_explorer()
 
 # %% [markdown]
-# The lemma has the right power of $m$, and a constant that is some 200,000 times too large. On a few points it allows more labellings than exist. Its worth is in the
-# long run. The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
-# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise. In the last panel of the figure with the thresholds, drag $m$ to find where the lemma first says something: for two labels it passes below all labellings at 7 points.
+# With two labels the lemma allows more labellings than exist until there are 7 points. It has the right power of $m$, and a constant that is hundreds of times too large, or with three labels some 200,000 times. Its worth is in the long run.
+#
+# The next lesson needs a polynomial, because a polynomial loses to *any* exponential, however slow. And here is the answer to our opening question: on a million points, a class of
+# dimension 3 has about $10^{18}$ labellings times a constant, out of a number with some 900,000 digits. It cannot fit noise.
 #
 # ## Where it fails
 #

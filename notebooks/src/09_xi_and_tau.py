@@ -217,7 +217,7 @@ def n_zero(theta, c, d, epsilon, delta):
 wlkit.widgets.sample_complexity_explorer()
 
 # %% [markdown]
-# With little noise, $n_0$ is tens of times the need, which is usual for a bound that must cover every class and every distribution. Halving $\epsilon$ about doubles it, $\delta$ hardly matters, and more labels raise it though the need in the first panel does not rise. Near $\xi = 0.45$ the need crosses $n_0$: that is a warning and not yet a refutation, since this toy has no observed positive.
+# With little noise, $n_0$ is tens of times the need, which is usual for a bound that must cover every class and every distribution. Halving $\epsilon$ about doubles $n_0$, $\delta$ hardly changes it, and more labels raise it though they do not raise the need in the first panel. But between $\xi = 0.4$ and $1/2$ the need passes $n_0$: that is a warning and not yet a refutation, since this toy has no observed positive.
 #
 # ### A label that is seldom sampled
 #

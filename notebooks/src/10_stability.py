@@ -156,7 +156,7 @@ critical_rate = 1 / 2
 wlkit.widgets.stability_explorer()
 
 # %% [markdown]
-# At a high rate the bound falls. At a low one it *grows* with $n$, and at your critical rate it levels off. In the grey region it is **vacuous**: a loss between 0 and $M$ cannot have a gap above $M$ anyway. So the theorem rests
+# At a high rate the bound falls. At a low one it may fall at first, but in the end it *grows* without limit, and at your critical rate it levels off. In the grey region it is **vacuous**: a loss between 0 and $M$ cannot have a gap above $M$ anyway. So the theorem rests
 # on the rate of $\xi$. The paper assumes only that some $\xi$ exists, and does not say that it falls with $n$. A fixed $\xi$ is the rate 0, at which the bound grows.
 #
 # Being under $M$ is a low bar. Take a problem of the size of lesson 07's safety reports, tmc2007, with 22 labels and 28,596 examples. Suppose that each example has two labels, fixed by $x$, and that all labels are equally common.

@@ -40,9 +40,9 @@ def test_every_control_and_handle_moves_the_figure_to_pythons_numbers(name, open
 
     for grip in page.locator(".grip").all():
         moved = []
-        for across in (-150, 150):
+        for across, down in ((-150, 0), (150, 0), (0, -100)):
             reset.click()
-            drag(page, grip, across)
+            drag(page, grip, across, down)
             moved.append(slider_positions(page, explorer) != start)
             assert_it_shows_pythons_numbers(page, explorer)
         assert any(moved)

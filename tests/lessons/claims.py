@@ -141,8 +141,10 @@ def lesson_06(by_drawing, by_formula, data, best, last, entropies, **lesson):
     assert an < none - 0.1 and abs(strong - an) < 0.1
     assert abs(none - default) < 0.02 and 0.5 < strong < none - 0.1
     lost = (means(best) - means(last)).drop("AN")
-    assert lost.idxmax() == "MIME, β = 1"
-    assert np.ptp(means(best)) < 0.02 and (lost > 0.01).all() and lost.idxmin() == "MIME, β = 0"
+    assert lost.idxmax() == "bottleneck, β = 1"
+    assert (
+        np.ptp(means(best)) < 0.02 and (lost > 0.01).all() and lost.idxmin() == "bottleneck, β = 0"
+    )
 
 
 def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j, **lesson):
@@ -164,13 +166,14 @@ def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j
     assert np.allclose(ours, library, rtol=[0.25, 0.02, 0.02]) and ours[1] > 0.9
     end = study[study["epoch"] == 10].groupby("threshold").mean()
     assert (end["precision"][["0.6", "0.7", "0.8"]] > 0.85).all()
+    assert abs(end["precision"]["0.3"] - 0.5) < 0.1
     assert end["test_recall"]["0.6"] > end["test_recall"]["off"] + 0.2
     assert np.ptp(end["average_precision"]) < 0.04
     assert end["mislabelled"]["0.6"] < end["mislabelled"]["off"] / 2 < end["mislabelled"]["0.3"]
     assert 0.25 < 1 - (end["promoted"] * end["precision"] / end["hidden"])["0.6"] < 0.4
     last = lesson["nearing"].query("epoch == 10").groupby("method").mean()
     gaps = last.loc["Supervised"] - last
-    closed = 1 - gaps.loc["MIME, at 0.6"] / gaps.loc["MIME, promotion off"]
+    closed = 1 - gaps.loc["MIME, at 0.6"] / gaps.loc["promotion off"]
     assert closed["test_recall"] > 0.6 and closed["average_precision"] < 0.3
     f1, ranking = means(lesson["on_reports"], "F1_at_0.5"), means(lesson["on_reports"])
     assert f1["MIME, at 0.5"] > f1[["AN", "Supervised"]].mean()
@@ -183,15 +186,13 @@ def lesson_07(found, agreement, study, results, real, on_real, gain, p, prior, j
         assert ranking["WAN"] > ranking["AN"] + 0.01
 
 
-def lesson_08(dimensions, split, counts, errors, **_):
+def lesson_08(dimensions, split, errors, **_):
     seen, new = errors.to_numpy().T  # the table's two rows, and then the threshold's
     assert not seen[:2].any() and new[:2].min() > 0.35
     assert abs(seen - new)[2:].max() < 0.05 and new[2] < 0.05 and seen[3] > 0.4
     assert dimensions["Natarajan dimension"].tolist() == [1, 3, 4, 3]
     assert dimensions["sum of VC"].tolist() == [3, 3, 4, 6]
     assert split == {"the group of 7": 2, "the group of 4": 1}
-    assert (counts["the lemma"] > 50_000 * counts["the class"]).all()
-    assert (counts["the lemma"] > counts["all labellings"]).tolist() == [True, True, False, False]
 
 
 def lesson_09(conditions, votes, three, run, **_):

@@ -37,18 +37,24 @@ def test_the_gradients_are_those_worked_by_hand():
 
 def test_two_thresholds_shatter_two_points_and_never_three():
     explorer = made("shattering_explorer")
-    points, *cuts, _ = explorer.controls
+    points, *cuts = explorer.controls
     shattered = {2: [], 3: []}
     for i, m in enumerate(points.values):
         for positions in itertools.product(range(m + 1), repeat=4):
             note = explorer.notes({points: i} | dict(zip(cuts, positions, strict=True)))[1]
-            if note.startswith("Shattered"):
+            if f"{2**m} of the {2**m} mixtures" in note:
                 shattered[m].append(positions)
     assert not shattered[3] and (1, 2, 0, 1) in shattered[2]
     for fa, fb, ga, gb in shattered[2]:  # each label switches one point
         assert sorted([sorted([fa, ga]), sorted([fb, gb])]) == [[0, 1], [1, 2]]
-    assert numbers(notes(explorer, {"m": 6})[2]) == [6, 4096, 9216, 49]
-    assert numbers(notes(explorer, {"m": 7})[2]) == [7, 16384, 12544, 64]
+
+
+def test_the_lemma_falls_below_all_labellings_at_seven_points():
+    def counts(m, c):
+        return numbers(*notes(made("lemma_explorer"), {"points, m": m, "labels, c = d": c}))[1:]
+
+    assert counts(6, 2) == [4096, 9216, 49] and counts(7, 2) == [16384, 12544, 64]
+    assert counts(12, 3) == [8**12, 12**3 * 8**6, 13**3]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -67,7 +73,10 @@ def test_a_tenth_of_tau_needs_about_ten_times_the_examples():
     often, seldom = (numbers(notes(explorer, {"τ": tau})[1]) for tau in (0.2, 0.02))
     assert 8 < seldom[0] / often[0] < 14 and 7 < seldom[1] / often[1] < 14
     line, need = notes(explorer, {"τ": 0})
-    assert line.startswith("0 of its") and need.count("infinite") == 2
+    assert (
+        line.startswith("0 of its")
+        and need == "n₀ is infinite. Ten million examples were not enough."
+    )
 
 
 def test_the_information_in_a_code_is_that_of_an_integral_on_a_grid():

@@ -10,7 +10,7 @@ from wlkit.widgets.explorers.gradients import gradient_explorer
 from wlkit.widgets.explorers.mixing import mixed_point_explorer, mixup_explorer
 from wlkit.widgets.explorers.noise import noise_explorer, swap_explorer
 from wlkit.widgets.explorers.promotions import promotion_explorer
-from wlkit.widgets.explorers.shattering import shattering_explorer
+from wlkit.widgets.explorers.shattering import lemma_explorer, shattering_explorer
 from wlkit.widgets.playground.opening import boundary_playground
 from wlkit.widgets.watching import live_curves, watch
 
@@ -18,6 +18,7 @@ __all__ = [
     "boundary_playground",
     "code_explorer",
     "gradient_explorer",
+    "lemma_explorer",
     "live_curves",
     "mixed_point_explorer",
     "mixup_explorer",

@@ -23,9 +23,10 @@ from wlkit.widgets.explorers.base import (
     Varying,
     vary,
 )
+from wlkit.widgets.explorers.noise import says_on
 
 MOST = 1e8  # examples, at the top of a plot
-NEEDED = Axis.log("examples needed", 10, MOST)
+NEEDED = Axis.log("examples needed", 1, MOST)
 FLOORS = (0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 1 / 3)
 ZERO = 0.001  # where τ = 0 stands on a logarithmic axis
 EXAMPLES, TRUE_THRESHOLD = 500, 30
@@ -34,8 +35,9 @@ EXAMPLES, TRUE_THRESHOLD = 500, 30
 def sampling_explorer(seed: int = 0) -> Explorer:
     """Drag τ, and see one label's positives thin out, and the examples needed grow."""
     rng = np.random.default_rng(seed)
-    x, height, luck = rng.integers(VALUES, size=EXAMPLES), *rng.random((2, EXAMPLES))
+    x, height = rng.integers(VALUES, size=EXAMPLES), rng.random(EXAMPLES)
     across, has = (x + rng.uniform(0.1, 0.9, EXAMPLES)).round(1), x >= TRUE_THRESHOLD
+    luck = np.cumsum(has) / has.sum()  # so that just a share τ of the positives is observed
     tau = Control("τ", FLOORS, 0.2, _in_words(FLOORS))
     tagged = vary(lambda floor: has & (luck < floor), tau)
     lowest = vary(lambda rows: int(x[rows].min(initial=VALUES)), tagged)
@@ -60,13 +62,13 @@ def sampling_explorer(seed: int = 0) -> Explorer:
         ],
         [
             Term(GREEN, [vary(np.sum, tagged), f" of its {has.sum()} positives are observed"]),
-            ". The learner says “on” from ",
-            lowest,
-            f", and the truth from {TRUE_THRESHOLD}.",
+            ". The learner ",
+            vary(says_on, lowest),
+            f". The label is truly on from {TRUE_THRESHOLD}.",
         ],
     )
 
-    simulated = need_study("sampling_floor", FLOORS, seeds=[seed])["need"].to_numpy()
+    simulated = need_study("sampling_floor", FLOORS).groupby("value")["need"].median().to_numpy()
     n0 = [size_bounds("sampling_floor", floor, 3, 3, 0.05, 0.05)[0] for floor in FLOORS]
     places = [floor or ZERO for floor in FLOORS]
     ticks = [(ZERO, "0"), (0.01, "0.01"), (0.1, "0.1"), (1 / 3, "1/3")]
@@ -110,12 +112,9 @@ def sample_complexity_explorer() -> Explorer:
 def _need_plot(
     control: Control, x: Any, axis: Axis, n0: Varying, need: Varying, ours: Varying | None = None
 ) -> Plot:
-    def here(curve: Varying) -> Any:
-        return vary(lambda values: list(map(_count, values)), curve).item(control.position)
-
     never = vary(lambda values: np.array(x)[np.isinf(values)], need)
     marks: list[Any] = [
-        Line(vary(x.__getitem__, control.position), [10, MOST], 1, colour=GREY),
+        Line(vary(x.__getitem__, control.position), [1, MOST], 1, colour=GREY),
         Line(x, n0, 2.5, colour=RED, name="the paper's n₀"),
         Line(x, need, 1),
         Dots(x, need, name="simulated need"),
@@ -123,15 +122,17 @@ def _need_plot(
     ]
     if ours:
         marks.append(Line(x, ours, 2, "--", colour=BLUE, name="our bound"))
-    marks.append(Handle(control.position, x, 25, control.name, colour=GREY))
-    note = [Term(RED, ["n₀ is ", here(n0)]), ". The simulated need is ", Term(INK, here(need)), "."]
+    marks.append(Handle(control.position, x, 3, control.name, colour=GREY))
+    bound = vary(lambda values: list(map(_count, values)), n0).item(control.position)
+    found = vary(lambda *curves: list(map(_need_in_words, *curves)), n0, need)
+    note = [Term(RED, ["n₀ is ", bound]), ". ", Term(INK, found.item(control.position))]
     return Plot(f"Examples needed, by {control.name}", axis, NEEDED, marks, note, 0.8)
 
 
 def stability_explorer() -> Explorer:
     """See NMCB's bound against n, for a stability that shrinks as scale / n^rate."""
     rate = Control("rate, r", np.linspace(0, 1, 11).round(1), 0.7)
-    scale = Control("scale", [0.01, 0.1, 1.0, 10.0, 100.0], 1.0)
+    scale = Control("ξ at n = 1", [0.01, 0.1, 1.0, 10.0, 100.0], 1.0)
     labels = Control("labels, K", [3, 22, 80, 300], 22)
     delta = Control("δ", [0.001, 0.05, 0.5], 0.05)
     sizes = np.logspace(1, 10, 19)
@@ -143,17 +144,22 @@ def stability_explorer() -> Explorer:
     def curve(rate: Varying) -> Varying:
         return vary(lambda *given: [bound(n, *given) for n in sizes], rate, scale, most, delta)
 
+    def grips(*given: float) -> np.ndarray:
+        return np.clip([bound(1e8, value, *given) for value in rate.values], 1e-3, 1e5)
+
     marks = [
         Boxes(10, 1e10, most, 1e5, colour=GREY, opacity=0.25, name="vacuous: above M"),
         Line(sizes, curve(vary(lambda: 0)), 1.5, "--", colour=ORANGE, name="rate 0"),
         Line(sizes, curve(vary(lambda: 1)), 1.5, ":", colour=BLUE, name="rate 1"),
         Line(sizes, curve(rate), 3, colour=RED, name="your rate"),
+        Line(10_000, [1e-3, 1e5], 1, colour=GREY),
+        Handle(rate.position, 1e8, vary(grips, scale, most, delta), "r", colour=RED),
     ]
     at_10_000 = vary(lambda *given: f"{bound(10_000, *given):,.2f}", rate, scale, most, delta)
     note = ["At n = 10,000 the bound is ", Term(RED, at_10_000), ", and M is "]
     note += [vary("{:,.0f}".format, most), "."]
     x, y = Axis.log("training examples, n", 10, 1e10), Axis.log("bound on the gap", 1e-3, 1e5)
-    equation = ["ξ = ", scale, " / n^", Term(RED, rate)]
+    equation = ["ξ = ", scale, " / nʳ, with ", Term(RED, ["r = ", rate])]
     plot = Plot("The bound, as the sample grows", x, y, marks, note, 0.8)
     return Explorer([rate, scale, labels, delta], [plot], equation)
 
@@ -163,6 +169,12 @@ def _in_words(floors: Any) -> list[str]:
 
 
 def _count(n: float) -> str:
-    if np.isnan(n):
-        return "not recorded here"
     return f"{n:,.0f}" if np.isfinite(n) else "infinite"
+
+
+def _need_in_words(n0: float, need: float) -> str:
+    if np.isnan(need):
+        return "The simulation needs d = c, and τ ≤ 1/c."
+    if np.isinf(need):
+        return "Ten million examples were not enough."
+    return f"The simulated need is {need:,.0f}, which is {need / n0:.1%} of that."

@@ -28,6 +28,7 @@ from wlkit.widgets.explorers.strips import ink, strip
 from wlkit.widgets.panel import working
 
 BETAS = (0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+LEAST = 0.01  # nats, at the left of the information plane
 SHOWN, CLOUDS = 100, 25  # test strips, and those of them whose σ is drawn
 
 
@@ -84,35 +85,33 @@ def _plane(codes: Varying, label: Control, pointed: Control) -> Plot:
     clouds = (column.items(0, CLOUDS) for column in (x, y, across, up))
     some_x, some_y, some_across, some_up = clouds
     marks = [
-        Ovals(some_x, some_y, some_across, some_up, colour=GREY, opacity=0.6, name="σ"),
-        Ovals(0, 0, 1, 1, 2, colour=PINK, name="the prior"),
+        Ovals(some_x, some_y, some_across, some_up, colour=GREY, opacity=0.6, name="a cloud"),
+        Ovals(0, 0, 1, 1, 2, colour=PINK, name="σ = 1 at the origin"),
         Line(plane["boundary"][0], plane["boundary"][1], 1, "--", name="p = 0.5"),
         Dots(plane["without"][0], plane["without"][1], colour=BLUE, name="without the label"),
         Dots(plane["with"][0], plane["with"][1], 3.5, "^", colour=RED, name="with it"),
-        Ovals(x.item(pointed), y.item(pointed), across.item(pointed), up.item(pointed)),
-        Handle(pointed.position, x, y, follows_hover=True),
+        Ovals(x.item(pointed), y.item(pointed), across.item(pointed), up.item(pointed), 2),
+        Dots(x.item(pointed), y.item(pointed), 6, "x", name="the one that you point at"),
+        Handle(pointed.position, x, y, follows_hover=True, opacity=0),
     ]
-    title = vary("Each strip's code for the label {}".format, label)
+    title = vary("The codes for the label {}".format, label)
     return Plot(title, plane["axes"][0], plane["axes"][1], marks, aspect=1)
 
 
 def _example(codes: Varying, label: Control, pointed: Control, bars: list[Any]) -> Plot:
-    def probabilities(each: Codes, j: int) -> np.ndarray:
+    def percentages(each: Codes, j: int) -> np.ndarray:
         logits = each.mean[:SHOWN, j] @ each.weight[j] + each.bias[j]
-        return expit(logits.astype(float)).round(2)
+        return (100 * expit(logits)).round().astype(int)
 
     first = codes.values[0]
     holds = vary(lambda i: " and ".join(first.truth.columns[first.truth.iloc[i] == 1]), pointed)
-    p = vary(probabilities, codes, label).item(pointed)
-    nats = vary(lambda each: f"{each.nats:.2f}", codes)
+    percentage = vary(percentages, codes, label).item(pointed)
     precision = vary(lambda each: f"{each.mean_precision:.2f}", codes)
-    note = ["It holds ", holds, ". Its probability of ", label, " is ", Term(INK, p), ". "]
-    note += ["Over all strips and labels, the KL is ", Term(PINK, nats), " nats and the "]
-    note += ["average precision is ", Term(INK, precision), "."]
-    marks = [strip(vary(lambda i: ink(first.X[i]), pointed), (0, 1, 10.6, 16)), *bars]
-    x, y = Axis("", 0, 1), Axis("", 1 if bars else 10.6, 16)
-    title = "That strip, and the bounds in nats" if bars else "The strip that you point at"
-    return Plot(title, x, y, marks, note, aspect=(y.high - y.low) / 16)
+    note = ["It holds ", holds, ". The model gives the label ", label, " a probability of "]
+    note += [Term(INK, [percentage, "%"]), ". The model's average precision is ", precision, "."]
+    marks = [strip(vary(lambda i: ink(first.X[i]), pointed), (0, 1, 12.6, 18)), *bars]
+    x, y = Axis("", 0, 1), Axis("", 1 if bars else 12.6, 18)
+    return Plot("The strip that you point at", x, y, marks, note, aspect=(y.high - y.low) / 16)
 
 
 def _bars(here: Varying, paths: Varying) -> list[Any]:
@@ -123,7 +122,7 @@ def _bars(here: Varying, paths: Varying) -> list[Any]:
         ("about_input", "upper", "I(z; x)", PINK, 1),
         ("upper", "about_input", "at most the KL", PINK, 0.45),
     ]
-    marks: list[Any] = []
+    marks: list[Any] = [Labels(0, 11.2, "All strips, in nats (two scales):", "left")]
     for top, (key, twin, words, colour, opacity) in zip((9, 7, 4, 2), rows, strict=True):
         most = vary(lambda path, k=key, t=twin: max(max(p[k], p[t]) for p in path), paths)
         length = vary(lambda value, most: max(value, 0) / most, here[key], most)
@@ -136,7 +135,8 @@ def _information_plane(paths: Varying, beta: Control) -> Plot:
     def path_of(key: str) -> Varying:
         return vary(lambda path: [point[key] for point in path], paths)
 
-    x, y, upper, lower = map(path_of, ("about_input", "about_label", "upper", "lower"))
+    y, lower = path_of("about_label"), path_of("lower")
+    x, upper = (vary(lambda v: np.maximum(v, LEAST), path_of(k)) for k in ("about_input", "upper"))
     marks = [
         Line(upper, lower, 1.5, "--", colour=GREY, name="the bounds"),
         Dots(upper.item(beta.position), lower.item(beta.position), 5, "s", colour=GREY),
@@ -144,6 +144,6 @@ def _information_plane(paths: Varying, beta: Control) -> Plot:
         Dots(x, y),
         Handle(beta.position, x, y, "β"),
     ]
-    across, up = Axis.linear("I(z; x), in nats", -0.3, 7), Axis.linear("I(z; l)", -0.03, 0.33)
+    across, up = Axis.log("I(z; x), in nats", 0.7 * LEAST, 100), Axis.linear("I(z; l)", -0.03, 0.33)
     note = ["A large β is at the bottom left. The best codes are at the top left."]
     return Plot("The information plane", across, up, marks, note, aspect=1)

@@ -16,8 +16,8 @@ EVERY = 20  # of the logits are drawn
 
 def gradient_explorer() -> Explorer:
     """See how AN, AN-LS and WAN each push one logit, and where each comes to rest."""
-    share = Control("observed, q", SHARES, 0.33)
-    n_labels = Control("labels, K", [2, 3, 6, 10, 15, 20, 80, 300], 10)
+    share = Control("observed, q", SHARES, 0.25)
+    n_labels = Control("labels, K", [2, 3, 6, 10, 15, 20, 80, 300], 15)
     smoothing = Control("smoothing", [0.0, 0.05, 0.1, 0.2, 0.3, 0.4], 0.1)
     pushes = {
         "AN": vary(lambda: _pushes("AN")),
@@ -26,6 +26,7 @@ def gradient_explorer() -> Explorer:
     }
     p = expit(LOGITS[::EVERY])
     panels: list[list[Any]] = [[Line([0, 1], 0, 1, colour=GREY)] for _ in range(3)]
+    panels[2].append(Line(0.5, [-1.05, 1.05], 1, ":", colour=GREY))
     note = []
     for (name, push), dashes, shape in zip(pushes.items(), ("--", "-.", "-"), "s^o", strict=True):
         colour = LOOKS[name].colour
@@ -39,7 +40,7 @@ def gradient_explorer() -> Explorer:
     x = Axis.linear("the label's probability, p", 0, 1)
     y = Axis.linear("push on its logit (− gradient)", -1.05, 1.05)
     plots = [
-        Plot("When the label is observed", x, y, panels[0]),
+        Plot("When the label is observed", x, y, panels[0], ["AN and WAN are the same here."]),
         Plot("When it is unknown", x, y, panels[1]),
         Plot(vary("On average, if {:.0%} are observed".format, share), x, y, panels[2], note),
     ]

@@ -64,7 +64,7 @@ def mixup_explorer() -> Explorer:
         Labels(0, 20.5, "their mix, x′", "left"),
         strip(mix["pixels"], (0, 24, 11, 19)),
         Labels(
-            0, 9.5, vary("its partner, which has no {}".format, partners_tag), "left", colour=RED
+            0, 9.5, vary("x's partner, which has no {}".format, partners_tag), "left", colour=RED
         ),
         strip(vary(lambda i: ink(x[i]), partner), (0, 24, 0, 8)),
     ]
@@ -83,7 +83,7 @@ def mixup_explorer() -> Explorer:
         Handle(weight.position, weight.values, 0.37, "λ"),
     ]
     plots = [
-        Plot("The inputs", Axis("", -4, 28), Axis("", 0, 33), strips, aspect=0.8),
+        Plot("The inputs", Axis("", -1, 29), Axis("", 0, 33), strips, aspect=0.8),
         Plot(
             "The mix's candidates, ŷ′",
             Axis("label", -0.6, 9.6, [(j, str(j)) for j in range(10)]),
@@ -133,7 +133,7 @@ def mixed_point_explorer(seed: int = 0) -> Explorer:
     def target_of(model: NMCB, mixed_candidates: np.ndarray) -> np.ndarray:
         return model.correlation_(torch.tensor(mixed_candidates)).numpy()
 
-    words = [f"point {i + 1}, {tag}" for i, tag in enumerate(tags)]
+    words = [f"{i + 1}, told “{tag}”" for i, tag in enumerate(tags)]
     a, b = Control("A", range(len(points)), 5, words), Control("B", range(len(points)), 3, words)
     weight = Control("λ", WEIGHTS, 0.5)
     label = Control("label", range(3), int(candidates[a.start].argmin()), names, "choice")

@@ -24,6 +24,10 @@ MISTAKES, COLUMNS = np.array([1, 2, 5, 7, 8, 10]), 12
 MOST_SINGLE_SWAPS, MOST_THOUSANDS = 40, 5
 
 
+def says_on(threshold: int) -> str:
+    return f"says “on” from {threshold}" if threshold < VALUES else "never says “on”"
+
+
 def noise_explorer(seed: int = 0) -> Explorer:
     """Drag ξ, and see the labels on a line flip, and the threshold that ERM then chooses."""
     rng = np.random.default_rng(seed)
@@ -46,11 +50,11 @@ def noise_explorer(seed: int = 0) -> Explorer:
     kept = places.items(flipped, EXAMPLES), right.items(flipped, EXAMPLES)
     changed = places.items(0, flipped), wrong.items(0, flipped)
     line = Plot(
-        f"{EXAMPLES:,} pseudo-labels",
+        f"{EXAMPLES:,} noisy labels",
         Axis.linear("x", -1, VALUES + 1),
         Axis("", -0.5, 1.5, [(0, "off"), (1, "on")]),
         [
-            Dots(*kept, 1.5, colour=BLUE, opacity=0.8, name="right"),
+            Dots(*kept, 1.5, colour=BLUE, opacity=0.8, name="correct"),
             Dots(*changed, 1.8, "x", colour=RED, name="flipped"),
             Line(erm, [-0.5, 1.5], 4, colour=GREEN, name="ERM's threshold"),
             Line(TRUE_THRESHOLD, [-0.5, 1.5], 1.5, "--", name="the true one"),
@@ -58,24 +62,26 @@ def noise_explorer(seed: int = 0) -> Explorer:
         [
             Term(RED, [flipped, " are flipped"]),
             ". ",
-            Term(GREEN, ["ERM says “on” from ", erm]),
+            Term(GREEN, ["ERM ", vary(says_on, erm)]),
             ".",
         ],
     )
     fewest = vary(np.min, mistakes)
     counted = Plot(
-        "Each threshold's mistakes on them",
+        "Each threshold's mistakes",
         Axis.linear("threshold", -1, VALUES + 1),
         Axis.linear("mistakes", -20, EXAMPLES + 20),
         [Line(cuts, mistakes), Dots(erm, fewest, 6, colour=GREEN, name="ERM's threshold")],
         ["The fewest mistakes are ", Term(GREEN, fewest), "."],
     )
+    so_far = vary(lambda i: i + 1, xi.position)
+    risks = vary(lambda: risk.values).items(0, so_far)
     by_noise = Plot(
         "Its risk against the truth",
-        Axis.linear("unreliability, ξ", 0, 1),
+        Axis.linear("probability of a flip, ξ", 0, 1),
         Axis.linear("risk", -0.03, 0.6),
         [
-            Line(xi.values, risk.values, colour=GREEN),
+            Line(vary(lambda: xi.values).items(0, so_far), risks, colour=GREEN),
             Handle(xi.position, xi.values, risk.values, "ξ"),
         ],
         ["At ξ = ", xi, " the risk is ", Term(GREEN, risk), "."],
@@ -101,6 +107,8 @@ def swap_explorer(seed: int = 0) -> Explorer:
 
     def last_swap(exposed: np.ndarray, n: int) -> dict[str, Any]:
         verdict = "It is exposed." if exposed[n].any() else "It survives."
+        if n == 0:
+            verdict = "All are in the second sample."
         hidden = MISTAKES[moves_up[n] & ~exposed[n]]
         return {"hidden": hidden, "exposed": MISTAKES[exposed[n]], "verdict": verdict}
 
@@ -114,9 +122,9 @@ def swap_explorer(seed: int = 0) -> Explorer:
             Dots(
                 np.tile(columns, 2), np.repeat([0, 1], COLUMNS), 3, colour=GREY, name="h is right"
             ),
-            Dots(below, 0, 8, colour=BLUE, name="a mistake stays below"),
+            Dots(below, 0, 7, "x", colour=BLUE, name="a mistake stays below"),
             Dots(last["hidden"], 1, 8, "s", colour=ORANGE, name="a wrong pseudo-label hides it"),
-            Dots(last["exposed"], 1, 7, "x", colour=RED, name="it is exposed"),
+            Dots(last["exposed"], 1, 8, "^", colour=RED, name="it is exposed"),
         ],
         ["The bad rule h makes 6 mistakes. ", Term(INK, last["verdict"])],
         aspect=0.45,
@@ -128,22 +136,23 @@ def swap_explorer(seed: int = 0) -> Explorer:
     count = vary(lambda counts, n: int(counts[n]), survived, swaps)
     share = vary(lambda k, n: round(k / n, 3) if n else np.nan, count, swaps)
     in_words = vary(lambda s: "" if np.isnan(s) else f", a share of {s:.3f}", share)
+    revealed = vary(lambda value, n: value if n else np.nan, formula, swaps)
     tally = Plot(
         "The tally",
         Axis("swaps", 0.8, 1.2 * most, [(10**i, f"{10**i:,}") for i in range(4)], is_log=True),
         Axis.linear("share that h survives", -0.03, 1.03),
         [
-            Line([0.8, 1.2 * most], formula, 1.5, "--", name="the formula"),
+            Line([0.8, 1.2 * most], revealed, 1.5, "--", name="the formula"),
             Line(vary(lambda: drawn).items(0, so_far), shares.items(0, so_far), colour=GREEN),
             Dots(swaps, share, 4.5, colour=GREEN, name="so far"),
         ],
         [
             "h has survived ",
-            Term(GREEN, [count, " of ", vary("{:,}".format, swaps), in_words]),
+            Term(GREEN, [vary("{:,}".format, count), " of ", vary("{:,}".format, swaps), in_words]),
             ".",
         ],
     )
     equation = ["P(h survives) = (", Term(BLUE, "½"), " + ", Term(ORANGE, ["½ × ", xi]), ")⁶ = "]
-    equation.append(Term(INK, vary("{:.3f}".format, formula)))
+    equation.append(Term(INK, vary(lambda p: "?" if np.isnan(p) else f"{p:.3f}", revealed)))
     controls = [xi, singles, thousands]
     return Explorer(controls, [samples, tally], equation, pictured={thousands: 2})

@@ -93,22 +93,27 @@ def _scores(now: Varying, threshold: Control, note: list[Any]) -> Plot:
     top = max(1, 4 * now.values[0]["hidden"] / len(left))
 
     def beyond(heights: np.ndarray) -> str:
-        longest = np.abs(heights).max()
-        return f"up to {longest:,.0f}" if longest > top else ""
+        """The lengths of the bars at the two ends, if they leave the picture."""
+        ends = {"first": abs(heights[0]), "last": abs(heights[-1])}
+        return "; ".join(f"{end} bar {count:,.0f}" for end, count in ends.items() if count > top)
 
     places = [1.0 if name == "off" else float(name) for name in threshold.values]
-    y = Axis.linear("absent ← labels → hidden", -top, top)
+    y = Axis.linear("count: absent ← → hidden", -1.2 * top, 1.2 * top)
     y = Axis(y.name, y.low, y.high, [(place, words.lstrip("-")) for place, words in y.ticks])
+
+    def cut(heights: Varying) -> Varying:
+        return vary(lambda values: values.clip(-top, top), heights)
+
     marks = [
-        Boxes(left, right, rightly, up, colour=SKY, opacity=0.6, name="hidden"),
-        Boxes(left, right, 0, rightly, colour=BLUE, name="rightly promoted"),
-        Boxes(left, right, down, below, colour=GREY, opacity=0.6, name="absent"),
-        Boxes(left, right, below, 0, colour=RED, name="wrongly promoted"),
+        Boxes(left, right, cut(rightly), cut(up), colour=SKY, opacity=0.6, name="hidden"),
+        Boxes(left, right, 0, cut(rightly), colour=BLUE, name="rightly promoted"),
+        Boxes(left, right, cut(down), cut(below), colour=GREY, opacity=0.6, name="absent"),
+        Boxes(left, right, cut(below), 0, colour=RED, name="wrongly promoted"),
         Line([0, 1], 0, 1),
         Line(vary(places.__getitem__, threshold.position), [-top, top], 1.5, "--"),
-        Labels(0.93, 0.9 * top, vary(beyond, up), "right"),
-        Labels(0.17, -0.9 * top, vary(beyond, down), "left"),
+        Labels(0.02, 1.1 * top, vary(beyond, up), "left"),
+        Labels(0.02, -1.1 * top, vary(beyond, down), "left"),
         Handle(threshold.position, places, -0.6 * top, "↔"),
     ]
     x = Axis.linear("the model's probability, p", 0, 1)
-    return Plot("The labels that were not observed", x, y, marks, note, 0.85)
+    return Plot("The unobserved labels", x, y, marks, note, 0.85)

@@ -18,14 +18,13 @@ from wlkit.widgets.explorers.base import (
     Line,
     Plot,
     Term,
-    Varying,
     vary,
 )
 
 LABELS, MOST_POINTS = "AB", 3
 COLOURS = {"f": BLUE, "g": RED}
 CUTS = np.arange(MOST_POINTS + 1) - 0.5  # before the first point, between points, after the last
-CUT_WORDS = ["from point 1", "from point 2", "from point 3", "never"]
+CUT_WORDS = ["from point 1", "after point 1", "after point 2", "never"]
 
 
 def shattering_explorer() -> Explorer:
@@ -36,9 +35,9 @@ def shattering_explorer() -> Explorer:
         for name, start in (("f", CUTS[-1]), ("g", CUTS[0]))
         for label in LABELS
     }
-    size = Control("m", range(1, 15), 3)
-    plots = [_line(points, thresholds), _mixtures(points, thresholds), _lemma(size)]
-    return Explorer([points, *thresholds.values(), size], plots)
+    plots = [_line(points, thresholds), _mixtures(points, thresholds)]
+    verdict = vary(lambda *state: _outcome(*state)["verdict"], points, *thresholds.values())
+    return Explorer([points, *thresholds.values()], plots, [Term(INK, verdict)])
 
 
 def _line(points: Control, thresholds: dict[tuple[str, str], Control]) -> Plot:
@@ -50,7 +49,7 @@ def _line(points: Control, thresholds: dict[tuple[str, str], Control]) -> Plot:
         marks += [
             Line([-0.5, 2.5], y, 1, colour=GREY),
             Boxes(cut, 2.5, y - 0.3, y + 0.3, colour=colour, opacity=0.2),
-            Dots(vary(range, points), y, 6, colour=GREY, opacity=0.45),
+            Dots(vary(range, points), y, 6, colour=GREY, opacity=0.6),
             Dots(on, y, 8, "s", colour=colour),
             Handle(cut.position, CUTS, y, label, colour=colour),
         ]
@@ -78,7 +77,7 @@ def _mixtures(points: Control, thresholds: dict[tuple[str, str], Control]) -> Pl
         row = 1 + LABELS.index(label)
         every = vary(lambda m, name=name, row=row: cells(m, name, row), points)
         on = vary(lambda m, t, name=name, row=row: cells(m, name, row, t), points, cut)
-        marks.append(Dots(every[0], every[1], 4, colour=GREY, opacity=0.45))
+        marks.append(Dots(every[0], every[1], 4, colour=GREY, opacity=0.6))
         marks.append(Dots(on[0], on[1], 6.5, "s", colour=COLOURS[name]))
     for name, colour in COLOURS.items():
         heads = vary(lambda m, name=name: cells(m, name, -0.1), points)
@@ -91,7 +90,7 @@ def _mixtures(points: Control, thresholds: dict[tuple[str, str], Control]) -> Pl
         x = vary(lambda numbers: [4.2 * (i % 4) + 1 for i in numbers], outcome[key])
         y = vary(lambda numbers: [-6 * (i // 4) - 3.4 for i in numbers], outcome[key])
         marks.append(Labels(x, y, sign, colour=colour))
-    note = [Term(INK, outcome["verdict"]), outcome["reason"]]
+    note = [outcome["reason"]]
     title = "Does the class have each mixture?"
     return Plot(title, Axis("", -2, 15.5), Axis("", -10.4, 1), marks, note, 0.7)
 
@@ -109,35 +108,47 @@ def _outcome(m: int, *cuts: float) -> dict[str, Any]:
         (reached if is_in_the_class else missing).append(number)
 
     agreeing = np.flatnonzero((answers["f"] == answers["g"]).all(axis=1))
-    verdict, reason = "Not shattered. ", f"The class has {len(reached)} of the {2**m} mixtures."
+    verdict, reason = "Not shattered.", f"The class has {len(reached)} of the {2**m} mixtures."
     if len(agreeing):
+        reached, missing = [], []  # no mixture counts yet
         reason = f"f and g must differ at every point, and they agree at point {agreeing[0] + 1}."
     elif not missing:
-        verdict = "Shattered! "
+        verdict = "Shattered!"
     else:
-        reason += " No threshold is on and then off."
+        reason += " A mixture with ✗ needs a label on and then off, which no threshold can do."
     return {"reached": reached, "missing": missing, "verdict": verdict, "reason": reason}
 
 
-def _lemma(size: Control) -> Plot:
-    def growth(m: int) -> int:
-        return theory.growth_function(theory.hypothesis_class("thresholds", points=m, labels=2), m)
+def lemma_explorer() -> Explorer:
+    """Drag the number of points, and see where Natarajan's lemma falls below all labellings."""
+    size, labels = (
+        Control("points, m", range(1, 15), 3),
+        Control("labels, c = d", [2, 3], 2, kind="choice"),
+    )
 
-    counts: dict[str, tuple[Varying, str, str]] = {
-        "all that exist": (vary(lambda m: 4**m, size), INK, ":"),
-        "the lemma": (
-            vary(lambda m: theory.natarajan_lemma(points=m, dimension=2, labels=2), size),
-            PINK,
-            "--",
-        ),
-        "this class": (vary(growth, size), GREEN, "-"),
-    }
-    marks: list[Any] = [Line(size, [1, 1e9], 1, colour=GREY)]
-    note: list[Any] = ["Labellings at m = ", size, ". "]
-    for name, (count, colour, dashes) in counts.items():
-        marks.append(Line(size.values, count.values, 2.2, dashes, colour=colour, name=name))
-        marks.append(Dots(size, count, 4, colour=colour))
-        note.append(Term(colour, vary(f"{name.capitalize()}: {{:,}}. ".format, count)))
-    marks.append(Handle(size.position, size.values, 2e8, "m", colour=GREY))
-    x, y = Axis.linear("points, m", 0.5, 14.5, whole=True), Axis.log("labellings", 1, 1e9)
-    return Plot("Natarajan's lemma, for d = 2", x, y, marks, note, 0.8)
+    def every_labelling(m: int, c: int) -> int:
+        return 2 ** (c * m)
+
+    def lemma(m: int, c: int) -> int:
+        return theory.natarajan_lemma(points=m, dimension=c, labels=c)
+
+    def growth(m: int, c: int) -> int:
+        return theory.growth_function(theory.hypothesis_class("thresholds", points=m, labels=c), m)
+
+    marks: list[Any] = [Line(size, [1, 1e14], 1, colour=GREY)]
+    note: list[Any] = ["Labellings of ", size, " points. "]
+    for count, name, colour, dashes in (
+        (every_labelling, "all that exist", INK, ":"),
+        (lemma, "the lemma", PINK, "--"),
+        (growth, "the class", GREEN, "-"),
+    ):
+        curve = vary(lambda c, count=count: [count(m, c) for m in size.values], labels)
+        here = vary(lambda counts, i: counts[i], curve, size.position)
+        marks.append(Line(size.values, curve, 2.2, dashes, colour=colour, name=name))
+        marks.append(Dots(size, here, 4, colour=colour))
+        note.append(Term(colour, vary(f"{name.capitalize()}: {{:,}}. ".format, here)))
+    top = vary(lambda c: 10.0 * every_labelling(size.values[-1], c), labels)
+    marks.append(Handle(size.position, size.values, top, "m", colour=GREY))
+    x = Axis.linear("points, m", 0.5, 14.5, whole=True)
+    y = vary(lambda most: Axis.log("labellings", 1, 3 * most), top)
+    return Explorer([size, labels], [Plot("A threshold for each label", x, y, marks, note, 0.8)])

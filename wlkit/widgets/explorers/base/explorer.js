@@ -23,11 +23,7 @@ class Explorer {
         html("style", {}, scene.style),
         html("div", { className: "controls" }, ...controls, reset),
         this.sentence("equation", scene.equation),
-        html(
-          "div",
-          { className: "plots" },
-          ...scene.plots.map((plot) => this.plot(plot)),
-        ),
+        html("div", { className: "plots" }, ...scene.plots.map((plot) => this.plot(plot))),
       );
     // Jupyter would take the arrows, Enter and the space bar.
     host.onkeydown = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
@@ -72,7 +68,10 @@ class Explorer {
     const position = () => this.positions[number];
     if (kind === "button") {
       const button = html("button", { onclick: () => this.move(number, position() + 1) }, name);
-      this.updates.push(() => button.toggleAttribute("disabled", position() + 1 === words.length));
+      this.updates.push(() => {
+        button.disabled = position() + 1 === words.length;
+        button.textContent = button.disabled ? `${name} (no more until Reset)` : name;
+      });
       return button;
     }
     if (kind === "choice") {
@@ -139,7 +138,7 @@ class Explorer {
     const note = this.sentence("note", plot.note);
     note.setAttribute("aria-live", "polite");
     const legend = html("div", { className: "legend" }, ...keys);
-    return html("figure", {}, this.sentence("title", plot.title), legend, picture, note);
+    return html("figure", {}, this.sentence("title", plot.title), picture, legend, note);
   }
 
   /** A press takes the nearest handle, which then goes to its stop that is nearest the pointer. */

@@ -15,7 +15,7 @@ export function svg(tag, attributes = {}, ...children) {
 /** A colour moves a little towards that of the page's text, so that it suits either theme. */
 export function colourStyle(colour, ink) {
   if (colour === ink) return "";
-  return `color: ${colour}; color: color-mix(in srgb, ${colour} 82%, currentColor)`;
+  return `color: ${colour}; color: color-mix(in srgb, ${colour} 76%, currentColor)`;
 }
 
 /** The rows of some columns. A column that is one value is repeated. */
@@ -30,7 +30,7 @@ const finite = (...columns) => rowsOf(...columns).filter((row) => !row.includes(
 
 /** Where the area within the axes lies, and the functions from numbers to places in it. */
 export function frameOf(plot) {
-  const [left, right, top] = [plot.y.ticks.length ? 58 : 14, WIDTH - 14, 13];
+  const [left, right, top] = [plot.y.ticks.length ? 64 : 14, WIDTH - 14, 13];
   const bottom = top + plot.aspect * (right - left);
   const height = bottom + (plot.x.ticks.length ? 42 : 13);
   const [x, y] = [scale(plot.x, left, right), scale(plot.y, bottom, top)];

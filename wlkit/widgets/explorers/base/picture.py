@@ -15,7 +15,7 @@ POINTS = 0.8  # in one of the page's units
 
 
 def picture(plots: list[dict[str, Any]], caption: str) -> style.Figure:
-    height = 2.1 + 2.9 * max(plot["aspect"] for plot in plots)
+    height = 2.3 + (3.6 if len(plots) < 3 else 2.9) * max(plot["aspect"] for plot in plots)
     width = max(5.5, min(10.5, 4.2 * len(plots)))
     figure, axes = style.canvas(len(plots), size=(width, height))
     figure.suptitle(textwrap.fill(caption, int(13 * width)), fontsize=9.5, parse_math=False)
