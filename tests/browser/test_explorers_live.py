@@ -28,12 +28,15 @@ def test_every_control_and_handle_moves_the_figure_to_pythons_numbers(name, open
     plots, reset = page.locator(".plots"), page.get_by_role("button", name="Reset")
     start = slider_positions(page, explorer)
     assert not page.locator("img").is_visible()
+    buttons = {control: 1 for control in explorer.controls if control.kind == "button"}
     for slider in page.locator("input").all():
+        for control in buttons:  # until then the figure keeps its answer back
+            page.get_by_role("button", name=control.name).click()
         pictures = set()
         for key in ("Home", "End"):
             slider.press(key)
             pictures.add(plots.inner_html())
-            assert_it_shows_pythons_numbers(page, explorer)
+            assert_it_shows_pythons_numbers(page, explorer, buttons)
         assert len(pictures) == 2
         reset.click()
         assert slider_positions(page, explorer) == start

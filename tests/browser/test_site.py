@@ -142,12 +142,15 @@ def drag_every_explorer(page, folder):
             page.goto((folder / "notebooks" / name).with_suffix(".html").as_uri())
             expect(page.locator("article .math:not(:has(mjx-container))")).to_have_count(0)
             for call, root in zip(calls, page.locator(".wlkit-explorer").all(), strict=True):
+                swaps = {c: 1 for c in made("swap_explorer").controls[-1:] if "swap" in call}
+                if swaps:
+                    root.get_by_text("Swap 1,000 times").click()
                 before = root.locator(".plots").inner_html(), root.locator(".equation").inner_html()
                 drag(page, root.locator("input").first, -100)
                 after = root.locator(".plots").inner_html(), root.locator(".equation").inner_html()
                 assert after != before, call
                 if call not in ("code_explorer", "mixed_point_explorer", "promotion_explorer"):
-                    assert_it_shows_pythons_numbers(root, made(call))
+                    assert_it_shows_pythons_numbers(root, made(call), swaps)
 
 
 def test_the_site_works_from_its_folder_with_no_network(tmp_path, chromium):

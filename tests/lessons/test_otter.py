@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_raw_cell
 
 from wlkit.cli import main
 
-LESSON = "10_stability.ipynb"
+LESSON = "08_natarajan_dimension.ipynb"
 PRIVATE = [
     new_raw_cell("# BEGIN QUESTION\nname: growth\npoints: 2"),
     new_raw_cell("# BEGIN SOLUTION"),
@@ -35,11 +35,11 @@ def test_a_solved_lesson_gets_full_marks_and_an_untouched_one_none(tmp_path, mon
     otter("assign", f"sources/{LESSON}", "dist")
 
     handout = (tmp_path / "dist" / "student" / LESSON).read_text(encoding="utf-8")
-    secrets = ("9**0.5", "growth - 3", "critical_rate = 1 / 2", "<details")
+    secrets = ("9**0.5", "growth - 3", "constants_dimension = 1", "<details")
     assert "growth = ..." in handout and not any(secret in handout for secret in secrets)
     (autograder,) = tmp_path.glob("dist/autograder/*.zip")
-    for version, total in [("autograder", 4), ("student", 0)]:
+    for version, total in [("autograder", 5), ("student", 0)]:
         otter("run", "--no-logo", "-a", autograder, tmp_path / "dist" / version / LESSON)
         tests = json.loads((tmp_path / "results.json").read_bytes())["tests"]
-        assert sum(test.get("max_score", 0) for test in tests) == 4
+        assert sum(test.get("max_score", 0) for test in tests) == 5
         assert sum(test.get("score", 0) for test in tests) == total
