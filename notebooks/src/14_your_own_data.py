@@ -187,7 +187,7 @@ if Y is not None:
     print(estimates.round(3))
 
 # %% [markdown]
-# A hundred rows were enough to place each figure. Four times as many would halve the intervals. If you go on to compare many models on this sample, its estimate for the winner becomes too kind, so draw another.
+# A hundred rows were enough to place the figures. An interval can miss: one in twenty does so by chance, and here the whole table's recall falls just below its own. Four times as many rows would halve the intervals. If you go on to compare many models on this sample, its estimate for the winner becomes too kind, so draw another.
 #
 # ## Missing tags
 #

@@ -148,7 +148,7 @@ def mention_rate(tags, audit):
 
 
 # %% [markdown]
-# The library's report does this too. Its column `mentioned when true` is our $c$. The two before it are the share of all rows that are tagged, and the share that are true in the audit. We set 400 papers aside for audits, and for now label 100 of them in full. We also tell the model how many labels a paper has, and let the report count its answers.
+# The library's report does this too. Its column `mentioned when true` is our $c$. The two before it are the share of all rows that are tagged, and the share that are true in the audit. We set 400 papers aside for audits, and for now label 100 of them in full. The audit also tells the model how many labels a paper has.
 
 # %%
 rest, test = papers.split(1000, random_state=0)
@@ -156,11 +156,11 @@ train, pool = rest.split(400, random_state=0)
 audit = pool.take(np.arange(100))
 
 model = wlkit.AutoLearner(cardinality=audit.cardinality, random_state=0).fit(train.X, train.weak)
-report = review.report(train.X, train.weak, audit=audit.Y, model=model)
+report = review.report(train.X, train.weak, audit=audit.Y)
 report
 
 # %% [markdown]
-# The tags make `AI` the rarest label, and the audit shows that it is among the commonest. The last line is a second symptom: told how many labels a paper has, the model still gives too few. The rates of the rare fields rest on a handful of audited rows, so they are rough.
+# The tags make `AI` the rarest label, and the audit shows that it is among the commonest. The rates of the rare fields rest on a handful of audited rows, so they are rough.
 #
 # ## A metric that notices
 #
@@ -216,7 +216,7 @@ each_label = pd.DataFrame(
 plots.bars(each_label, "F1")
 
 # %% [markdown]
-# The fields hardly move. `AI` and `learning` go from nearly nothing to about 0.6. The model knew all along which papers they fit best, but never dared to say yes.
+# The fields hardly move. `AI` goes from nearly nothing to over 0.6, and `learning` more than doubles. The model knew all along which papers they fit best, but gave its yeses to the labels that are often tagged.
 #
 # You would have no test set. So `calibrate` also scores each audited row by a calibration that was fitted to the others. Here is that estimate, beside the figure on our 1,000 test papers.
 
