@@ -39,7 +39,7 @@ except ModuleNotFoundError:
 # ## Settings
 #
 # This is the only cell that you need to edit. `CHANGES` takes settings of the methods, such as `{"epochs": 20}`. With `SIZE = "paper"` it changes only the fine-tuning, where `{"micro_batch": 8}` saves memory.
-# `METHODS` is as in lesson 18. A run with other settings replaces the tables in `FOLDER`, so give it a new folder.
+# `METHODS` takes [any method's key](../docs/methods.md). A run with other settings replaces the tables in `FOLDER`, so give it a new folder.
 
 # %%
 import sys

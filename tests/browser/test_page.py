@@ -219,3 +219,17 @@ def test_a_point_with_no_label_changes_no_rule_unless_the_status_says_so(visit):
     playground.paint("no label", "ArrowUp")
     expect(playground.status).to_contain_text("each method uses its own rule")
     expect(playground.root.get_by_text("predicts: the top label")).to_have_count(0)
+
+
+def test_a_link_from_version_0_2_gives_its_picture(visit):
+    playground = visit(
+        "#preset=promotion&methods=an+mime+nmcb&width=16&epochs=50&seed=7&painted=0_-0.1_3"
+        "&nmcb__correlation=false&epoch=20&show=probability+of+left"
+    )
+    playground.settled("epoch=20", 20)
+    expect(playground.line).to_contain_text(
+        'methods=["an", "mime", "nmcb"], width=16, epochs=50, seed=7, painted=[[0, -0.1, 3]], '
+        'nmcb__correlation=False, epoch=20, show="probability of left")'
+    )
+    captions = playground.root.locator(".maps").inner_text()
+    assert re.findall(r"accuracy ([\d.]+)", captions) == ["0.639", "0.643", "0.367"]
