@@ -318,7 +318,7 @@ plots.matrices(named, same_scale=True)
 wlkit.widgets.mixed_point_explorer()
 
 # %% [markdown]
-# GDF jumps between 0 and 1 to please some of the points near the line, though even this network cannot please them all. With the fixed target NMCB bends more gently, though it cannot follow that straight line, since many other mixes pass through the same places. Choose **learned**: the target has drifted to a much flatter line, among the predictions, and NMCB jumps almost as GDF does.
+# GDF jumps between 0 and 1 to please some of the points near the line, though even this network cannot please them all. With the fixed target NMCB bends more gently, though it cannot follow that straight line, since many other mixes pass through the same places. Choose **learned**: the target has drifted to a much flatter line, among the predictions, and NMCB's jumps are over half the size of GDF's again.
 #
 # ## The ablation, on real data
 #

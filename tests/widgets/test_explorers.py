@@ -118,3 +118,12 @@ def test_a_study_without_histograms_still_gives_its_curves():
     (row,) = plain.query("threshold == '0.3' and epoch == 4").itertuples()
     _, rightly, hidden, wrongly = numbers(wrong)
     assert (rightly + wrongly, hidden) == (row.promoted, row.hidden)
+
+
+def test_a_fixed_target_smooths_the_jumps_and_a_learned_one_is_flatter_and_does_less():
+    lines = {mark.name: mark.y for mark in made("mixed_point_explorer").plots[2].marks}
+    gdf = np.abs(np.diff(lines["GDF"].values)).max(axis=1).mean()
+    fixed, learned = np.abs(np.diff(lines["NMCB"].values)).max(axis=1).reshape(2, -1).mean(axis=1)
+    assert fixed < gdf / 3 and gdf / 2 < learned
+    fixed, learned = np.ptp(lines["target"].values, axis=1).reshape(2, -1).mean(axis=1)
+    assert learned < fixed / 3
