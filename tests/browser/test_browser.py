@@ -117,7 +117,8 @@ def test_a_move_after_a_reload_is_saved_and_the_sliders_outlive_the_kernel(chrom
         page.get_by_text("No Kernel").first.wait_for()
         playground["noise"].press("End")
         playground.settled("noise=0.5, epochs=20, seed=19", 20)
-        expect(playground.status).to_contain_text("The browser is training")
+        expect(playground.status).to_contain_text("The browser has taken over")
+        expect(playground.status).to_contain_text("will not save these changes")
 
 
 def test_a_study_shows_its_progress(capsys, monkeypatch):

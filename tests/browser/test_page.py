@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from wlkit.cli import main
 from wlkit.experiments.boundaries.problem import make_problem
 from wlkit.experiments.boundaries.settings import PRESETS
+from wlkit.widgets import boundary_playground
 from wlkit.widgets.playground import scripts
 from wlkit.widgets.playground.controls import PRESET_BUTTONS
 
@@ -233,3 +234,58 @@ def test_a_link_from_version_0_2_gives_its_picture(visit):
     )
     captions = playground.root.locator(".maps").inner_text()
     assert re.findall(r"accuracy ([\d.]+)", captions) == ["0.639", "0.643", "0.367"]
+
+
+def test_a_preset_trains_on_painted_points_and_back_undoes_their_loss(visit):
+    playground = visit("#shape=blank&methods=an+gdf&epochs=20&painted=0_0.5_1*0_-0.5_2")
+    playground.settled("painted", 20)
+    playground.press("Promotion")
+    playground.settled('"promotion", shape="blank", painted=[[0, 0.5, 1], [0, -0.5, 2]]', 100)
+    line = playground.line.inner_text()
+    playground["shape"].select_option("discs")
+    expect(playground.root.locator(".hint")).to_contain_text("Undo paint")
+    playground.page.reload()
+    playground.settled('("promotion")')
+    playground.page.go_back()
+    expect(playground.line).to_have_text(line)
+
+
+def test_it_follows_the_system_from_dark_to_light(visit):
+    playground = visit(QUICK, color_scheme="dark")
+    expect(playground.page.locator(".dark")).to_have_count(1)
+    playground.page.emulate_media(color_scheme="light")
+    expect(playground.root).to_have_css("color", "rgb(0, 0, 0)")
+    expect(playground.page.locator(".dark")).to_have_count(0)
+
+
+def test_a_new_rule_does_not_start_a_stopped_run(visit):
+    playground = visit("#epochs=1000&points=3200")
+    expect(playground.status).to_have_text(re.compile(r"Training: at epoch [1-9]"))
+    playground.press("Stop")
+    playground["rule"].select_option("p > 0.75")
+    expect(playground.line).to_contain_text("p > 0.75")
+    expect(playground.status).to_contain_text("Stopped")
+
+
+def test_a_phone_shows_the_spread_over_seeds_and_saves_a_picture(visit):
+    playground = visit("#methods=gdf+nmcb+an&width=8&epochs=20&repeats=2", PHONE)
+    playground.settled("repeats=2", 20)
+    expect(playground.root.get_by_text(re.compile("2 seeds: .*±")).first).to_be_visible()
+    with playground.page.expect_download() as download:
+        playground.press("save as PNG")
+    picture = imread(download.value.path(), format="png")[..., :3]
+    coloured = np.ptp(picture, axis=2) > 0.1
+    assert picture.shape[1] > 600 and coloured[: len(picture) // 4].mean() > 0.2
+
+
+def test_a_saved_run_offers_only_what_works_and_its_link_keeps_the_view(visit, tmp_path):
+    boundary_playground(methods=["wan", "an"], epochs=20, width=8).save(path := tmp_path / "a.html")
+    first = visit(path.as_uri())
+    expect(first.root.locator(".maps b")).to_have_text(["WAN", "AN"])
+    assert "WAN" not in first["method 2"].inner_text()
+    first["show"].select_option("probability of inner")
+    first["epoch"].fill("3")
+    first.press("Copy link")
+    second = visit(copied(first))
+    expect(second.maps.first).to_have_attribute("data-epoch", "4")
+    assert [first.drawing(i) for i in (0, 1)] == [second.drawing(i) for i in (0, 1)]

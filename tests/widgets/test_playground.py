@@ -1,11 +1,13 @@
 """The playground's engine, and the kernel's half of its view. test_canvas.py has the rest."""
 
 import base64
+import gc
 import io
 import json
 import math
 import random
 import threading
+import weakref
 import xml.etree.ElementTree as ET
 
 import matplotlib
@@ -28,7 +30,7 @@ from wlkit.experiments.boundaries.problem import make_problem
 from wlkit.experiments.boundaries.settings import PRESETS, Settings
 from wlkit.plots import decision_boundary
 from wlkit.widgets import boundary_playground
-from wlkit.widgets.playground import canvas, controls
+from wlkit.widgets.playground import canvas, controls, recipe
 
 QUICK = {"epochs": 20, "width": 16, "points": 100}
 ODD = ["<b>x</b>", "a $_$ b", "_</script>"]
@@ -570,3 +572,31 @@ def test_decision_boundary_draws_any_fitted_model_in_its_own_units(weather):
 def test_another_method_may_take_the_name_mime():
     playground = boundary_playground(methods={"mime": wlkit.AN(), "gdf": "gdf"}, **QUICK)
     assert opened_by(playground.code, {}).table().equals(playground.table())
+
+
+def test_a_preset_trains_on_a_painted_sheet():
+    browser = Browser(playground := boundary_playground(shape="blank", methods=["an", "gdf"]))
+    browser.do("paint", [[-1, 0, 1], [1, 0, 2]], slices=0)
+    browser.do("preset", "promotion", slices=0)
+    assert playground.run.settings.methods == ("an", "mime")
+    assert len(playground.run.problem.train) == 2
+
+
+def test_the_browser_takes_over_a_renamed_method_and_replays_one_that_it_lacks():
+    renamed = boundary_playground(methods={"Ours": "nmcb", "GDF": "gdf"}, Ours__beta=5.0, epochs=3)
+    start = recipe.start(renamed.run.settings)
+    assert start["state"]["methods"] == ("nmcb", "gdf") and start["state"]["nmcb__beta"] == 5
+    assert (
+        "leaves out" not in start["notice"] and '"hasOneEpoch": true' in renamed.without_a_kernel()
+    )
+    other = boundary_playground(methods=["wan", "an"], epochs=3)
+    assert '"hasOneEpoch": false' in other.without_a_kernel()
+
+
+def test_a_closed_playground_is_freed():
+    playground = boundary_playground(epochs=2)
+    reference = weakref.ref(playground)
+    playground.close()
+    del playground
+    gc.collect()
+    assert reference() is None

@@ -43,6 +43,14 @@ class Panel(w.VBox):
         self._stills: list[Any] = []
         self.last_still: dict[str, str] = {}
 
+    def close(self) -> None:
+        """ipywidgets keeps every open widget, and a child would keep this one."""
+        for part in (*self.children, self):
+            part.layout.close()
+        for child in self.children:
+            child.close()
+        super().close()
+
     def figure(self) -> Any:
         raise NotImplementedError
 

@@ -51,7 +51,8 @@ class CanvasPlayground(Playground):
             self._loop = asyncio.get_running_loop()
 
     def without_a_kernel(self) -> str:
-        recorded = exports.recording(self.session, one_epoch=True)
+        """The other epochs' maps are stored only if the browser cannot train them again."""
+        recorded = exports.recording(self.session, recipe.can_repeat(self.session.settings))
         return exports.embedded("notebook", self.session.settings, recorded)
 
     def _ipython_display_(self, **_: Any) -> None:

@@ -50,17 +50,35 @@ def recipe(settings: Settings) -> dict[str, Any]:
 
 def start(settings: Settings) -> dict[str, Any]:
     """The nearest state that the browser can train, and a notice of how that differs."""
-    able = [m for m in settings.methods if m in IN_THE_BROWSER and m not in settings.given]
+    keys = _keys_in_the_browser(settings)
+    able = list(keys.values())
     spare = [method for method in ("gdf", "an") if method not in able]
     methods = tuple(able + spare[: max(0, 2 - len(able))])
-    of_methods = {key: v for key, v in settings.of_methods.items() if key[0] not in settings.given}
+    changed = settings.of_methods.items()
+    of_methods = {key: v for key, v in changed if key[0] not in settings.given}
+    of_methods |= {(keys[method], name): v for (method, name), v in changed if method in keys}
     state = _state(replace(settings, methods=methods, given={}, of_methods=of_methods))
-    notice = "The browser is training now, with random numbers of its own."
-    lost = [settings.title(method) for method in settings.methods if method not in able]
-    own = (f"{method}__{name}" for method, name in settings.of_methods if method in able)
+    notice = "The browser has taken over, with random numbers of its own."
+    lost = [settings.title(method) for method in settings.methods if method not in keys]
+    own = (f"{keys[method]}__{name}" for method, name in settings.of_methods if method in keys)
     if lost := lost + [key for key in own if key not in state]:
         notice += f" It leaves out {', '.join(lost)}, which only Python has."
     return {"state": state, "notice": notice}
+
+
+def can_repeat(settings: Settings) -> bool:
+    """Whether the browser can train each of these methods."""
+    return len(_keys_in_the_browser(settings)) == len(settings.methods)
+
+
+def _keys_in_the_browser(settings: Settings) -> dict[str, str]:
+    """By each method's name here, which may be the user's own name for one of ours."""
+    keys: dict[str, str] = {}
+    for method in settings.methods:
+        key = settings.given.get(method, method)
+        if isinstance(key, str) and key in IN_THE_BROWSER and key not in keys.values():
+            keys[method] = key
+    return keys
 
 
 def _state(settings: Settings) -> dict[str, Any]:

@@ -63,10 +63,13 @@ class Session:
             self.start(self.settings.changed(**{key: value}))
 
     def preset(self, name: str) -> None:
-        """The lesson's picture. The user's own methods and data stay in the menus."""
-        self.show, preset, now = ANSWERS, PRESETS[name], self.settings
-        painted = now.painted if now.shape == preset.shape else ()
-        self.start(replace(preset, given=self._given_beside(name), data=now.data, painted=painted))
+        """The lesson's picture, or its training on the points that the user has painted.
+
+        The user's own methods and data stay in the menus.
+        """
+        self.show, now = ANSWERS, self.settings
+        preset = replace(PRESETS[name], given=self._given_beside(name), data=now.data)
+        self.start(replace(preset, shape=now.shape, painted=now.painted) if now.painted else preset)
 
     def repeat(self) -> None:
         self.seeds, self.stopped = max(self.seeds, SEEDS), False

@@ -13,6 +13,7 @@ const FRAMES = 25;
 const SEEDS = 5;
 const REDRAW_MS = 150;
 const FOR_PRESENT = "p > 0.5 for present labels";
+const NOT_SAVED = "The notebook will not save these changes. To keep them, copy the line below.";
 
 const pick = (state, keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
 const meanOf = (values) => values.reduce((a, b) => a + b) / values.length;
@@ -53,6 +54,7 @@ export class BrowserSource {
   move(key, value) {
     const { state, look } = this;
     if (key.startsWith("method ")) {
+      if (value && !this.recipe.methods[value]) throw new Error("Only Python has that method.");
       const [slot, menus] = [Number(key.at(-1)) - 1, [...state.methods]];
       if (menus.includes(value)) menus[menus.indexOf(value)] = menus[slot]; // they change places
       menus[slot] = value;
@@ -60,7 +62,9 @@ export class BrowserSource {
       if (methods.length < 2) throw new Error("Pick two to four different methods.");
       this.start({ ...state, methods }, { show: look.show });
     } else if (key === "rule") {
+      const { isStopped = false } = this;
       this.start({ ...state, rule: value }, { ...look, repeats: this.seeds });
+      this.isStopped = isStopped;
     } else {
       const painted =
         key === "shape" ? [] : checkedPaint(key === "painted" ? value : state.painted);
@@ -68,12 +72,10 @@ export class BrowserSource {
     }
   }
 
+  /** Painted points stay, with the shape that they were painted on. */
   preset(name) {
-    const state = this.recipe.presets[name];
-    this.start(
-      { ...state, painted: state.shape === this.state.shape ? this.state.painted : [] },
-      {},
-    );
+    const { shape, painted } = this.state;
+    this.start({ ...this.recipe.presets[name], ...(painted.length ? { shape, painted } : {}) }, {});
   }
 
   start(state, { repeats = 1, ...look }) {
@@ -245,7 +247,8 @@ export class BrowserSource {
     const epoch = Math.min(state.epochs, ...going(runs.at(-1)).map((trace) => trace.epoch));
     const methods = state.methods.map((_, method) => this.methodsProgress(method, counted));
     const told = state.shape === "circles" && !this.hasOneLabel ? this.recipe.severalLabels : "";
-    const status = [this.status(epoch, methods), this.notice, told].join(" ").trim();
+    const parts = [this.status(epoch, methods), this.notice, told, this.isInNotebook && NOT_SAVED];
+    const status = parts.filter(Boolean).join(" ");
     return {
       ...{ reached, methods, seeds: counted.length, trouble: Boolean(this.trouble) },
       running: !isStopped && finishedRuns.length < seeds,

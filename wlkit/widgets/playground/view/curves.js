@@ -27,7 +27,7 @@ export function drawCurves(view, canvas, measure) {
   const marks = ticks(Math.min(...values), Math.max(...values), Math.max(4, height / 36));
   const [low, high, last] = [marks[0], marks.at(-1), run.epochs.at(-1)];
   const at = (epoch, value) => [
-    32 + ((width - 44) * epoch) / last,
+    32 + ((width - 48) * epoch) / last,
     height - 17 - ((height - 24) * (value - low)) / (high - low),
   ];
   const along = (series) => series.map((value, i) => at(run.epochs[i], value));

@@ -20,6 +20,12 @@ export function setOptions(select, words) {
   select.replaceChildren(...words.map((text) => make("option", {}, text)));
 }
 
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** The kernel's arrays come as base64. */
 export function unpack(text, Type) {
   if (typeof text !== "string") return text;
@@ -71,7 +77,7 @@ export function mark(context, shape, x, y, radius, colour, filled, rim = null) {
     context.arc(x, y, radius, 0, 2 * Math.PI);
   }
   Object.assign(context, { fillStyle: colour, strokeStyle: rim ?? colour });
-  context.lineWidth = shape === "x" ? 1.5 : 1;
+  context.lineWidth = shape === "x" ? Math.min(1.5, 0.6 * radius) : 1;
   if (filled) context.fill();
   if (rim || !filled) context.stroke();
 }

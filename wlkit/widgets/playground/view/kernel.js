@@ -1,7 +1,7 @@
 // The view in a notebook, whose source of frames is the kernel. canvas.py describes the messages.
 
 import { BrowserSource } from "./browser.js";
-import { make, unpack } from "./drawing.js";
+import { download, unpack } from "./drawing.js";
 import { View } from "./view.js";
 
 const KEEP_MS = 600; // the quiet time after which the notebook's static picture is renewed
@@ -35,6 +35,7 @@ export function render({ model, el }) {
     clearInterval(late);
     view.leave.hidden = true;
     browser = new BrowserSource(recipe, (reply) => view.receive(reply));
+    browser.isInNotebook = true;
     for (const command of [...unanswered, ...outbox, { action: "go on" }]) browser.send(command);
   }
 
@@ -54,7 +55,7 @@ export function render({ model, el }) {
       clearInterval(late);
       [awaited, unanswered, late] = [null, [], null];
       view.leave.hidden = true;
-      if (reply.file) download(reply.file);
+      if (reply.file) download(reply.file.name, new Blob([unpack(reply.file.content, Uint8Array)]));
     }
     recipe = reply.recipe ?? (recipe && { ...recipe, ...reply.start });
     if (reply.still) renewStill(model, reply.still);
@@ -95,10 +96,4 @@ function renewStill(model, { name, data }) {
       }
     }
   }
-}
-
-function download({ name, content }) {
-  const href = URL.createObjectURL(new Blob([unpack(content, Uint8Array)]));
-  make("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -60,14 +60,11 @@ export function drawMap(view, method, everything) {
   context.drawImage(image, 0, 0, plane.side, plane.side);
   context.drawImage(overlay(view, plane), 0, 0, plane.side, plane.side);
   const figures = `accuracy ${frame.accuracy.toFixed(3)}, length ${frame.length.toFixed(1)}`;
-  const notes = [
-    `predicts: ${rule}`,
-    frame.promoted && plane.drawPromotions(frame.promoted),
-    remark,
-  ];
+  const notes = [`predicts: ${rule}`, frame.promoted && plane.drawPromotions(frame.promoted)];
   plane.caption.replaceChildren(
     make("div", { class: "figures" }, figures),
     ...notes.filter(Boolean).map((note) => make("div", { class: "note" }, note)),
+    make("div", { class: "remark" }, remark),
   );
 }
 

@@ -5,21 +5,40 @@ import { BrowserSource } from "./browser.js";
 import { View } from "./view.js";
 
 /** `recorded` is the kernel's run, if there is one. It is shown until the user changes something. */
-function open(parent, { recipe, recorded }, onReply = () => {}) {
-  const view = new View(parent, (command) => source.send(command));
+function open(parent, { recipe, recorded }, onAddress = () => {}) {
+  const view = new View(parent, (command) => {
+    source.send(command);
+    if (!source.runs) onAddress(recordedAddress(source.look));
+  });
   const source = new BrowserSource(recipe, (reply) => {
     view.receive(reply);
-    onReply(reply);
+    onAddress(reply.progress.address);
   });
-  if (recorded) view.receive({ ...recorded, scene: { ...recorded.scene, isInBrowser: true } });
-  return { view, source };
+
+  /** Its controls are the browser's, since only those can work. */
+  function showRecorded(look) {
+    const scene = { ...recorded.scene, groups: source.groups(), isInBrowser: true };
+    if (scene.shows.some(({ words }) => words === look.show)) scene.show = look.show;
+    if ("show" in look) {
+      scene.index = scene.epochs.includes(look.epoch) ? scene.epochs.indexOf(look.epoch) : null;
+    }
+    view.receive({ ...recorded, scene });
+  }
+  if (recorded) showRecorded({});
+  return { view, source, showRecorded };
 }
 
-/** The page's address always holds its whole state. */
+function recordedAddress({ show, epoch }) {
+  return `#${new URLSearchParams({ run: "recorded", show, ...(epoch ? { epoch } : {}) })}`;
+}
+
+/** The page's address always holds its whole state. Back returns to points that were painted. */
 function asPage(parent, given) {
-  const { view, source } = open(parent, given, ({ progress }) => {
+  const { view, source, showRecorded } = open(parent, given, (address) => {
+    const losesPaint = location.hash.includes("painted=") && !address.includes("painted=");
     try {
-      if (location.hash !== progress.address) history.replaceState(null, "", progress.address);
+      if (losesPaint) history.pushState(null, "", address);
+      else if (location.hash !== address) history.replaceState(null, "", address);
     } catch {
       // Safari limits how often an address may change. The next reply tries again.
     }
@@ -27,6 +46,10 @@ function asPage(parent, given) {
   view.root.classList.add("page");
 
   function follow() {
+    const pairs = new URLSearchParams(location.hash.slice(1));
+    if (given.recorded && !source.runs && pairs.get("run") === "recorded") {
+      return showRecorded({ show: pairs.get("show"), epoch: Number(pairs.get("epoch")) });
+    }
     const { state, look, complaints } = fromAddress(location.hash, given.recipe);
     source.start(state, { ...look, isFromAddress: true });
     source.trouble = complaints.join(" ");
@@ -52,8 +75,10 @@ function inNotebook(parent, given) {
   const still = parent.closest(".wlkit-output");
   const watch = setInterval(() => {
     const isShown = still.isConnected && still.offsetParent !== null;
-    if (isShown) opened ??= open(parent, given);
-    else if (opened) {
+    if (isShown) {
+      opened ??= open(parent, given);
+      opened.source.isInNotebook = true;
+    } else if (opened) {
       opened.source.close();
       opened.view.close();
       opened = null;

@@ -98,10 +98,11 @@ function sharing(view, parts) {
   const link = copier("Copy link", linkHelp, () => location.href, { class: "of-page" });
   const saves = FORMATS.map((format) => {
     const save = () => {
+      if (view.run.isInBrowser) return view.saveSnapshot();
       view.setPlaying(false); // which tells the kernel the epoch that is shown
       view.send({ action: "save", value: format.toLowerCase() });
     };
-    const more = { class: "of-kernel", "aria-label": `save as ${format}` };
+    const more = { class: format === "PNG" ? "" : "of-kernel", "aria-label": `save as ${format}` };
     return button(format, `Save this picture as ${format}.`, save, more);
   });
   return box("sharing", parts.line, code, link, ...saves);
@@ -120,7 +121,8 @@ export function partsOf(view) {
     legend: make("div", { class: "legend", role: "list", "aria-label": "legend" }),
   };
   const stage = [toolbar(view, parts), box("news", parts.status, parts.leave), parts.mapRow];
-  stage.push(box("key", parts.legend, tools(view, parts)), evidence(parts));
+  parts.evidence = evidence(parts);
+  stage.push(box("key", parts.legend, tools(view, parts)), parts.evidence);
   const attributes = {
     class: "wlkit-playground tex2jax_ignore mathjax_ignore",
     onkeydown(event) {

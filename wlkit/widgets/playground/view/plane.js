@@ -116,7 +116,8 @@ export class Plane {
       [all, wrong] = [all + bitCount(set), wrong + falses];
       const [x, y] = this.pixel(run.place(point));
       this.context.globalAlpha = falses ? 0.9 : 0.3;
-      mark(this.context, falses ? "x" : "o", x, y, this.side / 130, falses ? FALSE_COLOUR : ink);
+      const radius = Math.max(falses ? 2 : 0, this.side / 130);
+      mark(this.context, falses ? "x" : "o", x, y, radius, falses ? FALSE_COLOUR : ink);
     });
     this.context.globalAlpha = 1;
     return `promoted: ${all - wrong} true ○, ${wrong} false ×`;

@@ -8,6 +8,7 @@ import { drawData, drawMap, legendOf } from "./maps.js";
 import { partsOf } from "./parts.js";
 import { Plane } from "./plane.js";
 import { OTHER, Run } from "./run.js";
+import { saveSnapshot } from "./snapshot.js";
 
 const PLAY_MS = 200;
 
@@ -51,6 +52,7 @@ export class View {
   }
 
   begin(scene, isLatest) {
+    const hasLostPaint = this.run?.painted.length && !scene.painted.length;
     this.rememberPaint(scene);
     const run = new Run(scene);
     Object.assign(this, { run, chosen: null, pointed: null });
@@ -58,6 +60,9 @@ export class View {
     this.chosen = scene.index;
     this.controls.show(scene.groups, isLatest);
     this.showPresets();
+    if (hasLostPaint && this.earlierPaint.length) {
+      setText(this.hint, "The painted points are put away. “Undo paint” brings them back.");
+    }
     this.root.classList.toggle("in-browser", Boolean(scene.isInBrowser));
     this.root.dataset.maps = run.methods.length;
 
@@ -239,6 +244,10 @@ export class View {
     if (everything || listed !== this.listed) this.legend.replaceChildren(...legendOf(this));
     this.listed = listed;
     if (this.pointed !== null) this.point(this.pointed);
+  }
+
+  saveSnapshot() {
+    saveSnapshot([this.mapRow, this.legend, this.evidence], this.isDark ? "#22252B" : "#FFFFFF");
   }
 
   close() {
