@@ -18,6 +18,7 @@ from wlkit.widgets.explorers.base import (
     Line,
     Plot,
     Term,
+    Varying,
     vary,
 )
 
@@ -35,9 +36,9 @@ def shattering_explorer() -> Explorer:
         for name, start in (("f", CUTS[-1]), ("g", CUTS[0]))
         for label in LABELS
     }
-    plots = [_line(points, thresholds), _mixtures(points, thresholds)]
-    verdict = vary(lambda *state: _outcome(*state)["verdict"], points, *thresholds.values())
-    return Explorer([points, *thresholds.values()], plots, [Term(INK, verdict)])
+    outcome = vary(_outcome, points, *thresholds.values())
+    plots = [_line(points, thresholds), _mixtures(points, thresholds, outcome)]
+    return Explorer([points, *thresholds.values()], plots, [Term(INK, outcome["verdict"])])
 
 
 def _line(points: Control, thresholds: dict[tuple[str, str], Control]) -> Plot:
@@ -59,7 +60,9 @@ def _line(points: Control, thresholds: dict[tuple[str, str], Control]) -> Plot:
     return Plot("Two hypotheses, f and g", x, rows, marks, note, 0.8)
 
 
-def _mixtures(points: Control, thresholds: dict[tuple[str, str], Control]) -> Plot:
+def _mixtures(
+    points: Control, thresholds: dict[tuple[str, str], Control], outcome: Varying
+) -> Plot:
     """A tile for each mixture, with a column for each point and a row for each label."""
 
     def cells(m: int, name: str, row: float, cut: float = -1) -> np.ndarray:
@@ -85,7 +88,6 @@ def _mixtures(points: Control, thresholds: dict[tuple[str, str], Control]) -> Pl
     rows = vary(lambda m: [-6 * i - row for i in range(m - 1) for row in (1, 2)], points)
     marks.append(Labels(-1.3, rows, vary(lambda m: list(LABELS * (m - 1)), points)))
 
-    outcome = vary(_outcome, points, *thresholds.values())
     for key, sign, colour in (("reached", "✓ yes", GREEN), ("missing", "✗ no", INK)):
         x = vary(lambda numbers: [4.2 * (i % 4) + 1 for i in numbers], outcome[key])
         y = vary(lambda numbers: [-6 * (i // 4) - 3.4 for i in numbers], outcome[key])
