@@ -35,7 +35,8 @@ def write_site(folder: Path, downloads: dict[str, lessons.Notebook], student: bo
         write_sources(sources, downloads, student)
         _run_sphinx(sources, built)
         _write_downloads(built / "notebooks", downloads)
-        (built / "playground.html").write_text(exports.page(PRESETS["paper"]), encoding="utf-8")
+        playground = exports.page(PRESETS["paper"], lessons="notebooks")
+        (built / "playground.html").write_text(playground, encoding="utf-8")
         publish(built, folder)
 
 

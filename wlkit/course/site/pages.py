@@ -100,7 +100,7 @@ def _shown(cell: dict[str, Any]) -> list[dict[str, Any]]:
         words = "".join(cell["outputs"][0]["data"]["text/plain"])
         cell["metadata"] = {"tags": ["remove-input"], "mystnb": {"image": {"alt": words}}}
     elif preset := PLAYGROUND.search(source):
-        data = {"text/html": exports.embedded("lesson", PRESETS[preset[1] or "paper"])}
+        data = {"text/html": exports.embedded("lesson", PRESETS[preset[1] or "paper"], lessons=".")}
         cell["outputs"] = [{"output_type": "display_data", "data": data, "metadata": {}}]
         return [cell, _remark(LIVE, cell)]
     elif "wlkit.widgets." in source and not NEEDS_NO_KERNEL.search(source):

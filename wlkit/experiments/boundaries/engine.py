@@ -90,6 +90,14 @@ class Trace:
             frame.marks[rule] = Marks(right, length)
         return frame.marks[rule]
 
+    def wrong_pseudo_labels(self, frame: Frame) -> float | None:
+        """The share of MIME's training targets that differ from the truth."""
+        if frame.promoted is None:
+            return None
+        seen, labels = self.problem.seen_sets("present"), len(self.problem.labels)
+        wrong = ((seen | frame.promoted) ^ self.problem.true_sets)[seen > 0]
+        return sum(map(int.bit_count, wrong.tolist())) / (labels * len(wrong))
+
     def map(self, frame: Frame, rule: str) -> np.ndarray:
         """The answers on the fine grid."""
         return regions.as_map(self.answers(regions.refine(frame.grid), rule))

@@ -13,7 +13,7 @@ from wlkit._util.checks import check_same_order, column_names, warn
 from wlkit.datasets import Dataset
 from wlkit.datasets.planar import SHAPES
 from wlkit.experiments.boundaries import regions
-from wlkit.experiments.trial import simulate_quietly
+from wlkit.experiments.boundaries.annotator import Annotator
 from wlkit.labels.encoding import KIND_NAMES
 from wlkit.plots import label_sets
 from wlkit.plots.boundaries import points_in_a_plane
@@ -21,6 +21,7 @@ from wlkit.plots.boundaries import points_in_a_plane
 FEWEST_POINTS, MOST_POINTS = 8, 20_000
 FILLED = 1.35  # a user's points are scaled to reach this far from the middle of the map
 BLANK_LABELS = ["A", "B", "C"]
+PERFECT = Annotator()
 
 Painted = tuple[tuple[float, float, int], ...]  # a place on the map, and a set's number
 
@@ -75,6 +76,7 @@ class Problem:
     train: Dataset
     test: Dataset
     weak: dict[str, pd.DataFrame]
+    tau: float | None
     bayes: Bayes | None
     features: list[str]
     middle: np.ndarray  # the user's own units are middle + unit × the map's
@@ -99,6 +101,17 @@ class Problem:
     def seen_sets(self, kind: str) -> np.ndarray:
         return label_sets.set_numbers(self.weak[kind] != 0)
 
+    def describe_tags(self, kind: str) -> str:
+        """The caption of the weak labels' map. `describeTags` in annotator.js is its twin."""
+        seen = self.seen_sets(kind)
+        wrong = np.count_nonzero(seen & (self.true_sets if kind == "absent" else ~self.true_sets))
+        parts = [f"τ = {self.tau:.3f}"] if kind == "present" and self.tau is not None else []
+        if wrong:
+            parts.append(f"{wrong} wrong")
+        if silent := np.sum(seen == 0):
+            parts.append(f"{silent} with no tag")
+        return ", ".join(parts)
+
 
 @lru_cache(maxsize=16)
 def make_problem(
@@ -108,6 +121,7 @@ def make_problem(
     noise: float,
     seed: int,
     painted: Painted = (),
+    annotator: Annotator = PERFECT,
 ) -> Problem:
     """`source` is a shape, "blank", or the user's data, of which a quarter is kept for testing."""
     features, middle, unit, bayes = ["x₁", "x₂"], np.zeros(2), np.ones(2), None
@@ -128,10 +142,10 @@ def make_problem(
             borders, length = _bayes_borders(source, noise)
             bayes = Bayes(borders, accuracy(test, best(test.X, noise)), length)
     weak = {
-        kind: simulate_quietly(train.Y, kind, seed) if len(train) else train.Y
+        kind: annotator.tags(train.Y, kind, seed) if len(train) else train.Y
         for kind in KIND_NAMES.values()
     }
-    return Problem(train, test, weak, bayes, features, middle, unit)
+    return Problem(train, test, weak, annotator.tau(train.Y), bayes, features, middle, unit)
 
 
 def accuracy(test: Dataset, predictions: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from wlkit._util.checks import check_choice, check_number, plain_number
 from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
 from wlkit.experiments.boundaries import regions, rules
+from wlkit.experiments.boundaries.annotator import Annotator
 from wlkit.experiments.boundaries.problem import (
     MOST_POINTS,
     OwnData,
@@ -40,6 +41,8 @@ class Settings:
     points: int = 400
     test_points: int = 200
     noise: float = 0.2
+    bias: float = 0.0
+    mistakes: float = 0.0
     width: int = 100
     optimizer: str = "sgd"
     lr: float = 0.1
@@ -65,6 +68,8 @@ class Settings:
         check_number("points", self.points, at_least=10, at_most=MOST_POINTS, whole=True)
         check_number("test_points", self.test_points, at_least=10, at_most=MOST_POINTS, whole=True)
         check_number("noise", self.noise, at_least=0, at_most=2)
+        check_number("bias", self.bias, at_least=0, at_most=1)
+        check_number("mistakes", self.mistakes, at_least=0, at_most=1)
         check_number("width", self.width, at_least=1, at_most=1024, whole=True)
         check_number("epochs", self.epochs, at_least=1, at_most=10_000, whole=True)
         check_number("seed", self.seed, at_least=0, whole=True)
@@ -118,8 +123,8 @@ class Settings:
     @property
     def problem(self) -> Problem:
         source = self.data if self.data and self.shape == OWN_SHAPE else self.shape
-        sizes = self.points, self.test_points
-        return make_problem(source, *sizes, self.noise, self.seed, self.painted)
+        sizes, annotator = (self.points, self.test_points), Annotator(self.bias, self.mistakes)
+        return make_problem(source, *sizes, self.noise, self.seed, self.painted, annotator)
 
     @property
     def kinds(self) -> list[str]:
@@ -263,4 +268,5 @@ PRESETS = {
     "failure": Settings(methods=("gdf", "nmcb", "supervised"), points=50, test_points=2000),
     "promotion": _PROMOTION,
     "runaway": _PROMOTION.changed(mime__promotion_threshold=0.4),
+    "neglect": _PROMOTION.changed(bias=0.9),
 }

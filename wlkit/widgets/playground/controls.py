@@ -1,16 +1,20 @@
 """The playground's controls as data, which the view turns into sliders and menus."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
 from wlkit.experiments.boundaries import rules
+from wlkit.experiments.boundaries.problem import OwnData, make_problem
 from wlkit.experiments.boundaries.settings import OWN_SHAPE, Settings
 from wlkit.experiments.methods import METHODS
 from wlkit.methods.mime import MIME
 from wlkit.methods.nmcb import NMCB
+from wlkit.plots.style import GREY
 from wlkit.training import Estimator, Learner
 from wlkit.training.learner import OPTIMIZERS
 
@@ -46,6 +50,10 @@ PRESET_BUTTONS = {
         "words": "Runaway",
         "hint": "A lower threshold. Watch MIME's false promotions (×) spread over the plane.",
     },
+    "neglect": {
+        "words": "Neglect",
+        "hint": "“top” is seldom the tag, and retreats from the overlaps. Lower the bias to undo it.",
+    },
 }
 MADE_DATA = {
     "points": Slider(
@@ -62,6 +70,20 @@ MADE_DATA = {
         "How far each point is moved at random. More noise makes the labels overlap.",
     ),
 }
+ANNOTATOR = {
+    "bias": Slider(
+        "bias",
+        [0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99, 1.0],
+        "How much the annotator neglects the first label. τ is the least probability that a "
+        "present label is the tag.",
+    ),
+    "mistakes": Slider(
+        "mistakes",
+        [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0],
+        "The share of the tags that are wrong. The test points keep their true labels.",
+    ),
+}
+THUMBNAIL_POINTS = 150
 SEED = Slider("seed", list(range(20)), "Each seed gives other random points and starting weights.")
 TRAINING = {
     "lr": Slider(
@@ -136,11 +158,12 @@ MENU_HELP = {
 class Control(NamedTuple):
     key: str  # an argument of `boundary_playground`, or "method 1" to "method 4"
     name: str
-    kind: str  # "slider", "menu" or "box"
+    kind: str  # "slider", "menu", "box" or "thumbnails"
     values: list[Any]
     words: list[str]
     value: Any
     help: str
+    thumbnails: Sequence[Any] = ()  # for each value, some points as x, y and a colour
 
 
 def groups(settings: Settings) -> list[tuple[str, list[Control]]]:
@@ -154,7 +177,7 @@ def groups(settings: Settings) -> list[tuple[str, list[Control]]]:
     methods.append(_menu("rule", "rule", rules.CHOICES, settings.rule))
 
     sliders = {} if settings.shape in ("blank", OWN_SHAPE) else MADE_DATA
-    data = [_menu("shape", "shape", settings.shapes, settings.shape)]
+    data = [shape_control(settings)]
     data += _sliders(sliders | {"seed": SEED}, vars(settings))
     training = [_menu("optimizer", "optimiser", list(OPTIMIZERS), settings.optimizer)]
     training += _sliders(TRAINING, vars(settings))
@@ -167,7 +190,22 @@ def groups(settings: Settings) -> list[tuple[str, list[Control]]]:
             sliders[name] = TRAINING[name]._replace(help="This method has a value of its own.")
         if own := _sliders(sliders, model.get_params(False), f"{method}__"):
             found.append((settings.title(method), own))
-    return [*found, ("Data", data), ("Training", training)]
+    annotator = _sliders(ANNOTATOR, vars(settings))
+    return [*found, ("Data", data), ("Training", training), ("Annotator", annotator)]
+
+
+def shape_control(settings: Settings) -> Control:
+    sources = [settings.data if shape == OWN_SHAPE else shape for shape in settings.shapes]
+    menu = _menu("shape", "shape", settings.shapes, settings.shape)
+    return menu._replace(kind="thumbnails", thumbnails=list(map(_thumbnail, sources)))
+
+
+@lru_cache(maxsize=4)
+def _thumbnail(source: str | OwnData) -> list[tuple[float, float, str]]:
+    problem = make_problem(source, THUMBNAIL_POINTS, 10, noise=0.03, seed=0)
+    colours = {key.number: key.colour for key in problem.keys}
+    points = zip(problem.train.X[:THUMBNAIL_POINTS].tolist(), problem.true_sets, strict=False)
+    return [(round(x, 2), round(y, 2), colours.get(labels, GREY)) for (x, y), labels in points]
 
 
 def _menu(key: str, name: str, values: list[str], value: str) -> Control:

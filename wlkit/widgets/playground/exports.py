@@ -25,7 +25,9 @@ PAGE = """<!doctype html>
 <p>Each method is told one label of each point, as absent or as present. It must colour the plane.
 </header>
 <main>{view}</main>
-<footer>This page trains in your browser. Python draws other random numbers for the same seed.
+<footer>
+<p>The dotted line is the Bayes rule: the best boundary that any method could draw.
+<p>This page trains in your browser. Python draws other random numbers for the same seed.
 </footer>
 </html>
 """
@@ -37,9 +39,14 @@ PLACES.{place}(document.getElementById("{name}"), {given});
 }})();</script>"""
 
 
-def embedded(place: str, settings: Settings, recorded: Any = None) -> str:
-    """The live view as HTML. `place` is one of view/page.js: "page", "lesson" or "notebook"."""
-    given = {"recipe": recipe(settings), "recorded": recorded}
+def embedded(
+    place: str, settings: Settings, recorded: Any = None, lessons: str | None = None
+) -> str:
+    """The live view as HTML. `place` is one of view/page.js: "page", "lesson" or "notebook".
+
+    On the course's site, `lessons` is the relative address of the lessons' folder.
+    """
+    given: dict[str, Any] = {"recipe": recipe(settings), "recorded": recorded, "lessons": lessons}
     if not recorded:
         given["recipe"]["notice"] = ""
     text = json.dumps(given).replace("<", "\\u003c")  # so that no name can end the script
@@ -48,8 +55,8 @@ def embedded(place: str, settings: Settings, recorded: Any = None) -> str:
     return EMBEDDED.format(name=name, place=place, given=text, **parts)
 
 
-def page(settings: Settings, recorded: Any = None) -> str:
-    return PAGE.format(view=embedded("page", settings, recorded))
+def page(settings: Settings, recorded: Any = None, lessons: str | None = None) -> str:
+    return PAGE.format(view=embedded("page", settings, recorded, lessons))
 
 
 def is_a_new_page(text: str) -> bool:

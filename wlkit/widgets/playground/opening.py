@@ -28,7 +28,7 @@ def boundary_playground(
 
     Parameters
     ----------
-    preset : "paper", "memorisation", "repair", "failure", "promotion" or "runaway".
+    preset : "paper", "memorisation", "repair", "failure", "promotion", "runaway" or "neglect".
     methods : keys of `wlkit.METHODS` or estimators, as a list or as a dict by name. An estimator
         keeps the settings that you gave it, and takes the others from the sliders.
     data : a `Dataset`, or `(X, Y)`, with two features and true labels.
@@ -40,7 +40,8 @@ def boundary_playground(
     settings : changes to the preset: `shape` ("circles", "discs" or "blank"), `points`,
         `test_points`, `noise`, `seed`, `painted`, `optimizer`, `lr`, `weight_decay`, `width`,
         `epochs`, the decision `rule`, and any method's own, written as `nmcb__beta=5` or
-        `mime__promotion_threshold=0.6`.
+        `mime__promotion_threshold=0.6`. The annotator has two: `bias` is how much it neglects
+        the first label, from 0 to 1, and `mistakes` is the share of its tags that are wrong.
 
     The first run is finished when this returns. The result's `code` is a line of Python that gives
     its current picture, `table()` gives the numbers behind its curves, and `save(path)` writes a

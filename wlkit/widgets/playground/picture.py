@@ -93,8 +93,7 @@ class _Picture:
 
     def _seen(self, ax: Axes, kind: str) -> None:
         sets = self.problem.seen_sets(kind)
-        silent = f"{np.sum(sets == 0)} points have none" if (sets == 0).any() else ""
-        self._plane(ax, f"Seen: one {kind} label", silent)
+        self._plane(ax, f"Seen: one {kind} label", self.problem.describe_tags(kind))
         self._points(ax, sets, 1, filled=kind == "present")
 
     def _method(self, ax: Axes, method: str, look: style.Look) -> None:
@@ -114,6 +113,8 @@ class _Picture:
                     sum(map(int.bit_count, s.tolist())) for s in (frame.promoted, false)
                 )
                 lines += [f"promoted: {total - wrong} true, {wrong} false"]
+                share = session.run.traces[method].wrong_pseudo_labels(frame)
+                lines += [f"wrong pseudo-labels: {share:.1%}"]
             lines += [wrapped(session.remark(method), 36, 2)]
         else:
             why = wrapped(session.remark(method) or "Not trained yet.", 28, 11)

@@ -36,10 +36,10 @@ def recipe(settings: Settings) -> dict[str, Any]:
         "trainer": scripts.trainer(),
         "buttons": controls.PRESET_BUTTONS,
         "presets": _presets(),
-        "controls": _controls(list(shapes)),
+        "controls": _controls(settings),
         "shapes": shapes,
         "methods": {
-            key: scene.legend_entry(style.title_of(key), style.look_of(key))
+            key: scene.legend_entry(style.title_of(key), style.look_of(key), key)
             | {"kind": kind, "rule": rule}
             for key, (kind, rule) in IN_THE_BROWSER.items()
         },
@@ -95,9 +95,9 @@ def _presets() -> dict[str, dict[str, Any]]:
     return {name: _state(preset) for name, preset in PRESETS.items()}
 
 
-def _controls(shapes: list[str]) -> dict[str, dict[str, Any]]:
+def _controls(settings: Settings) -> dict[str, dict[str, Any]]:
     found = {c.key: c._asdict() for _, group in controls.groups(EVERY_CONTROL) for c in group}
-    found["shape"] |= {"values": shapes, "words": shapes}
+    found["shape"] = controls.shape_control(settings)._asdict()
     titles = ["none", *map(style.title_of, IN_THE_BROWSER)]
     for slot in range(1, 5):
         found[f"method {slot}"] |= {"values": ["", *IN_THE_BROWSER], "words": titles}

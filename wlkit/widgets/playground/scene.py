@@ -9,7 +9,9 @@ from scipy.special import expit
 from wlkit.experiments.boundaries import regions
 from wlkit.experiments.boundaries.problem import Problem
 from wlkit.plots import label_sets, style
+from wlkit.training import Estimator
 from wlkit.widgets.playground import controls, sharing
+from wlkit.widgets.playground.explanations import explain
 from wlkit.widgets.playground.session import Session
 
 BETWEEN_DOTS = 0.05
@@ -20,6 +22,7 @@ def scene(session: Session) -> dict[str, Any]:
     """All that stays the same during a run."""
     settings, problem = session.settings, session.run.problem
     titles = map(settings.title, settings.methods)
+    keys = [settings.given.get(method, method) for method in settings.methods]
     preset, changes = sharing.nearest_preset(settings)
     return {
         **labelling(problem),
@@ -34,9 +37,10 @@ def scene(session: Session) -> dict[str, Any]:
         "points": _packed(problem.train.X, "<f4"),
         "truth": _packed(problem.true_sets, "<u4"),
         "seen": {kind: _packed(problem.seen_sets(kind), "<u4") for kind in settings.kinds},
+        "aboutTags": {kind: problem.describe_tags(kind) for kind in settings.kinds},
         "painted": settings.painted,
         "bayes": _dots(problem.bayes.borders) if problem.bayes else [],
-        "methods": list(map(legend_entry, titles, session.looks)),
+        "methods": list(map(legend_entry, titles, session.looks, keys)),
         "epochs": session.run.epochs,
         "shows": [{"words": words, **show._asdict()} for words, show in session.shows.items()],
         "show": session.show,
@@ -58,9 +62,10 @@ def labelling(problem: Problem) -> dict[str, Any]:
     }
 
 
-def legend_entry(title: str, look: style.Look) -> dict[str, Any]:
+def legend_entry(title: str, look: style.Look, method: str | Estimator) -> dict[str, Any]:
     dash = DASHES[look.line] if isinstance(look.line, str) else list(look.line[1])
-    return {"title": title, "colour": look.colour, "dash": dash}
+    about, lesson = explain(method)
+    return {"title": title, "colour": look.colour, "dash": dash, "about": about, "lesson": lesson}
 
 
 def progress(session: Session) -> dict[str, Any]:
@@ -110,6 +115,7 @@ def frame(session: Session, method: int, index: int) -> dict[str, Any]:
         "grid": _packed(np.round(255 * expit(kept.grid)), "u1"),
         "points": _packed(np.round(255 * expit(kept.train)), "u1"),
         "promoted": None if kept.promoted is None else _packed(kept.promoted, "<u4"),
+        "wrongPseudoLabels": trace.wrong_pseudo_labels(kept),
         "accuracy": accuracy,
         "length": length,
     }

@@ -14,71 +14,93 @@ export function endStep() {
   used = 0;
 }
 
-export function transposed(values, rows, columns) {
-  const result = scratch(values.length);
-  for (let i = 0; i < rows; i++) {
-    for (let j = 0; j < columns; j++) result[j * rows + i] = values[i * columns + j];
+/** A matrix's entries that are not zero. Those of row i are from starts[i] up to starts[i + 1].
+ * After ReLU they are under half of all, and the products below skip the rest. */
+export function sparse(matrix, columns) {
+  const rows = matrix.length / columns;
+  const values = scratch(matrix.length + 1);
+  const places = asIntegers(scratch(Math.ceil(values.length / 2)));
+  const [starts, bits] = [new Int32Array(rows + 1), asIntegers(matrix)];
+  for (let i = 0, count = 0; i < rows; i++) {
+    for (let k = 0, at = i * columns; k < columns; k++, at++) {
+      values[count] = matrix[at];
+      places[count] = k;
+      // This adds 1 unless the entry is 0. With an `if`, the processor would guess wrongly too often.
+      count += -(bits[2 * at + 1] & EXPONENT_BITS) >>> 31;
+    }
+    starts[i + 1] = count;
   }
-  return result;
+  return { values, places, starts, rows, columns };
 }
 
-/** Add a·bᵀ to `out`, where a is rows × inner and b is columns × inner. */
-export function addProduct(out, a, b, rows, columns, inner) {
-  const [blockRows, blockColumns] = [rows - (rows % 4), columns - (columns % 2)];
-  const active = new Int32Array(inner);
-  for (let i = 0; i < blockRows; i += 4) {
-    // After ReLU, many of a's columns are zero in all four rows. Those add nothing.
-    let count = 0;
-    for (let k = 0, p = i * inner; k < inner; k++, p++) {
-      if (a[p] !== 0 || a[p + inner] !== 0 || a[p + 2 * inner] !== 0 || a[p + 3 * inner] !== 0) {
-        active[count++] = k;
+const EXPONENT_BITS = 0x7ff00000; // of a float's upper half
+const asIntegers = ({ buffer, byteOffset, length }) => new Int32Array(buffer, byteOffset, 2 * length);
+
+const STRIP_ROWS = 10;
+const strip = new Float64Array(STRIP_ROWS * 1024); // a layer has at most 1,024 inputs
+
+/** Add a·bᵀ to `out`, where a is `sparse`. A few rows of b at a time are copied side by side. */
+export function addProduct(out, a, b) {
+  const [inner, columns] = [a.columns, b.length / a.columns];
+  for (let first = 0; first < columns; first += STRIP_ROWS) {
+    const width = Math.min(STRIP_ROWS, columns - first);
+    for (let j = 0; j < width; j++) {
+      for (let k = 0; k < inner; k++) strip[k * STRIP_ROWS + j] = b[(first + j) * inner + k];
+    }
+    addStrip(out, a, first, width, columns);
+  }
+}
+
+/** Ten sums at once, so that each entry of a is fetched once for all of them. */
+function addStrip(out, { values, places, starts, rows }, first, width, columns) {
+  for (let i = 0; i < rows; i++) {
+    // biome-ignore format: the sums stay in the processor's registers, which an array would not
+    let s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0, s8 = 0, s9 = 0;
+    for (let n = starts[i], end = starts[i + 1]; n < end; n++) {
+      const value = values[n];
+      const k = places[n] * STRIP_ROWS;
+      s0 += value * strip[k];
+      s1 += value * strip[k + 1];
+      s2 += value * strip[k + 2];
+      s3 += value * strip[k + 3];
+      s4 += value * strip[k + 4];
+      s5 += value * strip[k + 5];
+      s6 += value * strip[k + 6];
+      s7 += value * strip[k + 7];
+      s8 += value * strip[k + 8];
+      s9 += value * strip[k + 9];
+    }
+    const sums = [s0, s1, s2, s3, s4, s5, s6, s7, s8, s9];
+    for (let j = 0; j < width; j++) out[i * columns + first + j] += sums[j];
+  }
+}
+
+/** The gradients of x·weightᵀ, given that of the result, `above`. Both it and x are `sparse`.
+ * Where x is 0 its gradient is left out, since ReLU would not pass that on. */
+export function addGradients(ofX, ofWeight, x, weight, above) {
+  const { values, places, starts, columns: inner } = x;
+  for (let i = 0; i < x.rows; i++) {
+    const [start, end, last] = [starts[i], starts[i + 1], above.starts[i + 1] - 1];
+    for (let n = above.starts[i]; n <= last; n += 4) {
+      // Four of the row's outputs at once. Any beyond the last has the gradient 0.
+      const g0 = above.values[n];
+      const g1 = n + 1 <= last ? above.values[n + 1] : 0;
+      const g2 = n + 2 <= last ? above.values[n + 2] : 0;
+      const g3 = n + 3 <= last ? above.values[n + 3] : 0;
+      const w0 = inner * above.places[n];
+      const w1 = inner * above.places[Math.min(n + 1, last)];
+      const w2 = inner * above.places[Math.min(n + 2, last)];
+      const w3 = inner * above.places[Math.min(n + 3, last)];
+      for (let m = start; m < end; m++) {
+        const k = places[m];
+        const value = values[m];
+        ofWeight[w0 + k] += g0 * value;
+        ofWeight[w1 + k] += g1 * value;
+        ofWeight[w2 + k] += g2 * value;
+        ofWeight[w3 + k] += g3 * value;
+        ofX[i * inner + k] +=
+          g0 * weight[w0 + k] + g1 * weight[w1 + k] + g2 * weight[w2 + k] + g3 * weight[w3 + k];
       }
     }
-    for (let j = 0; j < blockColumns; j += 2) {
-      addBlock(out, a, b, i, j, columns, inner, active, count);
-    }
   }
-  for (let i = 0; i < rows; i++) {
-    for (let j = i < blockRows ? blockColumns : 0; j < columns; j++) {
-      let total = 0;
-      for (let k = 0; k < inner; k++) total += a[i * inner + k] * b[j * inner + k];
-      out[i * columns + j] += total;
-    }
-  }
-}
-
-/** Four rows by two columns at once, so that each number that is fetched is used several times. */
-function addBlock(out, a, b, i, j, columns, inner, active, count) {
-  // biome-ignore format: the eight sums are laid out as their block
-  let s00 = 0, s01 = 0,
-      s10 = 0, s11 = 0,
-      s20 = 0, s21 = 0,
-      s30 = 0, s31 = 0;
-  for (let n = 0; n < count; n++) {
-    const p = i * inner + active[n];
-    const q = j * inner + active[n];
-    const b0 = b[q];
-    const b1 = b[q + inner];
-    const a0 = a[p];
-    const a1 = a[p + inner];
-    const a2 = a[p + 2 * inner];
-    const a3 = a[p + 3 * inner];
-    s00 += a0 * b0;
-    s01 += a0 * b1;
-    s10 += a1 * b0;
-    s11 += a1 * b1;
-    s20 += a2 * b0;
-    s21 += a2 * b1;
-    s30 += a3 * b0;
-    s31 += a3 * b1;
-  }
-  const at = i * columns + j;
-  out[at] += s00;
-  out[at + 1] += s01;
-  out[at + columns] += s10;
-  out[at + columns + 1] += s11;
-  out[at + 2 * columns] += s20;
-  out[at + 2 * columns + 1] += s21;
-  out[at + 3 * columns] += s30;
-  out[at + 3 * columns + 1] += s31;
 }

@@ -1,6 +1,7 @@
 // The points of a run, their weak labels and the Bayes rule, as in planar.py and problem.py.
 
-import { addProduct } from "./matrices.js";
+import { Annotator } from "./annotator.js";
+import { addProduct, endStep, sparse } from "./matrices.js";
 import { Random } from "./random.js";
 import { borderLength, COARSE, centreOf, GRID, interpolate, shareRight } from "./regions.js";
 
@@ -54,28 +55,21 @@ const asArrays = (points) => ({
   sets: Uint32Array.from(points, (point) => point[2]),
 });
 
-/** One label of each set, chosen uniformly, or none if the set is empty. */
-function oneOfEach(sets, labels, random) {
-  const each = Array.from({ length: labels }, (_, j) => 1 << j);
-  return sets.map((set) => {
-    const options = each.filter((label) => set & label);
-    return options[Math.floor(random.next() * options.length)] ?? 0;
-  });
-}
-
 /** `own` has the user's `train` and `test` points, if the shape is theirs. */
-export function makeProblem({ shape, points, test_points, noise, seed, painted }, labels, own) {
+export function makeProblem(state, labels, own) {
+  const { shape, points, test_points, noise, seed, painted } = state;
   const made = (count, purpose) => drawPoints(shape, count, noise, new Random(seed, purpose));
   const isMade = Object.hasOwn(SHAPES, shape);
   const train = asArrays([...(isMade ? made(points, "train") : (own?.train ?? [])), ...painted]);
   const test = isMade || own ? asArrays(isMade ? made(test_points, "test") : own.test) : train;
-  const notTrue = train.sets.map((set) => ~set);
-  const seen = {
-    absent: oneOfEach(notTrue, labels, new Random(seed, "absent")),
-    present: oneOfEach(train.sets, labels, new Random(seed, "present")),
-    clean: train.sets,
-  };
-  return { train, test, seen, bayes: isMade && !painted.length ? bayes(shape, noise, test) : null };
+  const annotator = new Annotator(state, labels);
+  const [seen, aboutTags] = [{ clean: train.sets }, {}];
+  for (const kind of ["absent", "present"]) {
+    seen[kind] = annotator.tags(train.sets, kind, seed);
+    aboutTags[kind] = annotator.describeTags(train.sets, kind, seen[kind]);
+  }
+  const best = isMade && !painted.length ? bayes(shape, noise, test) : null;
+  return { train, test, seen, aboutTags, bayes: best };
 }
 
 function bayes(shape, noise, test) {
@@ -108,8 +102,9 @@ function densitiesOf(shape, noise) {
   const grid = new Float64Array(cells * sets.length);
   sets.forEach((set, k) => {
     const [alongY, density] = [new Float64Array(COARSE * size), new Float64Array(cells)];
-    addProduct(alongY, blur, masses.get(set), COARSE, size, size);
-    addProduct(density, alongY, blur, COARSE, COARSE, size);
+    addProduct(alongY, sparse(blur, size), masses.get(set));
+    addProduct(density, sparse(alongY, size), blur);
+    endStep();
     for (let i = 0; i < cells; i++) grid[i * sets.length + k] = Math.log(density[i] + 1e-300);
   });
   const rowAt = (cell) => grid.subarray(cell * sets.length, (cell + 1) * sets.length);

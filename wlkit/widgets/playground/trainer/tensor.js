@@ -1,6 +1,6 @@
 // A matrix that remembers how it was computed, so that `backward` finds its gradients, as in PyTorch.
 
-import { addProduct, scratch, transposed } from "./matrices.js";
+import { addGradients, addProduct, scratch, sparse } from "./matrices.js";
 
 export const sigmoid = (x) => 1 / (1 + Math.exp(-x));
 
@@ -145,21 +145,19 @@ export class Tensor {
     return new Tensor(values, columns);
   }
 
-  /** x·weightᵀ + bias, and then ReLU if it is wanted. */
+  /** x·weightᵀ + bias, and then ReLU if it is wanted. x is data, or has come through a ReLU. */
   linear(weight, bias, hasRelu) {
-    const [rows, inner, columns] = [this.rows, this.columns, weight.rows];
-    const out = scratch(rows * columns);
-    for (let row = 0; row < rows; row++) out.set(bias.values, row * columns);
-    addProduct(out, this.values, weight.values, rows, columns, inner);
+    const [x, columns] = [sparse(this.values, this.columns), weight.rows];
+    const out = scratch(x.rows * columns);
+    for (let row = 0; row < x.rows; row++) out.set(bias.values, row * columns);
+    addProduct(out, x, weight.values);
     if (hasRelu) for (let i = 0; i < out.length; i++) out[i] = (out[i] + Math.abs(out[i])) / 2;
 
-    return new Tensor(out, columns, [this, weight, bias], (above) => {
-      if (hasRelu) for (let i = 0; i < out.length; i++) above[i] *= +(out[i] > 0);
-      const byColumn = transposed(above, rows, columns);
-      addProduct(weight.grad, byColumn, transposed(this.values, rows, inner), columns, inner, rows);
-      addProduct(bias.grad, byColumn, scratch(rows).fill(1), columns, 1, rows);
-      if (!this.isLearned) return;
-      addProduct(this.grad, above, transposed(weight.values, columns, inner), rows, inner, columns);
+    return new Tensor(out, columns, [this, weight, bias], (gradient) => {
+      // ReLU needs no work here: the next layer has given no gradient to an output of 0.
+      const above = sparse(gradient, columns);
+      for (let n = 0; n < above.starts[x.rows]; n++) bias.gradient[above.places[n]] += above.values[n];
+      addGradients(this.grad, weight.grad, x, weight.values, above);
     });
   }
 }

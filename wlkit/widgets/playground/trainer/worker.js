@@ -34,7 +34,11 @@ export function* perform({ method, settings, labels, train: points, test, seen, 
     model.pseudoLabels?.values.forEach((value, i) => {
       if (value > known.values[i]) promoted[rows[Math.floor(i / labels)]] |= 1 << (i % labels);
     });
-    yield { epoch, frame: { grid, onTrain, marks, promoted } };
+    const isWrong = (value, i) =>
+      value !== ((points.sets[rows[Math.floor(i / labels)]] >> (i % labels)) & 1);
+    const wrong = model.pseudoLabels?.values.filter(isWrong);
+    const wrongPseudoLabels = wrong && wrong.length / known.values.length;
+    yield { epoch, frame: { grid, onTrain, marks, promoted, wrongPseudoLabels } };
   }
 }
 

@@ -9,6 +9,7 @@ import { Pool } from "./pool.js";
 
 const SHARED = ["width", "optimizer", "lr", "weight_decay", "epochs", "seed"];
 const OF_THE_POINTS = ["shape", "points", "test_points", "noise", "seed", "painted"];
+const OF_THE_ANNOTATOR = ["bias", "mistakes"];
 const FRAMES = 25;
 const SEEDS = 5;
 const REDRAW_MS = 150;
@@ -92,7 +93,7 @@ export class BrowserSource {
 
   runOf(state) {
     const labels = this.shape.labels.length;
-    const { train, test, seen, bayes } = makeProblem(state, labels, this.shape.points);
+    const { train, test, seen, aboutTags, bayes } = makeProblem(state, labels, this.shape.points);
     const traces = state.methods.map((method) => {
       const { kind } = this.recipe.methods[method];
       const settings = pick(state, SHARED);
@@ -105,10 +106,11 @@ export class BrowserSource {
       else if (kind !== "clean" && !seen[kind].some(Boolean)) {
         error = `No point has a label that is ${kind}. Paint some that do.`;
       }
-      const key = JSON.stringify([method, settings, pick(state, OF_THE_POINTS)]);
+      const problem = pick(state, [...OF_THE_POINTS, ...OF_THE_ANNOTATOR]);
+      const key = JSON.stringify([method, settings, problem]);
       return this.pool.trace(key, { ...job, mapped: this.epochs }, error);
     });
-    return { train, seen, bayes, traces };
+    return { train, seen, aboutTags, bayes, traces };
   }
 
   get finishedRuns() {
@@ -159,11 +161,11 @@ export class BrowserSource {
     return this.hasOneLabel ? "the top label" : own;
   }
 
-  frame({ grid, onTrain, marks, promoted }, method, index) {
+  frame({ grid, onTrain, marks, promoted, wrongPseudoLabels }, method, index) {
     const [rule, labels] = [this.ruleOf(method), this.shape.labels.length];
     const [accuracy, length] = marks[rule];
     return {
-      ...{ method, index, promoted, accuracy, length },
+      ...{ method, index, promoted, wrongPseudoLabels, accuracy, length },
       answers: () => fineMap(grid, labels, RULES[rule]),
       onGrid: () => asBytes(grid),
       onPoints: () => asBytes(onTrain),
@@ -172,7 +174,7 @@ export class BrowserSource {
 
   scene() {
     const { recipe, state, look, shape, epochs } = this;
-    const { train, seen, bayes } = this.runs[0];
+    const { train, seen, aboutTags, bayes } = this.runs[0];
     const methods = state.methods.map((method) => recipe.methods[method]);
     const kinds = methods.map(({ kind }) => kind).filter((kind) => kind !== "clean");
     const shows = [{ words: ANSWERS, label: null, pair: null }];
@@ -200,6 +202,7 @@ export class BrowserSource {
       points: train.x,
       truth: train.sets,
       seen: pick(seen, kinds),
+      aboutTags,
       painted: state.painted,
       shape: state.shape,
       bayes: bayes?.dots ?? [],
@@ -228,6 +231,7 @@ export class BrowserSource {
       ...own.filter(({ controls }) => controls.length),
       group("Data", ["shape", ...(isMade ? ["points", "test_points", "noise"] : []), "seed"]),
       group("Training", ["optimizer", "lr", "weight_decay", "width", "epochs"]),
+      group("Annotator", OF_THE_ANNOTATOR),
     ];
   }
 

@@ -24,22 +24,23 @@ export function drawCurves(view, canvas, measure) {
   const values = bands.flat().flatMap((band) => band.slice(band.length > 6 ? 3 : 0));
   if (best !== undefined) values.push(best);
   if (!values.length) values.push(0, 1);
-  const marks = ticks(Math.min(...values), Math.max(...values), Math.max(4, height / 36));
+  const em = 0.9 * Number.parseFloat(getComputedStyle(canvas).fontSize);
+  const marks = ticks(Math.min(...values), Math.max(...values), Math.max(3, height / (3 * em)));
   const [low, high, last] = [marks[0], marks.at(-1), run.epochs.at(-1)];
   const at = (epoch, value) => [
-    32 + ((width - 48) * epoch) / last,
-    height - 17 - ((height - 24) * (value - low)) / (high - low),
+    2.9 * em + ((width - 4.4 * em) * epoch) / last,
+    height - 1.5 * em - ((height - 2.2 * em) * (value - low)) / (high - low),
   ];
   const along = (series) => series.map((value, i) => at(run.epochs[i], value));
 
   Object.assign(context, {
-    font: "11px system-ui, sans-serif",
+    font: `${em}px system-ui, sans-serif`,
     fillStyle: ink,
     textAlign: "right",
   });
   for (const value of marks) {
     stroke(context, [at(0, value), at(last, value)], "#8883", 1);
-    context.fillText(value, 28, at(0, value)[1] + 4);
+    context.fillText(value, 2.5 * em, at(0, value)[1] + em / 3);
   }
   context.textAlign = "center";
   for (const epoch of [0, ...DROPS.map((share) => Math.ceil(share * last)), last]) {
@@ -51,7 +52,7 @@ export function drawCurves(view, canvas, measure) {
   if (best !== undefined) stroke(context, [at(0, best), at(last, best)], ink, 1.2, [1, 2]);
 
   context.beginPath();
-  context.rect(0, 4, width, height - 20);
+  context.rect(0, 4, width, height - 4 - 1.5 * em);
   context.clip();
   bands.forEach(([mean, least, most], method) => {
     const colour = view.readable(run.methods[method].colour);

@@ -1,7 +1,7 @@
 // The view in a notebook, whose source of frames is the kernel. canvas.py describes the messages.
 
 import { BrowserSource } from "./browser.js";
-import { download, unpack } from "./drawing.js";
+import { download, make, unpack } from "./drawing.js";
 import { View } from "./view.js";
 
 const KEEP_MS = 600; // the quiet time after which the notebook's static picture is renewed
@@ -61,6 +61,7 @@ export function render({ model, el }) {
     if (reply.still) renewStill(model, reply.still);
     if (reply.error) view.say(reply.error, true);
     else view.receive(reply, !awaited && !outbox.length);
+    if (view.run && view.root.parentElement !== el) comeAlive();
     flush();
     if (awaited) return;
     for (const ticket of reply.tickets) model.send({ ticket });
@@ -70,10 +71,15 @@ export function render({ model, el }) {
     }
   }
 
-  const view = new View(el, send);
+  /** A reopened notebook can draw a widget that has no kernel. Its HTML output then stays. */
+  function comeAlive() {
+    el.append(view.root);
+    dispatchEvent(new CustomEvent("wlkit-live", { detail: send }));
+  }
+
+  const view = new View(make("div"), send);
   view.root.classList.add("wlkit-live");
   view.onLeave = leave;
-  view.say("Waiting for the kernel, which answers when every cell has run.");
   model.on("msg:custom", receive);
   send({ action: "hello" });
   return () => {

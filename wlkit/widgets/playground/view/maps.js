@@ -29,10 +29,9 @@ export function drawData({ run, planes }) {
   });
   planes[0].caption.replaceChildren(...(run.shape === "your data" ? ranges : []));
   run.seen.forEach(([kind, sets], i) => {
-    const silent = sets.filter((set) => set === 0).length;
     planes[i + 1].begin();
     planes[i + 1].drawPoints(sets, 1, kind === "present");
-    setText(planes[i + 1].caption, silent ? `${silent} points have none` : "");
+    setText(planes[i + 1].caption, run.aboutTags[kind]);
   });
 }
 
@@ -61,9 +60,11 @@ export function drawMap(view, method, everything) {
   context.drawImage(overlay(view, plane), 0, 0, plane.side, plane.side);
   const figures = `accuracy ${frame.accuracy.toFixed(3)}, length ${frame.length.toFixed(1)}`;
   const notes = [`predicts: ${rule}`, frame.promoted && plane.drawPromotions(frame.promoted)];
+  const wrong = `wrong pseudo-labels: ${(100 * frame.wrongPseudoLabels).toFixed(1)}%`;
   plane.caption.replaceChildren(
     make("div", { class: "figures" }, figures),
     ...notes.filter(Boolean).map((note) => make("div", { class: "note" }, note)),
+    make("div", { class: "remark" }, frame.promoted ? wrong : ""),
     make("div", { class: "remark" }, remark),
   );
 }
@@ -138,4 +139,19 @@ export function legendOf(view) {
   if (view.show.pair) add("no colour: the two agree", area("#0000"));
   if (progress.seeds > 1) add(`range of ${progress.seeds} seeds`, area("#8884"));
   return entries;
+}
+
+/** A line on each method. `lessons` is the address of the lessons' folder, if there is one. */
+export function explanationsOf(methods, lessons) {
+  return methods
+    .filter(({ about }) => about)
+    .map(({ title, about, lesson }) => {
+      const line = make("p", {}, make("b", {}, title), ` ${about} `);
+      if (lessons && lesson) {
+        line.append(
+          make("a", { href: `${lessons}/${lesson}.html` }, `Lesson ${lesson.slice(0, 2)}`),
+        );
+      }
+      return line;
+    });
 }

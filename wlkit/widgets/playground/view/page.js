@@ -5,11 +5,14 @@ import { BrowserSource } from "./browser.js";
 import { View } from "./view.js";
 
 /** `recorded` is the kernel's run, if there is one. It is shown until the user changes something. */
-function open(parent, { recipe, recorded }, onAddress = () => {}) {
-  const view = new View(parent, (command) => {
+function open(parent, { recipe, recorded, ...options }, onAddress = () => {}) {
+  const commands = [];
+  function send(command) {
+    commands.push(command);
     source.send(command);
     if (!source.runs) onAddress(recordedAddress(source.look));
-  });
+  }
+  const view = new View(parent, send, options);
   const source = new BrowserSource(recipe, (reply) => {
     view.receive(reply);
     onAddress(reply.progress.address);
@@ -25,7 +28,7 @@ function open(parent, { recipe, recorded }, onAddress = () => {}) {
     view.receive({ ...recorded, scene });
   }
   if (recorded) showRecorded({});
-  return { view, source, showRecorded };
+  return { view, source, commands, showRecorded };
 }
 
 function recordedAddress({ show, epoch }) {
@@ -34,7 +37,8 @@ function recordedAddress({ show, epoch }) {
 
 /** The page's address always holds its whole state. Back returns to points that were painted. */
 function asPage(parent, given) {
-  const { view, source, showRecorded } = open(parent, given, (address) => {
+  const explained = Object.values(given.recipe.methods);
+  const { view, source, showRecorded } = open(parent, { ...given, explained }, (address) => {
     const losesPaint = location.hash.includes("painted=") && !address.includes("painted=");
     try {
       if (losesPaint) history.pushState(null, "", address);
@@ -69,22 +73,32 @@ function inLesson(parent, given) {
   observer.observe(parent);
 }
 
-/** It takes the static picture's place for as long as that is shown, instead of a live widget. */
+/** It takes the static picture's place until a live widget hides that, and takes over its moves. */
 function inNotebook(parent, given) {
   let opened = null;
   const still = parent.closest(".wlkit-output");
+  const isWanted = () => still.isConnected && getComputedStyle(still).display !== "none";
+
+  function giveWay(event) {
+    if (!opened || isWanted()) return;
+    if (still.isConnected) for (const command of opened.commands) event?.detail(command);
+    opened.source.close();
+    opened.view.close();
+    opened = null;
+    still.classList.remove("wlkit-replaced");
+  }
+  addEventListener("wlkit-live", giveWay);
+
   const watch = setInterval(() => {
-    const isShown = still.isConnected && still.offsetParent !== null;
-    if (isShown) {
-      opened ??= open(parent, given);
+    giveWay();
+    if (!opened && isWanted() && still.offsetParent) {
+      opened = open(parent, given);
       opened.source.isInNotebook = true;
-    } else if (opened) {
-      opened.source.close();
-      opened.view.close();
-      opened = null;
+      still.classList.add("wlkit-replaced");
     }
-    still.classList.toggle("wlkit-replaced", isShown);
-    if (!still.isConnected) clearInterval(watch);
+    if (still.isConnected) return;
+    clearInterval(watch);
+    removeEventListener("wlkit-live", giveWay);
   }, 2000); // a widget takes a moment to load
 }
 

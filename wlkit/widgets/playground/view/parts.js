@@ -70,7 +70,7 @@ function tools(view, parts) {
   return box("tools", show, paint, undo, clear);
 }
 
-function evidence(parts) {
+function evidence(view, parts) {
   const helps = [
     "The share of points with every answer right. At the dashed lines the learning rate falls tenfold.",
     "A boundary much longer than the Bayes rule's is bending round single points.",
@@ -82,7 +82,8 @@ function evidence(parts) {
   const told = "Left: each point's true labels. Beside it: the one label that a method is told.";
   parts.dataRow = make("div", { class: "data", "data-help": told });
   parts.tip = make("div", { class: "tip", role: "tooltip", "aria-live": "polite", hidden: "" });
-  return box("evidence", parts.dataRow, box("curves", ...charts, parts.tip));
+  parts.curves = box("curves", ...charts, parts.tip);
+  return box("evidence", parts.dataRow, view.controls.annotator, parts.curves);
 }
 
 function sharing(view, parts) {
@@ -114,6 +115,7 @@ export function partsOf(view) {
     hint: box("hint"),
     help: box("help"),
     mapRow: box("maps"),
+    explanations: box("explanations"),
     status: make("div", { class: "status", role: "status" }),
     leave: button("Train in the browser", "Go on without the kernel.", () => view.onLeave(), {
       hidden: "",
@@ -121,7 +123,7 @@ export function partsOf(view) {
     legend: make("div", { class: "legend", role: "list", "aria-label": "legend" }),
   };
   const stage = [toolbar(view, parts), box("news", parts.status, parts.leave), parts.mapRow];
-  parts.evidence = evidence(parts);
+  parts.evidence = evidence(view, parts);
   stage.push(box("key", parts.legend, tools(view, parts)), parts.evidence);
   const attributes = {
     class: "wlkit-playground tex2jax_ignore mathjax_ignore",
@@ -141,6 +143,7 @@ export function partsOf(view) {
     box("top", parts.presets, box("advice", parts.help, parts.hint)),
     box("layout", view.controls.element, box("stage", ...stage)),
     sharing(view, parts),
+    parts.explanations,
   );
   return parts;
 }

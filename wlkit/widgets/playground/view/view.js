@@ -4,7 +4,7 @@
 import { Controls } from "./controls.js";
 import { drawCurves } from "./curves.js";
 import { blend, brightness, make, mark, rgb, setOptions, setText } from "./drawing.js";
-import { drawData, drawMap, legendOf } from "./maps.js";
+import { drawData, drawMap, explanationsOf, legendOf } from "./maps.js";
 import { partsOf } from "./parts.js";
 import { Plane } from "./plane.js";
 import { OTHER, Run } from "./run.js";
@@ -13,24 +13,36 @@ import { saveSnapshot } from "./snapshot.js";
 const PLAY_MS = 200;
 
 export class View {
-  /** `send` takes each command to the source. */
-  constructor(parent, send) {
+  /** `send` takes each command to the source. `explained` are the methods that get a line under
+   * the playground, if not those on show, and `lessons` is where those lines link to. */
+  constructor(parent, send, { explained, lessons } = {}) {
+    Object.assign(this, { explained, lessons });
     Object.assign(this, { send, pointed: null, brush: null, cursor: [0, 0], stroke: [] });
     this.earlierPaint = []; // for Undo: each is a shape, and the points that were painted on it
     this.controls = new Controls(send);
     Object.assign(this, partsOf(this));
     parent.append(this.root);
-    this.observer = new ResizeObserver(([{ contentRect }]) => {
-      if (contentRect.width !== this.width) this.redraw(true);
-      this.width = contentRect.width;
-    });
-    this.observer.observe(this.mapRow);
+    this.observer = new ResizeObserver(() => this.fit());
+    this.observer.observe(this.root);
     // No event says that the notebook's theme has changed, so look at the text's colour.
     this.watch = setInterval(() => {
       const side = this.planes?.at(-1).canvas.clientWidth;
       const hasChanged = getComputedStyle(this.root).color !== this.ink || side !== this.side;
       if (this.ink && hasChanged) this.redraw(true);
     }, 500);
+  }
+
+  /** These classes stand in for container queries, which Safari has only from version 16. */
+  fit() {
+    const width = this.root.clientWidth;
+    if (!width || width === this.width) return;
+    this.width = width;
+    requestAnimationFrame(() => {
+      this.root.classList.toggle("wide", width >= 1000);
+      this.root.classList.toggle("narrow", width < 900);
+      this.root.classList.toggle("phone", width < 640);
+    });
+    this.redraw(true);
   }
 
   /** `isLatest` is false if the user has moved a control since this reply was asked for. */
@@ -65,6 +77,9 @@ export class View {
     }
     this.root.classList.toggle("in-browser", Boolean(scene.isInBrowser));
     this.root.dataset.maps = run.methods.length;
+
+    const explained = explanationsOf(this.explained ?? run.methods, this.lessons);
+    this.explanations.replaceChildren(...explained);
 
     const shows = run.shows.map(({ words }) => words);
     setOptions(this.shown, shows);
@@ -247,7 +262,8 @@ export class View {
   }
 
   saveSnapshot() {
-    saveSnapshot([this.mapRow, this.legend, this.evidence], this.isDark ? "#22252B" : "#FFFFFF");
+    const sections = [this.mapRow, this.legend, this.dataRow, this.curves];
+    saveSnapshot(sections, this.isDark ? "#22252B" : "#FFFFFF");
   }
 
   close() {
