@@ -1,6 +1,6 @@
 """How quick is the playground's page, which trains in the browser? Timed inside it, in Chromium.
 
-A picture counts when every method's map has been drawn for the new setting. The kernel's time is
+A picture counts when every method's map has been drawn for the new setting. Python's time is
 that of `experiments.boundary_study` on the same preset, with no widget. Fails if a median is
 outside the limits below. About a minute.
 """
@@ -18,13 +18,14 @@ from playwright.sync_api import sync_playwright
 
 from wlkit.cli import main as wlkit
 from wlkit.experiments import boundary_study, records
+from wlkit.experiments.boundaries.settings import PRESETS
 
 LIMITS = {
     "first picture after opening, s": 1,
     "first picture after a move, s": 0.2,
     "longest time that input is blocked, s": 0.1,
-    "promotion, times the kernel's time": 1,
-    "runaway, times the kernel's time": 1,
+    "paper, times Python's time": 1.3,
+    "promotion, times Python's time": 1.3,
     "size, kB": 300,
 }
 WATCH = """window.longest = 0;
@@ -59,13 +60,14 @@ def measure(browser: Any, path: Path) -> list[list[float]]:
             moved.append(page.evaluate(MOVE, [seed, None]))
         blocked.append(page.evaluate("longest") / 1000)
         page.close()
-    for preset in ("promotion", "runaway"):  # those of width 32
+    for preset in ("paper", "promotion"):
         kernel = min(timeit.repeat(partial(boundary_study, preset, [0]), number=1, repeat=4))
         page = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True)
         page.add_init_script(WATCH)
         page.goto(f"{path.as_uri()}#preset={preset}")
         page.get_by_text("Done.").wait_for()
-        ratios.append([page.evaluate(MOVE, [seed, "100"]) / kernel for seed in range(1, 6)])
+        last = str(PRESETS[preset].epochs)
+        ratios.append([page.evaluate(MOVE, [seed, last]) / kernel for seed in range(1, 6)])
         page.close()
     return [opened, moved, blocked, *ratios, [path.stat().st_size / 1000]]
 

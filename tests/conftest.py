@@ -45,6 +45,13 @@ def chromium(request):
 
 
 @pytest.fixture(scope="session")
+def firefox_paths(request):
+    paths = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+    need(request, all(paths), "install Firefox and geckodriver")
+    return paths
+
+
+@pytest.fixture(scope="session")
 def easy():
     """Imbalanced labels that a linear model can read off the features; one or two in a row."""
     from wlkit.datasets import Dataset

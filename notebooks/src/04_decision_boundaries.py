@@ -5,9 +5,9 @@
 #
 # | | |
 # |---|---|
-# | You will | predict, break and repair a boundary; watch MIME promote labels; and try a loss and data of your own |
+# | You will | predict, break and repair a boundary; watch MIME promote labels; bias the annotator; and try a loss and data of your own |
 # | You need | nothing, to play. Lessons 02 and 03 explain the methods |
-# | Time | 75 minutes |
+# | Time | 85 minutes |
 #
 # Choose **Run ▸ Run All Cells** to bring the sliders to life. They answer once every cell has finished, in about a minute. Point at any control to read what it does.
 
@@ -274,7 +274,31 @@ by_rule.assign(lead=by_rule["mime"] - by_rule["an"]).round(3)
 # The rows of `runaway` have a threshold of 0.4. Press **Runaway** to see why they are so low. A false promotion (a cross) raises its neighbours' probabilities, they are
 # promoted in turn, and none is ever withdrawn. MIME ends by giving most points too many labels.
 #
-# ## 6. A loss of your own
+# ## 6. An annotator who neglects a label
+#
+# So far the annotator has been fair, and never wrong. Two sliders under **Annotator** change that.
+#
+# - **bias** makes it neglect the first label, *top*. That label gets the weight 1 − bias, and every other has the weight 1. It picks among a point's labels in proportion to their weights.
+# - **mistakes** is the share of its tags that are wrong.
+#
+# With a bias of 0.9, a point that is only *top* is still tagged *top*, as there is nothing else to name. But in the centre *top* has a weight of 0.1 out of 2.1, so it is named once in 21 times.
+# The smallest such probability is called **τ** (tau). It is printed under the map of the tags.
+#
+# **Predict, then run.** Press **Neglect** in the playground above. Where will *top* survive? Set **show** to *probability of top*, and move **bias** from 0 to 1. Here are ten seeds, with the share of *top* that each method finds.
+
+# %%
+neglect = experiments.recorded("neglect")
+print("made by:", neglect.attrs["command"])
+fair_tags = neglect.query("mistakes == 0").rename(columns={"tau": "τ"})
+plots.curves(fair_tags, "in overlaps", "alone", x="τ")
+
+# %% [markdown]
+# As τ falls, *top* retreats from the overlaps. MIME finds 0.85 of it there with a fair annotator, and 0.21 under **Neglect**: a label that is seldom named never reaches the threshold, so it is not promoted. Where *top* is alone, both methods keep it. At a bias of 1 it is never named, τ is 0, and it vanishes.
+#
+# Under MIME's map is the share of **wrong pseudo-labels**: of all its training targets, tags and promotions together, those that differ from the truth. Press **Play** to watch it fall after the warm-up. It ends near 7% with a fair annotator, and near 11% under **Neglect**.
+# That looks harmless, because it is an *average* over all points and labels. The theory uses the *worst case*, **ξ** (xi), and in the centre the target for *top* is nearly always wrong. Lesson 09 is about ξ and τ.
+#
+# ## 7. A loss of your own
 #
 # A method is a class with a `loss`. This one is GDF on points that are shaken afresh at every step, so that the network cannot learn where
 # any single point lies. Its setting `jitter` gets a slider, and the network and optimiser come from the playground.
@@ -322,10 +346,10 @@ def squared_gdf(logits, absent):
 # %% [markdown]
 # Now copy the class, put your loss in it, and add it to `methods`. If it raises an error, its map says why, and the others go on.
 #
-# ## 7. Data of your own
+# ## 8. Data of your own
 #
 # Any two features will do, in any units. The playground scales them, tests on a quarter of the points, and gives the learners one weak label for each of the rest. No Bayes rule is
-# known, so none is drawn. These are made-up days of weather; to draw your own data instead, set **shape** to *blank* and paint.
+# known, so none is drawn. These are made-up days of weather; to draw your own data instead, choose the *blank* picture under **Data**, and paint.
 
 # %%
 import numpy as np
@@ -350,6 +374,7 @@ weather
 # - Memorisation shows as a boundary that grows while the accuracy falls.
 # - At the paper's settings we see no memorisation, and so no gain from mixup. Where there is some, mixup helps when its target is fixed and its weight is raised.
 # - Promotion fills the overlaps that AN leaves, or runs away. How far it leads depends on the decision rule.
+# - A label that the annotator neglects is lost first where it overlaps others.
 # - One seed can show almost anything. Repeat before you believe.
 #
 # ## Check yourself

@@ -6,8 +6,8 @@
 # | | |
 # |---|---|
 # | You will | compute MIME's sample size n₀, set it beside a simulation, and find where the statements break |
-# | You need | lessons 05 and 08. Lesson 07 helps for the last section |
-# | Time | 85 minutes |
+# | You need | lessons 05 and 08. Lessons 04 and 07 help for the last two sections |
+# | Time | 95 minutes |
 
 # %% tags=["setup"]
 try:
@@ -321,6 +321,30 @@ plots.curves(run.rename(columns=names).assign(method="MIME"), *names.values())
 #
 # Yet no guarantee follows. At the start $\xi = 2/3$, from the strips of three digits. The paper allows that, but it is above the $1/2$ that ERM really needs. Afterwards the pseudo-labels come from a model fitted to this very sample, so the examples are no longer independent, and
 # a model that always errs on some kind of strip has $\xi = 1$. The theory names the right worries, persistent errors and unsampled labels. The evidence that MIME works is the experiment.
+#
+# ## Both conditions on a map
+#
+# In lesson 04's playground, a point has the label of every disc that it lies in. Here its annotator neglects the label *top*, which has the weight 0.1 while the others have 1. In the centre, where all three labels are present, *top* is the tag with probability $0.1 / 2.1$. So $\tau = 0.048$.
+#
+# **Predict, then run.** Will MIME's share of wrong pseudo-labels, under its map, be nearer 10% or 90%? And what is $\xi$?
+
+# %%
+neglected = wlkit.widgets.boundary_playground("neglect")
+neglected
+
+# %% [markdown]
+# The share is about a tenth, and yet *top* has retreated from the overlaps. The share is an average over all points and labels, and most targets are right. But $\xi$ is the worst case. Before any promotion, the target for *top* in the centre is wrong with probability $1 - \tau$, so $\xi = 0.95$. The map goes wrong just where that worst case is.
+#
+# Now move the sliders under **Annotator**. At a **bias** of 0, $\tau = 1/3$ and promotion fills the overlaps. At 1, $\tau = 0$ and the label is gone. Then go back to 0, and raise **mistakes** to 0.2. Here are the means of ten seeds, with the share of *top* that MIME finds in the overlaps.
+
+# %%
+annotated = experiments.recorded("neglect").query("method == 'mime' and bias in (0, 0.9, 1)")
+measures = ["tau", "wrong pseudo-labels", "in overlaps"]
+annotated = annotated.groupby(["mistakes", "bias"])[measures].mean()
+annotated.round(3)
+
+# %% [markdown]
+# Mistakes make *more* pseudo-labels wrong than the bias of 0.9 does, and they do *less* harm to *top*. They are spread over the plane, so a point's neighbours outvote its wrong tag. The bias makes the same error again and again in one place. An average cannot tell these two apart, which is why the theorems use worst cases.
 #
 # ## Summary
 #

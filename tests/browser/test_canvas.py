@@ -181,7 +181,7 @@ def test_the_maps_show_a_probability_or_a_disagreement(playground):
 
 def test_painting_by_mouse_finger_and_keyboard(playground):
     page = playground.page
-    playground["shape"].select_option("blank")
+    playground.choose_shape("blank")
     expect(playground.status).to_contain_text("paint")
     playground["paint"].select_option("A")
     box = playground.maps.first.bounding_box()
@@ -212,7 +212,7 @@ def test_painted_points_outlive_a_preset_or_can_be_brought_back(playground):
     playground.press("Runaway")
     playground.settled("('runaway', painted=")
     line = playground.line.inner_text()
-    playground["shape"].select_option("circles")
+    playground.choose_shape("circles")
     expect(playground.line).not_to_contain_text("painted")
     playground.press("Undo paint")
     expect(playground.line).to_have_text(line)
@@ -247,7 +247,8 @@ def test_a_page_saved_while_seeds_are_training_does_not_wait_for_them(playground
 def test_every_control_has_a_name_and_tab_reaches_it(playground):
     tree = playground.root.aria_snapshot()
     assert not re.search(r"- (button|slider|combobox|checkbox|application|img)(?! \")", tree), tree
-    inputs = playground.root.locator("button:visible, input, select, [tabindex]")
+    stops = "button:visible, input:not([type=radio]), input:checked, select, [tabindex]"
+    inputs = playground.root.locator(stops)  # the arrow keys move between radio buttons
     inputs.first.focus()
     for following in inputs.all()[1:]:
         playground.page.keyboard.press("Tab")
@@ -270,7 +271,7 @@ def test_it_follows_the_theme(playground):
 
 
 def test_names_stay_text_and_a_saved_page_replays_and_trains_offline(playground, tmp_path):
-    playground["shape"].select_option("your data")
+    playground.choose_shape("your data")
     for number, name in enumerate(["<b>x</b>", "a $_$ b", "broken"], start=1):
         playground[f"method {number}"].select_option(name)
     playground.settled("Broken()")

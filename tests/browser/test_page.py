@@ -62,7 +62,7 @@ def is_on_screen(part):
 
 
 def test_each_preset_trains_is_marked_and_says_what_to_look_for(visit):
-    playground = visit()
+    playground, accuracies = visit(), {}
     for name, preset in PRESETS.items():
         playground.press(PRESET_BUTTONS[name]["words"])
         playground.settled("()" if name == "paper" else f'("{name}")', preset.epochs)
@@ -71,11 +71,11 @@ def test_each_preset_trains_is_marked_and_says_what_to_look_for(visit):
         )
         expect(playground.root.locator(".hint")).to_have_text(PRESET_BUTTONS[name]["hint"])
         expect(playground.maps).to_have_count(len(preset.methods))
-    an, mime = (
-        float(text.split()[1].strip(","))
-        for text in playground.root.locator(".figures").all_inner_texts()
-    )
+        captions = playground.root.locator(".maps").inner_text()
+        accuracies[name] = list(map(float, re.findall(r"accuracy ([\d.]+)", captions)))
+    an, mime = accuracies["runaway"]
     assert mime < an - 0.2, "MIME runs away"
+    assert accuracies["neglect"][1] < accuracies["promotion"][1]
     playground["noise"].press("End")
     expect(playground.root.locator("[aria-pressed=true]")).to_have_count(0)
 
@@ -96,7 +96,7 @@ def test_the_browsers_points_are_as_hard_as_pythons(shape, visit):
     accuracy, length = page.evaluate(
         f"""(shape) => {{ {scripts.joined("trainer/points.js")}
             const state = {{ shape, points: 25, test_points: 20000, noise: 0.2, seed: 0 }};
-            return makeProblem({{ ...state, painted: [] }}, 3).bayes.marks;
+            return makeProblem({{ ...state, painted: [], bias: 0, mistakes: 0 }}, 3).bayes.marks;
         }}""",
         shape,
     )
@@ -156,7 +156,7 @@ def test_four_maps_and_their_controls_fit_a_laptop(scheme, visit):
     expect(playground.page.locator(".dark")).to_have_count(int(scheme == "dark"))
     parts = playground.root.locator("canvas, input, select, button:visible, .status, code").all()
     assert all(map(is_on_screen, parts))
-    assert playground.page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
+    assert playground.page.evaluate("scrollY") == 0  # only the explanations lie further down
     data = playground.root.locator(".data .square").first
     assert playground.maps.first.bounding_box()["width"] > 1.3 * data.bounding_box()["width"]
     is_cut = "all => all.some(tag => tag.scrollWidth > tag.clientWidth + 1)"
@@ -242,7 +242,7 @@ def test_a_preset_trains_on_painted_points_and_back_undoes_their_loss(visit):
     playground.press("Promotion")
     playground.settled('"promotion", shape="blank", painted=[[0, 0.5, 1], [0, -0.5, 2]]', 100)
     line = playground.line.inner_text()
-    playground["shape"].select_option("discs")
+    playground.choose_shape("discs")
     expect(playground.root.locator(".hint")).to_contain_text("Undo paint")
     playground.page.reload()
     playground.settled('("promotion")')
@@ -289,3 +289,68 @@ def test_a_saved_run_offers_only_what_works_and_its_link_keeps_the_view(visit, t
     second = visit(copied(first))
     expect(second.maps.first).to_have_attribute("data-epoch", "4")
     assert [first.drawing(i) for i in (0, 1)] == [second.drawing(i) for i in (0, 1)]
+
+
+def test_the_annotators_controls_change_tau_the_tags_and_the_link(visit):
+    playground = visit(QUICK)
+    playground.settled("epochs=50", 50)
+    captions = playground.root.locator(".data")
+    expect(captions).to_contain_text("τ = 0.333")
+
+    def wrong_pseudo_labels():
+        text = playground.root.locator(".maps").inner_text()
+        return float(re.search(r"wrong pseudo-labels: ([\d.]+)%", text)[1])
+
+    before = wrong_pseudo_labels()
+    playground["bias"].press("End")
+    playground["mistakes"].fill("3")
+    playground.settled("bias=1, mistakes=0.2", 50)
+    expect(captions).to_contain_text(re.compile(r"τ = 0.000, \d+ wrong"))
+    assert wrong_pseudo_labels() > before + 5
+    second = visit(playground.page.url)
+    second.settled("bias=1, mistakes=0.2", 50)
+    assert second.drawing(1) == playground.drawing(1)
+
+
+def test_it_says_what_each_method_is(visit):
+    lines = visit(QUICK).root.locator(".explanations")
+    expect(lines.locator("b")).to_have_text(["CCMN", "GDF", "NMCB", "AN", "MIME", "Supervised"])
+    expect(lines).to_contain_text("GDF with mixup")
+    expect(lines.get_by_role("link")).to_have_count(0)  # a lone page has no lessons beside it
+
+
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_no_label_of_an_axis_is_cut(screen, visit):
+    playground = visit("#epochs=1000&width=4&points=25", screen)
+    playground.page.evaluate("""() => {
+        const write = CanvasRenderingContext2D.prototype.fillText;
+        window.margins = {};
+        CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+            const { actualBoundingBoxLeft, actualBoundingBoxRight } = this.measureText(text);
+            const right = this.canvas.clientWidth - x - actualBoundingBoxRight;
+            margins[text] = Math.min(x - actualBoundingBoxLeft, right);
+            write.call(this, text, x, y);
+        };
+    }""")
+    playground["seed"].press("End")
+    playground.settled("seed=19", 1000)
+    margins = playground.page.evaluate("margins")
+    assert "1000" in margins and min(margins.values()) >= 0
+
+
+def test_without_the_rules_that_safari_15_lacks_it_looks_the_same(visit):
+    playground = visit(QUICK, device_scale_factor=2)
+    playground.settled("epochs=50", 50)
+    before = playground.root.screenshot()
+    playground.page.evaluate("""() => {
+        function prune(parent) {
+            for (const [i, rule] of [...[...parent.cssRules].entries()].reverse()) {
+                const isNested = parent instanceof CSSStyleRule;
+                if (isNested || rule instanceof CSSContainerRule) parent.deleteRule(i);
+                else if (rule.cssRules) prune(rule);
+            }
+        }
+        [...document.styleSheets].forEach(prune);
+    }""")
+    playground.page.wait_for_timeout(1200)  # the view looks for a new size twice a second
+    assert playground.root.screenshot() == before

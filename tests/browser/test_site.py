@@ -128,6 +128,8 @@ def use_a_lesson(page, folder):
     playground["seed"].press("End")
     playground.settled("seed=19", 100)
     assert playground.drawing() != picture
+    link = playground.root.get_by_role("link", name="Lesson 05").evaluate("link => link.href")
+    assert link == (folder / "notebooks" / "05_single_positives.html").as_uri()
 
     with page.expect_download() as download:
         page.get_by_text("Download this notebook").click()

@@ -84,6 +84,9 @@ def record_draws(monkeypatch, model):
         ("mime", "runaway", {"mime__warmup_epochs": 5}),
         ("supervised", "promotion", {"optimizer": "adamw", "weight_decay": 0.03}),
         ("an", "promotion", {"optimizer": "adamax", "weight_decay": 0.003, "points": 257}),
+        ("mime", "neglect", {"mistakes": 0.2, "mime__warmup_epochs": 2}),
+        ("an", "neglect", {"bias": 1.0, "mistakes": 0.1}),
+        ("nmcb", "paper", {"bias": 0.7, "mistakes": 0.3}),
     ],
 )
 def test_the_logits_agree_after_each_of_ten_epochs(method, preset, changes, page, monkeypatch):
@@ -100,16 +103,37 @@ def test_the_logits_agree_after_each_of_ten_epochs(method, preset, changes, page
     state, problem = recipe.start(settings)["state"], trace.problem
     kind = recipe.IN_THE_BROWSER[method][0]
     known = problem.train.Y if kind == "clean" else problem.weak[kind] != 0
+    tagged = known.any(axis=1).to_numpy()
     job = record | {
         "method": method,
         "settings": {key.removeprefix(f"{method}__"): value for key, value in state.items()},
-        "x": np.asarray(problem.train.X).tolist(),
-        "known": known.to_numpy(float).tolist(),
+        "x": np.asarray(problem.train.X)[tagged].tolist(),
+        "known": known.to_numpy(float)[tagged].tolist(),
         "orders": list(record["orders"].values()),
     }
-    in_python = np.array([frame.train.ravel() for frame in trace.frames])
+    in_python = np.array([frame.train[tagged].ravel() for frame in trace.frames])
     assert np.abs(in_python[-1] - in_python[0]).max() > 0.01, "it must have learned something"
     assert np.abs(page.evaluate(REPLAY, job) - in_python).max() < 1e-4
+
+
+@pytest.mark.parametrize("kind", ["absent", "present"])
+@pytest.mark.parametrize(("bias", "mistakes"), [(0, 0), (0.9, 0), (1, 0.1), (0.5, 0.3), (0.3, 1)])
+def test_the_annotators_give_the_same_tau_and_the_same_shares_of_tags(bias, mistakes, kind, page):
+    problem = PRESETS["neglect"].changed(points=20_000, bias=bias, mistakes=mistakes).problem
+    tags, caption = page.evaluate(
+        """([settings, truth, kind]) => {
+            const [annotator, sets] = [new Annotator(settings, 3), Uint32Array.from(truth)];
+            const tags = annotator.tags(sets, kind, 0);
+            return [[...tags], annotator.describeTags(sets, kind, tags)];
+        }""",
+        [{"bias": bias, "mistakes": mistakes}, problem.true_sets.tolist(), kind],
+    )
+    assert caption == problem.describe_tags(kind)
+    in_browser, in_python = (
+        np.bincount(8 * problem.true_sets + seen, minlength=64) / len(seen)
+        for seen in (np.array(tags), problem.seen_sets(kind))
+    )
+    assert np.abs(in_browser - in_python).max() < 0.01
 
 
 @pytest.mark.parametrize("name", rules.RULES)

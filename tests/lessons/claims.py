@@ -79,7 +79,7 @@ def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, dat
     assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.65
 
 
-def lesson_04(recorded, final, by_rule, promotion, mine, weather, **_):
+def lesson_04(recorded, final, by_rule, promotion, fair_tags, mine, weather, **_):
     """The lesson reads a recorded run, so today's code must support its claims as well."""
     lengths = final.groupby("remedy")["length"].mean().sort_values()
     assert list(lengths.index[:2]) == ["GDF, with weight decay", "NMCB, fixed target and β = 5"]
@@ -89,6 +89,12 @@ def lesson_04(recorded, final, by_rule, promotion, mine, weather, **_):
     assert round(default["mime"] - default["an"], 2) == 0.02
     assert round(at_half["mime"] - default["an"], 2) == 0.06
     assert (by_rule.loc["runaway", "mime"] < 0.35).all()
+    by_bias = fair_tags.groupby(["method", "bias"]).mean(numeric_only=True)
+    mime = by_bias.loc["mime"].round(2)
+    assert mime["in overlaps"].is_monotonic_decreasing
+    assert mime["in overlaps"][[0, 0.9, 1]].tolist() == [0.85, 0.21, 0]
+    assert mime["wrong pseudo-labels"][[0, 0.9]].tolist() == [0.07, 0.11]
+    assert (by_bias.query("bias < 1")["alone"] > 0.9).all()
     hole = promotion.run.traces["an"].model.decision_function([[0, 0]])
     assert (hole < 0).all() and "bayes" not in set(weather.table()["method"])
     shaken = means(mine.table().query("epoch == 600"), "length")
@@ -195,7 +201,7 @@ def lesson_08(dimensions, split, errors, **_):
     assert split == {"the group of 7": 2, "the group of 4": 1}
 
 
-def lesson_09(conditions, votes, three, run, **_):
+def lesson_09(conditions, votes, three, run, neglected, annotated, **_):
     def at_the_end(curves):
         return curves[curves["examples"] == 100_000].groupby("method", sort=False)["risk"].mean()
 
@@ -204,6 +210,12 @@ def lesson_09(conditions, votes, three, run, **_):
     assert np.allclose(at_the_end(three), [0, 55 / 150, 45 / 150])
     rate = run.groupby("epoch")["mislabelled_positives"].mean()
     assert 0.4 < rate[1] < 0.5 and 0.25 < rate[10] / rate[1] < 0.42
+    trace = neglected.run.traces["mime"]
+    assert np.isclose(neglected.run.problem.tau, 0.1 / 2.1)
+    assert 0.07 < trace.wrong_pseudo_labels(trace.frames[-1]) < 0.14
+    assert trace.model.decision_function([[0, 0]])[0, 0] < 0
+    biased, careless = annotated.loc[0, 0.9], annotated.loc[0.2, 0]
+    assert (careless > biased).all() and careless["in overlaps"] > 0.75
 
 
 def lesson_10(changes, statistics, margin, knows_nothing, knows_all, ideal, live, **lesson):

@@ -19,6 +19,9 @@ class Playground:
     def press(self, words):
         self.root.get_by_role("button", name=words, exact=True).click()
 
+    def choose_shape(self, name):
+        self["shape"].get_by_text(name, exact=True).click()
+
     def settled(self, in_line, epoch=None):
         expect(self.line).to_contain_text(in_line)
         expect(self.status).to_have_text(re.compile("^Done"))

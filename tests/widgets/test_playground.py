@@ -280,6 +280,7 @@ def test_every_control_changes_the_result_and_the_line_repeats_it():
     changes = {
         "mime__promotion_threshold": 0.3, "mime__beta": 1.0, "mime__warmup_epochs": 10,
         "mime__code_size": 2, "nmcb__beta": 20.0, "nmcb__ramp": 0.0, "nmcb__alpha": 8.0,
+        "bias": 0.9, "mistakes": 0.2,
         "nmcb__correlation": False, "points": 50, "test_points": 500, "noise": 0.1, "seed": 3,
         "width": 32, "lr": 0.03, "optimizer": "sgd", "weight_decay": 0.01, "epochs": 50,
         "shape": "circles", "rule": "p > 0.5", "method 1": "gdf", "method 3": "an",

@@ -52,7 +52,7 @@ PRESET_BUTTONS = {
     },
     "neglect": {
         "words": "Neglect",
-        "hint": "“top” is seldom the tag, and retreats from the overlaps. Lower the bias to undo it.",
+        "hint": "“top” is seldom the tag, and retreats from the overlaps. Try a lower bias.",
     },
 }
 MADE_DATA = {

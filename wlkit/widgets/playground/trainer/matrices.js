@@ -34,7 +34,8 @@ export function sparse(matrix, columns) {
 }
 
 const EXPONENT_BITS = 0x7ff00000; // of a float's upper half
-const asIntegers = ({ buffer, byteOffset, length }) => new Int32Array(buffer, byteOffset, 2 * length);
+const asIntegers = ({ buffer, byteOffset, length }) =>
+  new Int32Array(buffer, byteOffset, 2 * length);
 
 const STRIP_ROWS = 10;
 const strip = new Float64Array(STRIP_ROWS * 1024); // a layer has at most 1,024 inputs

@@ -156,7 +156,8 @@ export class Tensor {
     return new Tensor(out, columns, [this, weight, bias], (gradient) => {
       // ReLU needs no work here: the next layer has given no gradient to an output of 0.
       const above = sparse(gradient, columns);
-      for (let n = 0; n < above.starts[x.rows]; n++) bias.gradient[above.places[n]] += above.values[n];
+      for (let n = 0; n < above.starts[x.rows]; n++)
+        bias.gradient[above.places[n]] += above.values[n];
       addGradients(this.grad, weight.grad, x, weight.values, above);
     });
   }
