@@ -289,8 +289,9 @@ by_rule.assign(lead=by_rule["mime"] - by_rule["an"]).round(3)
 # %%
 neglect = experiments.recorded("neglect")
 print("made by:", neglect.attrs["command"])
-fair_tags = neglect.query("mistakes == 0").rename(columns={"tau": "τ"})
-plots.curves(fair_tags, "in overlaps", "alone", x="τ")
+biased = neglect.query("mistakes == 0")
+names = {"tau": "τ", "in overlaps": "found in the overlaps", "alone": "found where it is alone"}
+plots.curves(biased.rename(columns=names), names["in overlaps"], names["alone"], x="τ")
 
 # %% [markdown]
 # As τ falls, *top* retreats from the overlaps. MIME finds 0.85 of it there with a fair annotator, and 0.21 under **Neglect**: a label that is seldom named never reaches the threshold, so it is not promoted. Where *top* is alone, both methods keep it. At a bias of 1 it is never named, τ is 0, and it vanishes.

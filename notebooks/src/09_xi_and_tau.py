@@ -333,7 +333,7 @@ neglected = wlkit.widgets.boundary_playground("neglect")
 neglected
 
 # %% [markdown]
-# The share is about a tenth, and yet *top* has retreated from the overlaps. The share is an average over all points and labels, and most targets are right. But $\xi$ is the worst case. Before any promotion, the target for *top* in the centre is wrong with probability $1 - \tau$, so $\xi = 0.95$. The map goes wrong just where that worst case is.
+# The share is only about 15% at this seed, and yet *top* has retreated from the overlaps. The share is an average over all points and labels, and most targets are right. But $\xi$ is the worst case. Before any promotion, the target for *top* in the centre is wrong with probability $1 - \tau$, so $\xi = 0.95$. The map goes wrong just where that worst case is.
 #
 # Now move the sliders under **Annotator**. At a **bias** of 0, $\tau = 1/3$ and promotion fills the overlaps. At 1, $\tau = 0$ and the label is gone. Then go back to 0, and raise **mistakes** to 0.2. Here are the means of ten seeds, with the share of *top* that MIME finds in the overlaps.
 

@@ -66,7 +66,7 @@ def test_with_no_kernel_the_browser_trains_and_a_late_kernel_gets_its_moves(fram
 def test_the_maps_keep_their_size_in_a_low_frame(frame):
     page, _ = frame
     page.evaluate("connect()")
-    first_map = page.locator(".wlkit-live .maps .square canvas").first
+    first_map = page.locator(".wlkit-live.wide .maps .square canvas").first
     expect(first_map).to_have_attribute("data-epoch", "20")
     width = first_map.bounding_box()["width"]
     page.set_viewport_size({"width": 1200, "height": 300})

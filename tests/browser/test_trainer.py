@@ -121,7 +121,9 @@ def test_the_logits_agree_after_each_of_ten_epochs(method, preset, changes, page
 def test_the_annotators_give_the_same_tau_and_the_same_shares_of_tags(bias, mistakes, kind, page):
     problem = PRESETS["neglect"].changed(points=20_000, bias=bias, mistakes=mistakes).problem
     tags, caption = page.evaluate(
-        """([settings, truth, kind]) => {
+        "([settings, truth, kind]) => {"
+        + scripts.joined("trainer/annotator.js").removeprefix('"use strict";')
+        + """
             const [annotator, sets] = [new Annotator(settings, 3), Uint32Array.from(truth)];
             const tags = annotator.tags(sets, kind, 0);
             return [[...tags], annotator.describeTags(sets, kind, tags)];

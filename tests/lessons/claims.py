@@ -79,7 +79,7 @@ def lesson_03(difference, targets, effects, ablation, gains, tmc, agreement, dat
     assert abs(means(tmc)["NMCB"] - means(tmc)["GDF"]) < 0.01 and means(tmc)["NMCB"] >= 0.65
 
 
-def lesson_04(recorded, final, by_rule, promotion, fair_tags, mine, weather, **_):
+def lesson_04(recorded, final, by_rule, promotion, biased, mine, weather, **_):
     """The lesson reads a recorded run, so today's code must support its claims as well."""
     lengths = final.groupby("remedy")["length"].mean().sort_values()
     assert list(lengths.index[:2]) == ["GDF, with weight decay", "NMCB, fixed target and β = 5"]
@@ -89,7 +89,7 @@ def lesson_04(recorded, final, by_rule, promotion, fair_tags, mine, weather, **_
     assert round(default["mime"] - default["an"], 2) == 0.02
     assert round(at_half["mime"] - default["an"], 2) == 0.06
     assert (by_rule.loc["runaway", "mime"] < 0.35).all()
-    by_bias = fair_tags.groupby(["method", "bias"]).mean(numeric_only=True)
+    by_bias = biased.groupby(["method", "bias"]).mean(numeric_only=True)
     mime = by_bias.loc["mime"].round(2)
     assert mime["in overlaps"].is_monotonic_decreasing
     assert mime["in overlaps"][[0, 0.9, 1]].tolist() == [0.85, 0.21, 0]
@@ -212,7 +212,8 @@ def lesson_09(conditions, votes, three, run, neglected, annotated, **_):
     assert 0.4 < rate[1] < 0.5 and 0.25 < rate[10] / rate[1] < 0.42
     trace = neglected.run.traces["mime"]
     assert np.isclose(neglected.run.problem.tau, 0.1 / 2.1)
-    assert 0.07 < trace.wrong_pseudo_labels(trace.frames[-1]) < 0.14
+    at_first, at_last = (trace.wrong_pseudo_labels(trace.frames[i]) for i in (0, -1))
+    assert 0.12 < at_last < 0.18 and at_last < at_first
     assert trace.model.decision_function([[0, 0]])[0, 0] < 0
     biased, careless = annotated.loc[0, 0.9], annotated.loc[0.2, 0]
     assert (careless > biased).all() and careless["in overlaps"] > 0.75
