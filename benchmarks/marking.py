@@ -19,14 +19,15 @@ from wlkit.course import lessons
 from wlkit.experiments import records
 
 MOST_SECONDS = 600
+check = "wlkit.check('{0}', {0})".format
 # How many students hand in each kind, a cell that they add at the end, and the total that is due.
 KINDS = {
     "right": (30, "", 4),
     "magic and Drive": (6, "%matplotlib inline\nfrom google.colab import drive", 4),
-    "wrong at the last": (6, "def ramp(epoch, length, beta):\n    return epoch / length", 3),
+    "wrong at the last": (6, f"ramp = lambda epoch, length, beta: 0\n{check('ramp')}", 3),
     "syntax error": (4, "def mix(x, candidates, lam, partner)\n    return x", 4),
     "endless cell": (4, "while True:\n    print('more')", 4),
-    "endless answer": (3, "def consistency(logits, target):\n    while True: pass", 3),
+    "endless answer": (3, f"def consistency(*_):\n    while True: pass\n{check('consistency')}", 3),
     "crash": (3, "import os\nos._exit(1)", 4),
     "more training": (2, "wlkit.NMCB(epochs=10**6).fit(train.X, weak)", 4),
     "cut short": (2, "", 0),

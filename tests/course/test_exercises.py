@@ -134,10 +134,17 @@ def test_nor_is_a_value_that_it_worked_out(monkeypatch):
         assert bool(wlkit.check("coverage_by_hand", 0.6)) == passes
 
 
-def test_a_rounded_answer_is_shown_its_result_beside_the_right_one():
-    right = EXERCISES["row_precision"].solution
-    message = wlkit.check("row_precision", lambda y, s: round(right(y, s), 2)).message
-    assert re.search(r"Given \[.*\], yours gives 0\.\d\d, and should give 0\.\d{4}", message)
+@pytest.mark.parametrize(
+    ("name", "digits"), [("row_precision", 3), ("row_precision", 2), ("interval", 2)]
+)
+def test_a_rounded_answer_gets_a_hint_about_rounding(name, digits):
+    right = EXERCISES[name].solution
+    assert "rounded" in wlkit.check(name, lambda *given: np.round(right(*given), digits)).message
+
+
+def test_another_wrong_answer_is_shown_its_result_beside_the_right_one():
+    message = wlkit.check("row_precision", lambda y, s: 0.25).message
+    assert re.search(r"Given \[.*\], yours gives 0\.25, and should give 0\.\d{4}", message)
 
 
 def test_the_verdict_prints_in_any_encoding(monkeypatch):

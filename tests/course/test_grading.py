@@ -131,13 +131,14 @@ def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     assert of("several", "04")["out of"] == "6"
     assert of("trains", "07")[["marks", "status", "flags"]].tolist() == [1, "ran", ""]
     assert of("trains", "07")["reasons"].startswith("promote: Not attempted")
-    assert marks.loc[("several", ""), "status"].str.startswith("not opened").tolist() == [True] * 2
+    assert marks.loc[[("several", "")], "status"].str.startswith("not opened").tolist() == [True]
 
     book = read(marked / "book.csv").set_index("id")
     totals = {"101": 4, "102": 2, "103": 0, "104": 3, "105": 2, "106": 0, "107": 1}
     assert book["total"].to_dict() == totals
     assert book.loc["101", ["lesson 01", "lesson 02", "out of"]].tolist() == ["3", "", 4]
-    assert "notes.pdf was not opened" in book.loc["105", "notes"]
+    assert "cut.ipynb was not opened" in book.loc["106", "notes"]
+    assert "notes.pdf" not in book.loc["105", "notes"]
     assert book.index[book["flags"] != ""].tolist() == ["104", "105"]
 
     pages = {p.stem[-3:]: BeautifulSoup(p.read_bytes(), "html.parser") for p in marked.glob("*/*")}

@@ -151,7 +151,7 @@ def test_whose_each_file_is(owners):
 
 def steps(*cells):
     file = inbox.File("x", tuple(inbox.Cell(True, cell) for cell in cells))
-    return list(dict.fromkeys(s.code for s in read(file)[1].steps if not isinstance(s, str)))
+    return list(dict.fromkeys(s.code for s in read(file)[1].steps if hasattr(s, "code")))
 
 
 def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
@@ -162,10 +162,33 @@ def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
     assert len(held("# 04 · Decision boundaries", "absent_chances = 1")["04"]) == 6
 
 
-def test_what_is_handed_to_the_check_counts_only_if_the_name_is_never_set():
-    check = "wlkit.check('critical_rate', 0.3)"
-    assert steps(check) == ["critical_rate = 0.3"]
-    assert steps("critical_rate = 0.5", check) == ["critical_rate = 0.5", check]
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["Monday/Kim/01.ipynb", "Monday/Lev/01.ipynb", "Friday/Mia/01.ipynb"],
+        ["Monday/kim_01.ipynb", "Monday/lev_01.ipynb", "Friday/mia_01.ipynb"],
+        ["c.zip/Group 1.zip/Kim/01.ipynb", "c.zip/Group 1.zip/Lev/02.ipynb", "c.zip/Mia/01.ipynb"],
+        ["Autumn/Monday/Kim.zip/01.ipynb", "Autumn/Monday/lev_01.ipynb", "Spring/Mia/01.ipynb"],
+    ],
+)
+def test_a_folder_that_may_be_a_groups_is_refused(paths):
+    with pytest.raises(ValueError, match=r"(?i)kim.*lev.*move its students'"):
+        students_of({path: re.findall(r"0[12]", path) for path in paths})
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"01_v1.ipynb": "01", "01_v2.ipynb": "01"},
+        {"first.ipynb": "01", "second.ipynb": "02"},
+        {"01_labels.ipynb": "01", "old/01_labels.ipynb": "01", "kim_01.ipynb": "01"},
+        {"lesson 1/a.ipynb": "01", "02_complementary_labels/b.ipynb": "02"},
+        {"work/01.ipynb": "01", "work/01_fixed.ipynb": "01"},
+    ],
+)
+def test_one_students_untidy_folder_is_not_refused(own):
+    held = {f"Kim/{path}": [number] for path, number in own.items()} | {"Lev/01.ipynb": ["01"]}
+    assert set(students_of(held).values()) == {Student("Kim"), Student("Lev")}
 
 
 @pytest.mark.parametrize(
@@ -182,7 +205,7 @@ def test_a_solved_lesson_is_marked_with_none_of_its_training(name):
     content = json.dumps(lesson := lessons.lessons()[name]).encode()
     held, plan = read(inbox._notebook(name, content))
     assert held == {name[:2]: lessons.exercises_of(lesson)}
-    run = [step for step in plan.steps if not isinstance(step, str) and not step.imports]
+    run = [step for step in plan.steps if hasattr(step, "code") and not step.imports]
     assert all(step.binds & {*plan.tries} for step in run)
 
 
@@ -191,10 +214,10 @@ def test_the_best_copy_counts_whatever_its_flags_and_every_student_gets_a_page(t
     copies = [(right, wrong), (copied, copied), (wrong, wrong)]
     results = [Result(f"{i}", "ran", "01", {"a": a, "b": b}) for i, (a, b) in enumerate(copies)]
     marked = {Student("../A"): results, Student("a"): results[1:], Student("x" * 300): results[2:]}
-    book = reports.gradebook(marked)
+    book = reports.gradebook(reports.totals(marked))
     assert (
         book["total"].tolist() == [2, 2, 0]
         and "0 also holds lesson 01 (1 of 2)" in book.notes.iloc[0]
     )
-    reports.write_feedback(marked, tmp_path / "pages")
+    reports.write_feedback(reports.totals(marked), tmp_path / "pages")
     assert len({path.name.lower() for path in tmp_path.glob("pages/*.html")}) == 3

@@ -45,6 +45,26 @@ FILES = {
         "wlkit.check('share_below', share_below)",
         "for value in (-1, 0, 1):\n    pass",
     ),
+    "renames_18_112_01.ipynb": notebook(
+        TITLE,
+        "def row_precision(y, s):\n    while True: pass",
+        PRECISION.replace("row_precision", "row_precision2"),
+        "import wlkit\nwlkit.check('row_precision', row_precision2)",
+        "coverage_by_hand = 0.8",
+        "print(wlkit.check(answer={'a': 3}['a'] / 5, name='coverage_by_hand'))",
+        "share_below = lambda s, j: 0",
+        "wlkit.check('share_below', lambda s, j: (s < s[j]).mean())",
+    ),
+    "reuses_19_113_01.ipynb": notebook(
+        TITLE,
+        f"import numpy as np, wlkit\n{PRECISION}\nwlkit.check('row_precision', row_precision)",
+        "row_precision = row_precision(np.array([1, 0]), np.array([0.2, 0.1]))",
+        "coverage_by_hand = 0.6\nwlkit.check('coverage_by_hand', coverage_by_hand)",
+        "coverage_by_hand *= 100",
+        f"{SHARE}\nwlkit.check('share_below', share_below)",
+        "share_below = lambda s, j: 0\nwlkit.check('share_below', share_below)",
+    ),
+    "reuses_19_text.html": b"<p>Here is my work.</p>",
     "calls_17_111_01.ipynb": notebook(
         TITLE,
         "import wlkit\nfrom wlkit.metrics import coverage as depth",
@@ -69,12 +89,14 @@ def test_each_submission_gets_the_mark_that_it_earned(tmp_path):
 
     book = read(tmp_path / "book.csv").set_index("student")
     totals = {"again": 3, "late": 1, "saves": 1, "shell": 3, "nosy": 0, "loop": 1, "calls": 0}
+    totals |= {"renames": 2, "reuses": 2}
     assert book["total"].to_dict() == totals and (book["flags"] == "").all()
     assert "late copy of lesson 01 (3 of 3)" in book.loc["late", "notes"]
-    assert book.loc["shell", "notes"] == ""
+    assert book.loc["shell", "notes"] == book.loc["reuses", "notes"] == ""
     marks = read(tmp_path / "marks.csv").set_index("file")
     assert marks.loc["late_LATE_12_104_01.ipynb", "status"].startswith("late")
     assert marks.loc["calls_17_111_01.ipynb", "reasons"].count("work it out yourself") == 3
+    assert "K - 1" in marks.loc["renames_18_112_01.ipynb", "reasons"]  # the hint that they saw
 
 
 def test_every_solved_lesson_gets_full_marks(tmp_path):

@@ -89,8 +89,8 @@ def grade(
     if book and book.resolve() == by_file.resolve():
         raise ValueError("--out and --gradebook are the same file. Give each its own name.")
     check_replaceable(by_file, "a table of marks", lambda p: is_a_table(p, reports.is_by_file))
-    if roster is None and (assignment or numbers):
-        raise ValueError("--assignment and --lessons are for a --roster. Give one.")
+    if roster is None and assignment:
+        raise ValueError("--assignment is for a --roster. Give one.")
     numbers = numbers and sorted({number.zfill(2) for number in numbers})
     for number in numbers or ():
         check_choice("Each of --lessons", number, recognition.course())
@@ -118,21 +118,29 @@ def grade(
         confinement.check_hidden([inbox, *ours, *filter(None, [pages])])
         means = confinement.choose_means()
         print(f"The notebooks are confined by {means}.", flush=True)
-    marked = grading.grade(inbox, means, time_limit, skipped=ours)
+    submissions = grading.collect(inbox, skipped=ours)
+    if platform:
+        rosters.match(platform, submissions)  # so that a wrong roster costs no time
+    marked = grading.grade(submissions, means, time_limit)
+    if platform and not numbers:
+        numbers = reports.common_lessons(marked)
+    totals = reports.totals(marked, numbers)
     marks = reports.by_file(marked)
     write_csv(marks, by_file)
     shown = marks.assign(status=marks["status"].str[:80])[["lesson", "marks", "out of", "status"]]
     print(shown.rename(index=lambda path: repr(path)[1:-1][-60:]).to_string())
     print(f"\nThe marks, with the reason for each that was lost, are in {out}")
+    if numbers:
+        print(f"Every total is out of the exercises of lesson {', '.join(numbers)}.")
     if book and platform:
-        print(*rosters.fill(platform, marked, numbers), sep="\n")
+        print(*rosters.fill(platform, totals), sep="\n")
         rosters.write_roster(platform, book)
-        print(f"{gradebook} is ready to upload. Its other cells are as they were.")
+        print(f"{gradebook} is ready to upload. It holds only this assignment's marks.")
     elif book:
-        write_csv(reports.gradebook(marked), book)
+        write_csv(reports.gradebook(totals), book)
         print(f"The gradebook is in {gradebook}")
     if pages:
-        reports.write_feedback(marked, pages)
+        reports.write_feedback(totals, pages)
         print(f"A page of feedback for each student is in {pages}")
 
 

@@ -60,7 +60,13 @@ def _add_course(commands: Any) -> None:
     )
     add("--roster", metavar="CSV", help="Moodle's worksheet or Canvas's export, for --gradebook")
     add("--assignment", metavar="TITLE", help="which of Canvas's columns to fill in")
-    add("--lessons", dest="numbers", nargs="+", metavar="NN", help="those that the roster counts")
+    add(
+        "--lessons",
+        dest="numbers",
+        nargs="+",
+        metavar="NN",
+        help="those that every total is out of",
+    )
     add("--unconfined", action="store_true", help="run the notebooks with all your rights")
 
 

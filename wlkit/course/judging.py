@@ -7,6 +7,7 @@ import sys
 from typing import Any, NamedTuple
 
 import psutil
+from IPython.core.magic import no_var_expand
 
 from wlkit.course.exercises import EXERCISES
 from wlkit.course.marking import mark
@@ -26,10 +27,12 @@ class Judged(Exception):
 
 
 def prepare(shell: Any) -> None:
-    """Silence the kernel, and give it the magic `%judge NAME`."""
+    """Silence the kernel, and give it the magic `%judge NAME ANSWER`."""
 
-    def judge(name: str) -> None:
-        raise Judged(json.dumps(verdict_on(name, shell.user_ns)))
+    @no_var_expand
+    def judge(words: str) -> None:
+        name, _, code = words.partition(" ")
+        raise Judged(json.dumps(verdict_on(name, code, shell.user_ns)))
 
     shell.register_magic_function(judge)
     for magic in ("pip", "conda", "uv", "reset"):
@@ -51,10 +54,10 @@ def prepare(shell: Any) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
-def verdict_on(name: str, variables: dict[str, Any]) -> Verdict:
-    if name not in variables:
-        return Verdict(False, f"Nothing called {name} is defined. Keep the exercise's own name.")
-    answer = variables[name]
+def verdict_on(name: str, code: str, variables: dict[str, Any]) -> Verdict:
+    if code.isidentifier() and code not in variables:
+        return Verdict(False, f"Nothing called {code} is defined. Keep the exercise's own name.")
+    answer = eval(code, variables)
     result = mark(name, answer)
     is_shipped = answer is EXERCISES[name].solution and isinstance(answer, float | dict)
     is_shipped |= str(getattr(answer, "__module__", "")).startswith("wlkit.course")

@@ -98,7 +98,11 @@ def _hint(exercise: Exercise, answer: Any) -> str | None:
     for hint, mistake in exercise.mistakes.items():
         if agrees_with(mistake):
             return hint
-    got, wanted = as_array(results[0]), as_array(exercise.probe(exercise.solution)[0])
+    expected = exercise.probe(exercise.solution)
+    for digits in (1, 2, 3):
+        if same(tuple(results), _rounded(tuple(expected), digits), tolerance=1e-6):
+            return "That is right, but rounded too far. Leave out the rounding."
+    got, wanted = as_array(results[0]), as_array(expected[0])
     if got is not None and wanted is not None and not same_shape(got, wanted):
         shape = f"shape {wanted.shape}" if wanted.shape else "a single number"
         return f"The result has shape {got.shape}, but should have {shape}. {exercise.hint}"
@@ -106,6 +110,13 @@ def _hint(exercise: Exercise, answer: Any) -> str | None:
     if not all(np.isfinite(array).all() for array in arrays):
         return "The result or its gradient is not finite. Look for a division by 0 or a log of 0."
     return exercise.hint + (_example(exercise, answer) if callable(answer) else "")
+
+
+def _rounded(value: Any, digits: int) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_rounded(part, digits) for part in value)
+    array = as_array(value)
+    return value if array is None else array.round(digits)
 
 
 def _example(exercise: Exercise, answer: Any) -> str:

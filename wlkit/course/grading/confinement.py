@@ -26,7 +26,7 @@ SYSTEM = (
 PACKAGE = Path(wlkit.__file__).resolve().parent
 LONGEST_FOLDER = 60  # characters, since a socket's whole path may have about 100
 SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "WLKIT_OFFLINE": "1", "PIP_NO_INDEX": "1"}
-PASSED_ON = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "SYSTEMROOT")
+PASSED_ON = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 TRIAL = """
 import os, socket, sys
 decoy, port = sys.argv[1], int(sys.argv[2])
@@ -54,8 +54,8 @@ def choose_means() -> str:
     raise OSError(
         "The notebooks cannot be confined on this computer"
         + (f" ({'; '.join(reasons)}). Install bubblewrap, or mark" if reasons else ". Mark")
-        + " on Linux 6.2 or newer: in WSL2 on Windows, or in a container or virtual machine. "
-        "--unconfined runs them with all your rights instead."
+        + " on Linux 6.2 or newer: in WSL2, in a virtual machine, or in a recent Docker Desktop "
+        "with wlkit installed in the image. --unconfined runs them with all your rights instead."
     )
 
 

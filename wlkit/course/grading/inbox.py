@@ -106,7 +106,7 @@ def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) ->
     except PermissionError:
         return [File(path, problem="you may not read it; change its permissions")]
     except Exception:  # JSON, zip and each kind of compression have errors of their own
-        is_work = suffix in (*DOCUMENTS, *ARCHIVES, ".zip") or ".ipynb" in path.rpartition("/")[2]
+        is_work = suffix in (*ARCHIVES, ".zip") or ".ipynb" in path.rpartition("/")[2]
         return [File(path, (), ADVICE.get(suffix, DAMAGED), None if is_work else content)]
 
 

@@ -19,14 +19,14 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from wlkit.course.exercises import EXERCISES
 from wlkit.course.grading import confinement
-from wlkit.course.grading.plan import Plan
+from wlkit.course.grading.plan import Check, Plan
 from wlkit.course.grading.statements import Statement
 from wlkit.course.judging import Verdict
 
 BRIEF, AMPLE = 10, 900  # seconds: for what should take an instant, and for the lesson's own work
 MOST_RESTARTS = 8
 PREPARE = "import wlkit.course.judging; wlkit.course.judging.prepare(get_ipython())"
-JUDGE = "get_ipython().run_line_magic('judge', {name!r})"
+JUDGE = "get_ipython().run_line_magic('judge', {words!r})"
 QUIET = logging.Logger("wlkit.grading", logging.CRITICAL)
 
 Execute = Callable[[str, float], str]
@@ -47,9 +47,16 @@ class StoppedError(Exception):
 @dataclass
 class Outcome:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    settled: set[str] = field(default_factory=set)  # the answers that passed, or ended a kernel
     errors: dict[Statement, str] = field(default_factory=dict)  # what each one raised
     stopped: dict[Statement, str] = field(default_factory=dict)
+    stopped_checks: dict[Check, Verdict] = field(default_factory=dict)
+
+    def has_passed(self, name: str) -> bool:
+        return name in self.verdicts and self.verdicts[name].passed
+
+    def is_complete(self, plan: Plan) -> bool:
+        checks = (step for step in plan.steps if isinstance(step, Check))
+        return all(self.has_passed(c.name) or c in self.stopped_checks for c in checks)
 
 
 def run(plan: Plan, desk: Desk, time_limit: float) -> Outcome:
@@ -62,7 +69,7 @@ def run(plan: Plan, desk: Desk, time_limit: float) -> Outcome:
             with suppress(StoppedError):
                 _run_steps(plan, execute, time_limit, outcome)
                 return outcome
-        if outcome.settled >= plan.tries.keys():
+        if outcome.is_complete(plan):
             return outcome
     gave_up = Verdict(False, f"Not marked: the notebook was stopped {MOST_RESTARTS + 1} times.")
     outcome.verdicts = dict.fromkeys(plan.tries, gave_up) | outcome.verdicts
@@ -71,11 +78,18 @@ def run(plan: Plan, desk: Desk, time_limit: float) -> Outcome:
 
 def _run_steps(plan: Plan, execute: Execute, time_limit: float, outcome: Outcome) -> None:
     for step in plan.steps:
-        if outcome.settled >= plan.tries.keys():
-            return
-        if isinstance(step, str):
-            if step not in outcome.settled:
-                _judge(step, execute, time_limit, outcome)
+        if isinstance(step, Check):
+            if outcome.has_passed(step.name):
+                continue
+            try:
+                verdict = outcome.stopped_checks.get(step) or _judge(step, execute, time_limit)
+            except StoppedError as stop:
+                verdict = Verdict(False, f"Your answer {stop} when it was tried.")
+                outcome.verdicts[step.name] = outcome.stopped_checks[step] = verdict
+                raise
+            outcome.verdicts[step.name] = verdict
+            if outcome.is_complete(plan):
+                return
         elif step not in outcome.stopped:
             # A busy machine can take long over an import.
             seconds = max(time_limit, 6 * BRIEF) if step.is_import else time_limit
@@ -86,23 +100,17 @@ def _run_steps(plan: Plan, execute: Execute, time_limit: float, outcome: Outcome
                 raise
 
 
-def _judge(name: str, execute: Execute, time_limit: float, outcome: Outcome) -> None:
-    is_function = callable(EXERCISES[name].solution)  # to check a value, we may train
-    said = ""
+def _judge(check: Check, execute: Execute, time_limit: float) -> Verdict:
+    is_function = callable(EXERCISES[check.name].solution)  # to check a value, we may train
+    seconds = max(BRIEF, time_limit / 10) if is_function else AMPLE
+    if check.answer != check.name and not is_function:  # it is then the student's code that runs
+        seconds = max(time_limit, 6 * BRIEF)
+    said = execute(JUDGE.format(words=f"{check.name} {check.answer}"), seconds)
     try:
-        said = execute(
-            JUDGE.format(name=name), max(BRIEF, time_limit / 10) if is_function else AMPLE
-        )
         passed, reason, flag = json.loads(said.removeprefix("Judged: "))
-        outcome.verdicts[name] = Verdict(passed is True, str(reason), str(flag)[:100])
-    except StoppedError as stop:
-        outcome.verdicts[name] = Verdict(False, f"Your answer {stop} when it was tried.")
-        outcome.settled.add(name)
-        raise
     except (ValueError, TypeError):
-        outcome.verdicts[name] = Verdict(False, f"The check could not finish. {said}")
-    if outcome.verdicts[name].passed:
-        outcome.settled.add(name)
+        return Verdict(False, f"The check could not finish. {said}")
+    return Verdict(passed is True, str(reason), str(flag)[:100])
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Marking one file: a result for each lesson in it, with a reason for each lost mark."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from wlkit.course.grading import kernel
 from wlkit.course.grading.inbox import File
@@ -14,7 +14,6 @@ from wlkit.course.judging import FETCHED, Verdict
 STORE = re.compile(
     r"\.EXERCISES\b|\bEXERCISES[\[.]|\bcourse\.(exercises?|marking|lessons|judging)\b|\b_lessons\b"
 )
-CHECKED = re.compile(r"(?:wlkit\.)?check\('(\w+)', (.+)\)", re.S)
 MOST_LETTERS = 800  # of a message that a student's code may have written
 
 
@@ -43,18 +42,9 @@ def read(file: File) -> tuple[dict[str, list[str]], Plan]:
     own = [s for s in statements if s.code not in any_lesson and not s.is_import]
     defined = set[str]().union(*(statement.binds for statement in own))
     held = exercises_in(file, "\n".join(statement.code for statement in statements), defined)
-    statements = [s if s.code in any_lesson else _as_answer(s, defined) for s in statements]
     exercises = [name for names in held.values() for name in names]
     handout = frozenset[str]().union(*(course()[number].code for number in held))
     return held, plan_of(statements, exercises, handout)
-
-
-def _as_answer(statement: Statement, defined: set[str]) -> Statement:
-    """If the student never sets an exercise's name, what they hand to its check is their answer."""
-    match = CHECKED.fullmatch(statement.code)
-    if not match or match[1] in defined or match[1] == match[2]:
-        return statement
-    return replace(statements_of([f"{match[1]} = {match[2]}"])[0], cell=statement.cell)
 
 
 def results_of(
@@ -98,11 +88,11 @@ def _explained(name: str, plan: Plan, outcome: kernel.Outcome, solutions: set[in
             reason = "So there was no answer to try."
         reason = " ".join([*causes, _printable(reason)])
     own = [step for step in plan.steps if isinstance(step, Statement) and step not in plan.given]
-    for last in tries[-1:]:
-        if any(STORE.search(s.code) for s in own if s is last or s.binds & last.reads):
+    for attempt in tries:
+        if any(STORE.search(s.code) for s in own if s is attempt or s.binds & attempt.reads):
             flag = FETCHED
-        if last.cell in solutions:
-            flag = "is in the lesson's own solution cell"
+    if tries and tries[-1].cell in solutions:
+        flag = "is in the lesson's own solution cell"
     return Verdict(passed, reason, flag)
 
 

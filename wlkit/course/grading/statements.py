@@ -26,6 +26,7 @@ class Statement:
     defines: frozenset[str] = frozenset()  # those that it surely sets, unlike a loop or an `if`
     reads_later: frozenset[str] = frozenset()  # those of `reads` that are inside a function
     is_import: bool = False
+    checks: tuple[tuple[str, str], ...] = ()  # for each wlkit.check, the exercise and the answer
 
 
 def statements_of(cells: list[str]) -> list[Statement]:
@@ -66,7 +67,18 @@ def _described(cell: int, node: ast.stmt) -> Statement:
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
     defines = binds if isinstance(node, DEFINITIONS) else frozenset()
     later = frozenset(name for inner in table.get_children() for name in _global_reads(inner))
-    return Statement(cell, code, reads, binds, changes, imports, defines, later, is_import)
+    checks = () if isinstance(node, SCOPES) else tuple(_checks(node))
+    return Statement(cell, code, reads, binds, changes, imports, defines, later, is_import, checks)
+
+
+def _checks(statement: ast.stmt) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] == "check":
+            arguments = dict(zip(["name", "answer"], node.args, strict=False))
+            arguments |= {str(keyword.arg): keyword.value for keyword in node.keywords}
+            match arguments:
+                case {"name": ast.Constant(str(name)), "answer": answer}:
+                    yield name, ast.unparse(answer)
 
 
 def _global_reads(table: symtable.SymbolTable) -> Iterator[str]:

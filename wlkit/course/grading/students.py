@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 from wlkit.course.lessons import lessons
@@ -30,15 +31,31 @@ class Student(NamedTuple):
     id: str = ""
 
 
+class NotebookPath(NamedTuple):
+    """A notebook inside a student's folder, with any other names that its path holds."""
+
+    path: str
+    lessons: set[str]
+    folders: list[str]
+    file: list[str]
+
+
 def students_of(held: Mapping[str, Collection[str]]) -> dict[str, Student]:
     """The owner of each path. `held` has the numbers of the lessons that each one holds."""
     wrapper = _wrapper({path: held[path] for path in held if held[path]} or held)
     exports = {tuple(wrapper), (), *_canvas_exports(held)}
-    owners = {}
+    owners, in_folders = {}, defaultdict(list)
     for path, numbers in held.items():
         parts = path.split("/")
         inside = parts[len(wrapper) :] if parts[: len(wrapper)] == wrapper else parts
-        owners[path] = _on_a_platform(parts, exports) or _plain(inside, numbers)
+        if student := _on_a_platform(parts, exports):
+            owners[path] = student
+            continue
+        owners[path], below = _plain(inside, numbers)
+        if numbers and below:
+            in_folders[owners[path]].append(_notebook_below(owners[path], path, below, numbers))
+    for student, notebooks in in_folders.items():
+        _check_one_person(student, notebooks)
     return owners
 
 
@@ -105,13 +122,41 @@ def _on_a_platform(parts: list[str], exports: set[tuple[str, ...]]) -> Student |
     return None
 
 
-def _plain(parts: list[str], numbers: Collection[str]) -> Student:
-    """The first folder, zip or file that names anyone. A nameless file is a student of its own."""
+def _plain(parts: list[str], numbers: Collection[str]) -> tuple[Student, list[str]]:
+    """The first folder, zip or file that names anyone, and the rest of the path.
+
+    A nameless file is a student of its own.
+    """
     for depth, part in enumerate(parts, 1):
         is_folder = depth < len(parts) and not part.lower().endswith(".zip")
         if name := _signature(part, numbers):
-            return Student(part if is_folder else name)
-    return Student(ENDING.sub("", "/".join(parts)))
+            return Student(part if is_folder else name), parts[depth:]
+    return Student(ENDING.sub("", "/".join(parts))), []
+
+
+def _notebook_below(
+    student: Student, path: str, below: list[str], numbers: Collection[str]
+) -> NotebookPath:
+    def other_names(parts: list[str]) -> list[str]:
+        names = (_signature(part, numbers).casefold() for part in parts)
+        return [name for name in names if name not in student.name.casefold()]
+
+    return NotebookPath(path, set(numbers), other_names(below[:-1]), other_names(below[-1:]))
+
+
+def _check_one_person(student: Student, notebooks: list[NotebookPath]) -> None:
+    """A folder with differently named folders or copies inside it may be a group's."""
+    for first, second in combinations(notebooks, 2):
+        names = first.folders, second.folders
+        if first.lessons & second.lessons:
+            names = first.folders + first.file, second.folders + second.file
+        if any(a != b for a, b in zip(*names, strict=False)):
+            raise ValueError(
+                f"{first.path!r} and {second.path!r} may be one student's work, or two students'. "
+                f"If {student.name!r} is a group, move its students' folders or files up out of "
+                "it. If it is one person, put the notebooks directly in it, named like "
+                "01_v1.ipynb and 01_v2.ipynb."
+            )
 
 
 def _signature(name: str, numbers: Collection[str]) -> str:
