@@ -183,12 +183,15 @@ def test_on_a_small_screen_the_maps_stay_in_view_beside_each_slider(width, visit
         assert all(map(is_on_screen, [playground[name], *playground.maps.all()])), name
 
 
-def test_every_control_says_what_it_does(visit):
-    playground = visit(FOUR)
+def test_every_control_says_what_it_does_and_nothing_moves_meanwhile(visit):
+    playground = visit(FOUR, LAPTOP | {"width": 1050})
     playground.settled("discs", 20)
+    where = "root => root.querySelector('.layout').offsetTop"
+    top = playground.root.evaluate(where)
     for control in playground.root.locator(".layout :is(input, select, button):visible").all():
         control.focus()
         expect(playground.root.locator(".help")).to_have_text(re.compile(r"\w+ \w+ .*\.$"))
+        assert playground.root.evaluate(where) == top
     playground["learning rate"].hover()
     expect(playground.root.locator(".help")).to_contain_text("falls tenfold")
 
