@@ -25,7 +25,7 @@ from wlkit.encoders import feature_cache
 from wlkit.experiments.papers import changes, tiers
 from wlkit.experiments.papers.job import Job
 from wlkit.labels.ranking import reciprocal_ranks
-from wlkit.training.validation import validate
+from wlkit.training.loop import validate
 from wlkit.widgets import boundary_playground
 
 FIT = ["fit", "t.csv", "--present=topic", "--id=ticket", "--kind=team=ignore"]

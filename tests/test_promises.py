@@ -13,7 +13,6 @@ from released import cases
 
 import wlkit
 from wlkit.cli import main
-from wlkit.training import migrations
 
 RELEASES = ["deb7693", "0502a7d", "0d6aa38"]
 FIRST = cases.SAMPLES / RELEASES[0]
@@ -74,26 +73,6 @@ def test_a_checkpoint_resumes_under_the_same_script_however_often_it_stops(name,
     for finished in (model, cases.load(copy / "model", name)):
         assert_as_released(OUTCOMES[release][name], finished, X, 0.001)
     assert steps[0] == 2.5
-
-
-def test_a_renamed_or_added_setting_orphans_no_file(tmp_path, monkeypatch):
-    def method(**annotations):
-        members = {"__annotations__": dict.fromkeys(annotations, float), **annotations}
-        return type("Evolving", (wlkit.AN,), members)
-
-    _, X, weak = cases.case("an")
-    settings = {"epochs": 2, "random_state": 0, "checkpoint": tmp_path / "state"}
-    before = method(old=1.0)(old=2.0, **settings).fit(X, weak)
-    before.set_params(old=3.0).save(tmp_path / "model")
-    later = method(new=1.0, extra=9.0)
-    monkeypatch.setitem(migrations.RENAMED, "old", "new")
-    monkeypatch.setitem(migrations.ADDED, "extra", 0.0)
-    loaded, resumed = wlkit.load(tmp_path / "model"), later(new=2.0, **settings).fit(X, weak)
-    assert (loaded.new, loaded.extra) == (3, 0)
-    for model in (loaded, resumed):
-        assert np.array_equal(model.decision_function(X), before.decision_function(X))
-    with pytest.raises(ValueError, match="differs in 'new'"):
-        later(**settings).fit(X, weak)
 
 
 def test_the_caches_are_read_and_not_made_again(copy, monkeypatch):

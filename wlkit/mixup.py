@@ -8,10 +8,11 @@ Random draws come from PyTorch's generator on the CPU, so `torch.manual_seed` re
 from functools import lru_cache
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from wlkit._util.checks import check_number
 from wlkit._util.devices import send
+from wlkit.networks.dense import is_linear
 
 __all__ = ["draw_weight", "mix", "ramp"]
 
@@ -48,12 +49,25 @@ def mix(
     if len(x) != len(candidates):
         raise ValueError(f"x has {len(x)} rows but candidates has {len(candidates)}.")
     if partner is None:
-        partner = torch.randperm(len(x), device="cpu")
-        partner = send(partner, x.device)  # an index on the CPU would make us wait for a GPU
+        partner = draw_partners(x)
     return (
         weight * x + (1 - weight) * x[partner],
         weight * candidates + (1 - weight) * candidates[partner],
     )
+
+
+def draw_partners(x: Tensor) -> Tensor:
+    """For each row of the batch, the row that it is mixed with: a random permutation."""
+    return send(torch.randperm(len(x), device="cpu"), x.device)  # so that a GPU need not wait
+
+
+def logits_of_mix(
+    network: nn.Module, x: Tensor, logits: Tensor, weight: float, partner: Tensor
+) -> Tensor:
+    """The network's logits for the mixed examples. `logits` are its logits for `x`."""
+    if is_linear(network):  # the logits of a mix are then the mix of the logits, which saves a pass
+        return weight * logits + (1 - weight) * logits[partner]
+    return network(weight * x + (1 - weight) * x[partner])
 
 
 def ramp(epoch: float, length: float, beta: float = 1.0) -> float:

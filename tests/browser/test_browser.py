@@ -127,7 +127,7 @@ def test_a_study_shows_its_progress(capsys, monkeypatch):
     def at_once(trials, **options):
         return tqdm(trials, **options | {"delay": 0, "disable": False})
 
-    monkeypatch.setattr("wlkit._util.progress.tqdm", at_once)
+    monkeypatch.setattr("wlkit.training.loop.tqdm", at_once)
     exec(SETUP, {})
     assert "0/3" in capsys.readouterr().err
 

@@ -29,8 +29,8 @@ from wlkit._util import archives
 from wlkit.datasets import DataUnavailableError, downloads
 from wlkit.datasets.downloads import Source
 from wlkit.experiments.papers import tiers
-from wlkit.training import loop, parts
-from wlkit.training.batches import batches
+from wlkit.training import loop
+from wlkit.training.inputs import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore:This copy of")
 
@@ -308,11 +308,11 @@ def test_one_step_of_each_full_architecture(real_data, paper, key):
     (settings,) = tiers.settings_to_try(paper, "full", "voc2012", key, False)
     model = wlkit.METHODS[key](**settings | {"batch_size": 2, "validation_fraction": 0})
     model.fit_epochs(data.X, weak_for(key, data.Y))
-    run, watched = model._state.run, model.network_.body.model.layer2[0].conv1.weight
+    run, watched = model._state, model.network_.body.model.layer2[0].conv1.weight
     before, model.epoch_ = watched.clone(), model.epochs
-    (batch,) = batches(run.X, run.weak, [np.arange(2)], model._state.device, model)
-    parts.set_training(model, True)
-    loop.step(model.loss, run.optimizer, batch, None, run.scaler, run.means)
+    (batch,) = batches(model, [np.arange(2)])
+    model._set_training(True)
+    loop.step(model, batch)
     terms = run.means.result()
     assert batch.x.shape == (2, 3, 448, 448) and not torch.equal(watched, before)
     assert np.isfinite(list(terms.values())).all() and len(terms) == (3 if key == "lagc" else 2)

@@ -10,7 +10,7 @@ from stand_in_gpu import NAME, waits
 from torch import nn
 
 import wlkit
-from wlkit.training import parts, tensor_input
+from wlkit.training import inputs
 
 DATA = coloured(24)
 TABLE = np.stack(list(DATA.X)).mean((1, 2)) / 255
@@ -77,7 +77,7 @@ def test_the_stand_in_catches_a_wait(slip):
 def test_no_step_on_images_waits(key):
     model = tiny(key, attention=True, epochs=2, micro_batch=4, device=NAME)
     assert waits_in_steps(model, DATA.X, weak_for(key, DATA.Y)) == []
-    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {NAME}
+    assert {tensor.device.type for tensor in model._tensors().values()} == {NAME}
 
 
 @pytest.mark.parametrize("images", [False, True])
@@ -111,7 +111,7 @@ def test_undoing_an_overflow_makes_no_wait():
     epochs = model.fit_epochs(DATA.X, weak_for("lagc", DATA.Y))
     scaler = torch.amp.GradScaler(enabled=False)
     scaler.is_enabled = lambda: True  # wlkit's own handling of float16, without PyTorch's
-    model._state.run.scaler, model.fit = scaler, lambda *_: list(epochs)
+    model._state.grad_scaler, model.fit = scaler, lambda *_: list(epochs)
     assert waits_in_steps(model, None, None) == []
 
 
@@ -126,5 +126,5 @@ def test_auto_trains_a_network_where_it_is_and_sequences_on_a_gpu(monkeypatch):
 
     assert device_for(TABLE, network().to(NAME)) == NAME
     assert device_for(sequences, network().to(NAME)) == NAME
-    monkeypatch.setattr(tensor_input, "best_device", lambda: NAME)
+    monkeypatch.setattr(inputs, "best_device", lambda: NAME)
     assert (device_for(TABLE, network()), device_for(sequences, network())) == ("cpu", NAME)

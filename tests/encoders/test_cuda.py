@@ -9,9 +9,8 @@ from photos import body, coloured, tiny
 import wlkit
 from wlkit._util import gpu_check
 from wlkit.experiments import reproduce
-from wlkit.training import loop, parts
-from wlkit.training.batches import batches, grouped
-from wlkit.training.state import Means
+from wlkit.training import loop
+from wlkit.training.inputs import batches, grouped
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 DATA = coloured()
@@ -29,7 +28,7 @@ def test_on_cuda_every_method_trains_resumes_and_loads_on_the_cpu(key, precision
     weak = weak_for(key, DATA.Y)
     next(tiny(key, **settings).fit_epochs(DATA.X, weak))
     model = tiny(key, **settings).fit(DATA.X, weak)
-    assert {tensor.device.type for tensor in parts.tensors_of(model).values()} == {"cuda"}
+    assert {tensor.device.type for tensor in model._tensors().values()} == {"cuda"}
     model.save(tmp_path / "model")
     loaded = wlkit.load(tmp_path / "model", network=body()).set_params(precision="auto").to("cpu")
     assert np.allclose(loaded.decision_function(DATA.X), model.decision_function(DATA.X), atol=0.2)
@@ -58,15 +57,15 @@ def test_on_cuda_embeddings_are_those_of_the_cpu(tmp_path):
 def test_no_step_waits_for_the_card(key):
     model = tiny(key, attention=True, precision="float32")
     model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
-    run, device, model.epoch_ = model._state.run, model._state.device, model.epochs
-    parts.set_training(model, True)
+    model.epoch_, model.micro_batch = model.epochs, 4
+    model._set_training(True)
     try:
-        for batch in batches(run.X, run.weak, grouped(np.arange(24), 8), device, model):
-            loop.step(model.loss, run.optimizer, batch, 4, run.scaler, means := Means())
+        for batch in batches(model, grouped(np.arange(24), 8)):
+            loop.step(model, batch)
             torch.cuda.set_sync_debug_mode("error")  # from the second step on
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert np.isfinite(list(means.result().values())).all()
+    assert np.isfinite(list(model._state.means.result().values())).all()
 
 
 def test_a_rehearsal_on_the_last_card_reports_its_memory():

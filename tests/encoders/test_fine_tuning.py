@@ -16,8 +16,8 @@ from wlkit.encoders.photos import Photos
 from wlkit.experiments.papers import tiers
 from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
-from wlkit.training import Batch, loop, parts
-from wlkit.training.batches import TableInput, batches
+from wlkit.training import Batch, loop
+from wlkit.training.inputs import TableInput, batches
 
 DATA = coloured()
 
@@ -138,7 +138,7 @@ def test_what_is_frozen_stays_and_the_backbone_learns_slowly(freeze):
     model = tiny("an", network="resnet18", freeze=freeze, epochs=1, image_size=32)
     epochs = model.fit_epochs(DATA.X[:8], weak_for("an", DATA.Y[:8]))
     before = {k: v.clone() for k, v in model.network_.body.model.state_dict().items()}
-    rates = [group["lr"] for group in model._state.run.optimizer.param_groups]
+    rates = [group["lr"] for group in model._state.optimizer.param_groups]
     assert rates == pytest.approx([0.001] if freeze == "all" else [0.001, 0.0001])
     list(epochs)
     after = model.network_.body.model.state_dict()
@@ -169,7 +169,7 @@ def test_loading_a_backbone_downloads_nothing_and_weights_can_come_from_a_file(
 def test_the_attention_learns_at_a_rate_of_its_own(network, rates):
     model = tiny("mime", network=network, attention=True, lr=1, backbone_rate=0.5)
     model.fit_epochs(DATA.X, weak_for("an", DATA.Y))
-    groups = model._state.run.optimizer.param_groups
+    groups = model._state.optimizer.param_groups
     assert [group["lr"] for group in groups] == rates
     assert set(groups[1]["params"]) == set(model.network_.gather.parameters())
 
@@ -180,7 +180,7 @@ def test_mixed_precision_narrows_the_network_and_nothing_else(key, precision):
     model, kinds = tiny(key, attention=key != "nmcb", precision=precision, epochs=2), set()
     epochs = model.fit_epochs(DATA.X, weak_for(key, DATA.Y))
     model.network_.body[0].register_forward_hook(lambda *given: kinds.add(given[2].dtype))
-    assert model._state.run.scaler.is_enabled() == (precision == "float16")
+    assert model._state.grad_scaler.is_enabled() == (precision == "float16")
     list(epochs)
     assert kinds == {getattr(torch, precision)}
     assert {weight.dtype for weight in model.parameters()} == {torch.float32}
@@ -226,7 +226,7 @@ def test_the_full_tier_leaves_room_on_a_15_gb_card(paper, key):
     weak = np.eye(2, 80, dtype=np.int8) * (1 if paper == "mime" else -1)
     model = wlkit.METHODS[key](**settings | {"pretrained": False, "image_size": 32})
     model.fit_epochs(DATA.X[:2], weak)
-    parts.set_training(model.to("meta"), True)
+    model.to("meta")._set_training(True)
     rows, kept = settings["micro_batch"], {}
     x, mask = torch.empty(rows, 3, 448, 448, device="meta"), torch.empty(rows, 80, device="meta")
     batch = Batch(x, (x, x), mask, mask, mask[:, 0].long(), 40)
@@ -288,10 +288,9 @@ def test_pretrained_norms_learn_only_when_asked(freeze, learns):
 def test_sgd_in_float16_keeps_no_momentum_from_a_skipped_first_step():
     model = tiny("nmcb", optimizer="sgd", precision="float16")
     model.fit_epochs(DATA.X, weak_for("nmcb", DATA.Y))
-    run, scaler = model._state.run, torch.amp.GradScaler("cpu", init_scale=2.0**100)
-    model.epoch_ = 1
-    served = batches(run.X, run.weak, [np.arange(8)], torch.device("cpu"), model)
-    loop.step(model.loss, run.optimizer, next(served), None, scaler, run.means)
+    run, scaler = model._state, torch.amp.GradScaler("cpu", init_scale=2.0**100)
+    model.epoch_, run.grad_scaler = 1, scaler
+    loop.step(model, next(batches(model, [np.arange(8)])))
     assert scaler.get_scale() == 2.0**99  # it overflowed, and was skipped
     assert not any("momentum_buffer" in state for state in run.optimizer.state.values())
 

@@ -17,7 +17,7 @@ from wlkit.encoders import feature_cache
 from wlkit.experiments import gpus
 from wlkit.experiments.papers import long_runs, memory
 from wlkit.methods import pard
-from wlkit.training import checkpoints, parts, tensor_files
+from wlkit.training import checkpoints, tensor_files
 
 DATA = coloured()
 
@@ -52,10 +52,10 @@ def test_one_overflow_costs_one_step(key):
     X, weak = with_white([5]), weak_for(key, DATA.Y)
     model = fragile(key, validation_fraction=0)
     epochs = model.fit_epochs(X, weak)
-    scaler = model._state.run.scaler = torch.amp.GradScaler("cpu", init_scale=64)
+    scaler = model._state.grad_scaler = torch.amp.GradScaler("cpu", init_scale=64)
     list(epochs)
     assert scaler.get_scale() == 64 / 2**2  # it halves at each step that it skips: one an epoch
-    assert all(tensor.isfinite().all() for tensor in parts.tensors_of(model).values())
+    assert all(tensor.isfinite().all() for tensor in model._tensors().values())
     assert np.isfinite(model.history_["loss"]).all()
     exact = fragile(key, validation_fraction=0, precision="float32").fit(X, weak)
     assert model.history_["loss"].tolist() == pytest.approx(exact.history_["loss"], rel=0.25)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import wlkit
 from wlkit import labels, metrics
 from wlkit.training import decisions
-from wlkit.training.thresholds import fit_thresholds, with_mean_count
+from wlkit.training.decisions import fit_thresholds, with_mean_count
 
 
 @given(st.integers(0, 999), st.floats(0.1, 6), st.sampled_from([1, -1]))

@@ -10,7 +10,7 @@ from helpers import GRADIENT, SAMPLES, SUPPORT, small, weak_for
 from photos import coloured, tiny
 
 import wlkit
-from wlkit.training import checkpoints, parts, tensor_files
+from wlkit.training import checkpoints, tensor_files
 from wlkit.training.checkpoints import Checkpoint
 
 DATA = coloured(40)
@@ -22,17 +22,17 @@ class Stop(Exception):
 
 def assert_same(resumed, unbroken):
     assert resumed.history_.equals(unbroken.history_) and resumed.epoch_ == unbroken.epoch_
-    assert parts.tensors_of(resumed).keys() == parts.tensors_of(unbroken).keys()
-    for name, tensor in parts.tensors_of(unbroken).items():
-        assert torch.equal(parts.tensors_of(resumed)[name], tensor), name
+    assert resumed._tensors().keys() == unbroken._tensors().keys()
+    for name, tensor in unbroken._tensors().items():
+        assert torch.equal(resumed._tensors()[name], tensor), name
 
 
 def fit_in_pieces(make, X, weak, monkeypatch, saves=4):
     """Stop after every few saves, so within epochs and between them, and start a new model."""
     save, count = Checkpoint.save, iter(range(1, 1000))
 
-    def stopping(checkpoint, state):
-        save(checkpoint, state)
+    def stopping(checkpoint):
+        save(checkpoint)
         if next(count) % saves == 0:
             raise Stop
 
@@ -84,7 +84,7 @@ tiny("nmcb", **{settings | kept}).fit(data.X, weak_for("nmcb", data.Y))
     (tmp_path / f".state.{'0' * 32}").write_text("half of a checkpoint")
     resumed, weak = tiny("nmcb", **settings | kept), weak_for("nmcb", DATA.Y)
     epochs = resumed.fit_epochs(DATA.X, weak)
-    assert resumed._state.run.step == 2 and len(list(epochs)) == 1
+    assert resumed._state.steps == 2 and len(list(epochs)) == 1
     assert_same(resumed, tiny("nmcb", **settings).fit(DATA.X, weak))
     assert {path.name for path in tmp_path.iterdir()} == {"state", "state.best-2"}
 
@@ -120,7 +120,7 @@ def test_a_checkpoint_of_format_one_still_resumes(tmp_path):
     path = shutil.copy(SAMPLES / "checkpoint-v1.safetensors", tmp_path)
     model, X, weak = sample_fit(path)
     epochs = model.fit_epochs(X, weak)
-    assert (len(model.history_), model._state.run.step) == (1, 1)
+    assert (len(model.history_), model._state.steps) == (1, 1)
     list(epochs)
     unbroken = sample_fit(None)[0].set_params(scale=False).fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)
@@ -227,7 +227,7 @@ def test_a_checkpoint_of_format_two_still_resumes(tmp_path):
         shutil.copy(path, tmp_path)
     model, X, weak = sample_fit(tmp_path / "checkpoint-v2.safetensors")
     epochs = model.fit_epochs(X, weak)
-    assert (len(model.history_), model._state.run.best.epoch) == (1, 1)
+    assert (len(model.history_), model._state.best.epoch) == (1, 1)
     list(epochs)
     unbroken = sample_fit(None)[0].set_params(scale=False).fit(X, weak)
     assert np.allclose(model.decision_function(X), unbroken.decision_function(X), atol=0.02)

@@ -1,5 +1,6 @@
 """A student's own method: whatever it keeps either works, or is refused by name."""
 
+import inspect
 import json
 import shutil
 
@@ -42,12 +43,17 @@ LAYERS = {
     "_heads": (lambda _: {"a": (nn.Linear(5, 5),)}, lambda heads, z: heads["a"][0](z)),
     "_bias": (lambda _: nn.Parameter(torch.zeros(5)), torch.add),
     "bias": (lambda _: torch.zeros(5, requires_grad=True), torch.add),
+    "prior": (lambda _: torch.zeros(5), torch.add),
+    "_prior": (lambda _: np.zeros(5), lambda prior, z: z + torch.tensor(prior)),
+    "priors": (lambda _: (torch.zeros(5),), lambda priors, z: z + priors[0]),
 }
 
 
 @pytest.mark.parametrize("name", LAYERS)
-def test_weights_that_would_not_be_trained_are_refused(name, easy):
-    with pytest.raises(TypeError, match=rf"self\.{name} would never be trained.*ends in _"):
+def test_what_would_not_be_trained_or_saved_is_refused(name, easy):
+    with pytest.raises(
+        TypeError, match=rf"self\.{name} would be neither trained nor saved.*ends in _"
+    ):
         fit(keeping(name, *LAYERS[name]), easy)
 
 
@@ -85,13 +91,13 @@ def shares(weak):
 
 
 KEPT = {
-    "a tensor": ("prior", lambda weak: torch.tensor(shares(weak)), torch.add),
-    "a private tensor": ("_prior", lambda weak: torch.tensor(shares(weak)), torch.add),
-    "an array": ("prior", shares, lambda prior, z: z + torch.tensor(prior)),
-    "a NumPy number": ("rate", lambda weak: shares(weak)[0], lambda rate, z: z + float(rate)),
+    "a tensor": ("prior_", lambda weak: torch.tensor(shares(weak)), torch.add),
+    "an array": ("prior_", shares, lambda prior, z: z + torch.tensor(prior)),
+    "a NumPy number": ("rate_", lambda weak: shares(weak)[0], lambda rate, z: z + float(rate)),
+    "a module with no weights": ("squash", lambda _: nn.Tanh(), lambda squash, z: squash(z)),
     "a number": ("rate", lambda weak: float(shares(weak)[0]), lambda rate, z: z + rate),
     "a list": ("prior", lambda w: shares(w).tolist(), lambda prior, z: z + torch.tensor(prior)),
-    "a fixed teacher": ("_teacher", lambda _: nn.Linear(5, 5), lambda t, z: z + t(z).detach()),
+    "a fixed teacher": ("teacher_", lambda _: nn.Linear(5, 5), lambda t, z: z + t(z).detach()),
     "a function": ("squash", lambda _: torch.tanh, lambda squash, z: squash(z)),
 }
 
@@ -106,36 +112,45 @@ def test_what_setup_makes_comes_back_from_the_file(kind, easy, tmp_path):
         assert np.array_equal(scores, model.decision_function(easy.X))
 
 
-@pytest.mark.parametrize("holder", [lambda t: (t,), lambda t: {0: t}, lambda t: [t]])
+@pytest.mark.parametrize("holder", [lambda x: (x,), lambda x: {0: x}, lambda x: lambda: x])
 def test_what_a_file_cannot_hold_is_refused_and_nothing_is_written(holder, easy, tmp_path):
-    model = keeping("priors", lambda w: holder(torch.tensor(shares(w))), lambda p, z: z + p[0])
-    with pytest.raises(ValueError, match=r"self\.priors holds a .* Keep it as a tensor"):
+    model = keeping("rates", lambda weak: holder(float(shares(weak)[0])), lambda _, z: z)
+    with pytest.raises(ValueError, match=r"self\.rates holds a .* Keep it as a tensor"):
         fit(model, easy).save(tmp_path / "model")
     assert not list(tmp_path.iterdir())
 
 
-def test_a_file_from_before_such_tensors_were_kept_opens_with_a_warning(easy, tmp_path):
-    fit(keeping(*KEPT["a tensor"]), easy).save(path := tmp_path / "model")
+@pytest.mark.parametrize("name", ["prior", "prior_"])
+def test_an_older_file_with_a_tensor_under_another_name_opens(name, easy, tmp_path):
+    """Version 3 kept `self.prior` as other/prior, and version 2 did not keep it."""
+    model = fit(keeping(*KEPT["a tensor"]), easy)
+    model.save(path := tmp_path / "model")
     with safetensors.safe_open(path, "pt") as file:
         header = json.loads(file.metadata()["wlkit"])
     tensors = safetensors.torch.load(path.read_bytes())
+    tensors["other/prior"] = tensors.pop("prior_")
+    safetensors.torch.save_file(tensors, tmp_path / "v3", {"wlkit": json.dumps(header)})
     del header["others"], tensors["other/prior"]
-    safetensors.torch.save_file(tensors, tmp_path / "old", {"wlkit": json.dumps(header)})
-    with pytest.warns(UserWarning, match="does not hold 'prior'"):
-        wlkit.load(tmp_path / "old")
+    safetensors.torch.save_file(tensors, tmp_path / "v2", {"wlkit": json.dumps(header)})
+
+    keeping(name, *KEPT["a tensor"][1:])  # the class as it was, or as it is after the upgrade
+    scores = wlkit.load(tmp_path / "v3").decision_function(easy.X)
+    assert np.array_equal(scores, model.decision_function(easy.X))
+    if name == "prior":
+        with pytest.warns(UserWarning, match="does not hold 'prior'"):
+            wlkit.load(tmp_path / "v2")
 
 
-def test_a_plain_tensor_that_changes_in_training_resumes_from_a_checkpoint(easy, tmp_path):
+def test_an_array_and_a_number_that_change_in_training_resume_from_a_checkpoint(easy, tmp_path):
     def drift(self):
-        self.offset, self.calls = self.offset + 0.5, self.calls + 1
+        self.offset_, self.calls = self.offset_ + 0.5, self.calls + 1
 
     def make(**settings):
         def setup(self, weak):
-            self.offset, self.calls = torch.zeros(5), 0
+            self.offset_, self.calls = np.zeros(5, np.float32), 0
 
-        return method(setup, lambda self, z: z + self.offset, end_epoch=drift).set_params(
-            **settings
-        )
+        model = method(setup, lambda self, z: z + torch.tensor(self.offset_), end_epoch=drift)
+        return model.set_params(**settings)
 
     next(make(checkpoint=tmp_path / "state").fit_epochs(easy.X, weak_for("an", easy.Y)))
     resumed = fit(make(checkpoint=shutil.copy(tmp_path / "state", tmp_path / "copy")), easy)
@@ -152,7 +167,7 @@ def test_a_setting_whose_name_ends_in_an_underscore_stays_a_setting(easy, tmp_pa
 
 def test_a_second_fit_keeps_nothing_of_the_first(easy):
     def remember(self, weak):
-        self.seen_before, self.mark = hasattr(self, "mark"), torch.ones(1)
+        self.seen_before, self.mark = hasattr(self, "mark"), 1
 
     model = method(remember, lambda self, z: z)
     assert not fit(fit(model, easy), easy).seen_before
@@ -168,7 +183,7 @@ def test_the_hooks_are_called_in_the_documented_order(easy):
 
         return hook
 
-    order = ["check_settings", "check_labels", "make_network", "setup", "make_parts", "logits"]
+    order = ["check_settings", "check_labels", "make_network", "setup", "logits"]
     order += ["make_optimizer", "begin_step", "loss", "end_epoch", "logits", "stage_starts"]
     order += ["begin_step", "loss", "end_epoch", "logits", "logits"]
     order += ["logits", "decide", "default_rule"]
@@ -177,10 +192,11 @@ def test_the_hooks_are_called_in_the_documented_order(easy):
     assert calls == order
 
 
-def test_loading_a_built_in_method_calls_no_setup(easy, tmp_path, monkeypatch):
-    fit(wlkit.MIME(epochs=2), easy).save(tmp_path / "model")
-    calls, setup = [], wlkit.MIME.setup
-    spy = lambda *arguments: (calls.append(1), setup(*arguments))  # noqa: E731
-    spy.__module__ = setup.__module__
-    monkeypatch.setattr(wlkit.MIME, "setup", spy)
-    assert wlkit.load(tmp_path / "model").pseudo_labels_.shape == easy.Y.shape and not calls
+def test_a_methods_own_settings_come_first_in_its_signature():
+    class Mine(wlkit.NMCB):
+        epochs: int = 3
+        gamma: float = 2.0
+
+    assert list(inspect.signature(Mine).parameters)[:3] == ["gamma", "alpha", "beta"]
+    assert next(iter(inspect.signature(wlkit.MIME).parameters)) == "code_size"
+    assert Mine(gamma=1).get_params()["gamma"] == 1

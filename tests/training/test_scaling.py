@@ -16,8 +16,14 @@ from torch import nn
 
 import wlkit
 from wlkit import metrics
-from wlkit.training.evidence import PRIOR_VARIANCES, log_evidence
-from wlkit.training.scaling import ROW_LENGTH, Scaler, ScalerModule, compress
+from wlkit.training.scaling import (
+    PRIOR_VARIANCES,
+    ROW_LENGTH,
+    Scaler,
+    ScalerModule,
+    compress,
+    log_evidence,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

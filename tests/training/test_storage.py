@@ -12,7 +12,6 @@ from torch import nn
 
 import wlkit
 from wlkit._util import files
-from wlkit.training import parts
 
 
 @pytest.fixture
@@ -31,10 +30,7 @@ def test_a_model_comes_back_whole(key, easy, path):
     assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
     assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
     assert loaded.history_.equals(model.history_) and loaded.label_names_ == list("abcde")
-    assert all(
-        torch.equal(t, parts.tensors_of(loaded)[name])
-        for name, t in parts.tensors_of(model).items()
-    )
+    assert all(torch.equal(t, loaded._tensors()[name]) for name, t in model._tensors().items())
     with pytest.raises(ValueError, match=r"lacks.*'é0'"):
         loaded.predict(X.iloc[:, 1:])
 

@@ -161,7 +161,7 @@ def test_the_bar_is_text_and_can_be_turned_off(easy, capsys, monkeypatch):
     def at_once(*arguments, **options):
         return tqdm(*arguments, **{"disable": False} | options | {"delay": 0, "mininterval": 0})
 
-    monkeypatch.setattr("wlkit._util.progress.tqdm", at_once)
+    monkeypatch.setattr("wlkit.training.loop.tqdm", at_once)
     small("an", progress=False).fit(easy.X, weak_for("an", easy.Y))
     assert capsys.readouterr().err == ""
     small("an", progress=True).fit(easy.X, weak_for("an", easy.Y))

@@ -13,8 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-LARGEST = float(np.finfo(np.float32).max)
-
 
 def check_number(
     name: str,
@@ -146,29 +144,51 @@ def check_same_order(first_name: str, first: Any, second_name: str, second: Any)
         )
 
 
-def as_features(X: Any) -> Any:
-    """Numbers that float32 can hold, as an array or, if they came sparse, as a CSR matrix.
+# Checks that two tables are about the same rows and columns.
 
-    They keep their own type, since float32 would lose the differences between large values.
-    """
-    remedy = "Give a row of numbers for each example; wlkit.TableEncoder encodes text."
-    values = X
-    if isinstance(X, pd.DataFrame) and any(isinstance(t, pd.SparseDtype) for t in X.dtypes):
-        columns = (as_matrix("X", X.iloc[:, [j]], remedy) for j in range(X.shape[1]))
-        values = sparse.hstack([sparse.csc_matrix(c, dtype=float) for c in columns])
-    if not sparse.issparse(values):  # row by row in memory, which slices several times faster
-        values = np.ascontiguousarray(as_matrix("X", X, remedy))
-    elif values.ndim != 2 or 0 in values.shape:
-        raise ValueError(f"X must have rows and columns; got shape {values.shape}.")
-    else:
-        values = sparse.csr_matrix(values, copy=True)
-        values.sum_duplicates()
-    cells = values.data if sparse.issparse(values) else values
-    if not cells.size or -LARGEST <= float(cells.min()) <= float(cells.max()) <= LARGEST:
-        return values
-    entries = sparse.coo_matrix(values.astype(float))
-    first = np.argmin(np.abs(entries.data) <= LARGEST)
-    where = place(X, entries.row[first], entries.col[first])
-    if np.isnan(entries.data[first]):
-        raise ValueError(f"X has NaN at {where}. Fill the gaps, as wlkit.TableEncoder does.")
-    raise ValueError(f"X is infinite, or too large for float32, at {where}. Rescale that column.")
+
+def check_same_columns(name: str, given: Sequence[Any], expected: Sequence[Any]) -> None:
+    """Refuse columns that are missing, new or in another order."""
+    if list(given) == list(expected):
+        return
+    have, want, faults = set(given), set(expected), []
+    if missing := [column for column in expected if column not in have]:
+        faults.append(f"lacks {first_few(missing)}")
+    if new := [column for column in given if column not in want]:
+        faults.append(f"adds {first_few(new)}")
+    raise ValueError(
+        f"{name} has other columns than expected: it "
+        f"{' and '.join(faults) or 'has them in another order'}. "
+        f"Give these columns, in this order: {first_few(expected)}."
+    )
+
+
+def check_alike(
+    name: str, table: Any, values: np.ndarray, other_name: str, other: Any, others: np.ndarray
+) -> None:
+    """Refuse two tables, given with their arrays, that do not have the same rows and labels."""
+    if values.shape != others.shape:
+        raise ValueError(
+            f"{name} has shape {values.shape} but {other_name} has shape {others.shape}. "
+            "Give the same rows and labels in both."
+        )
+    check_same_order(name, table, other_name, other)
+    if (expected := column_names(table)) and (given := column_names(other)):
+        check_same_columns(other_name, given, expected)
+
+
+def units_of(X: Any) -> dict[str, str]:
+    """The unit in each column's cells, as `read_table` notes it. "" is a number with no unit."""
+    return dict(getattr(X, "attrs", {}).get("units", {}))
+
+
+def check_same_units(X: Any, in_training: dict[str, str]) -> None:
+    """A bare number is taken to be in the other table's unit, unless that is %: 10% is 0.1."""
+    for name, unit in units_of(X).items():
+        then = in_training.get(name, unit)
+        if unit != then and ((unit and then) or "%" in (unit, then)):
+            now, before = (f"the unit {each!r}" if each else "no unit" for each in (unit, then))
+            raise ValueError(
+                f"Column {name!r} has {now}, but in training it had {before}. Convert its values, "
+                "and write them as they were written then."
+            )

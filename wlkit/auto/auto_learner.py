@@ -26,9 +26,9 @@ from wlkit.encoders.photos import are_images, as_images
 from wlkit.labels import PRESENT
 from wlkit.labels.encoding import as_weak
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
-from wlkit.training import Features, parts
-from wlkit.training.randomness import choose_seed
-from wlkit.training.thresholds import fit_thresholds
+from wlkit.training import Features
+from wlkit.training.decisions import fit_thresholds
+from wlkit.training.loop import choose_seed
 
 SEARCH_TIME = 0.7  # the share of the time budget that the search gets
 MOSTLY_FLOOR = 0.8  # from this share of the label frequencies on, `explain` blames the features
@@ -94,7 +94,8 @@ class AutoLearner(AnnotatorModel):
         self.check_settings()  # before the slow encoding
         labels = column_names(weak) or list(range(as_weak(weak).shape[1]))
         reading = read(X, labels, self.backbone, self.descriptions)
-        with self._starting_afresh(reading.X, weak) as (table, known):
+        with self._undoing_a_failed_fit():
+            table, known = self._start_fit(reading.X, weak)
             self._search(table, known, reading, began)
             if reading.encoding:
                 self.encoding_ = reading.encoding
@@ -102,7 +103,7 @@ class AutoLearner(AnnotatorModel):
                 self.photo_encoding_ = reading.photos
             self._state.settings["descriptions"] = for_a_file(self.descriptions)
             self._state.fitted = True
-            parts.finish(self)
+            self._state.end_training()
         return self
 
     def _search(self, X: Features, weak: np.ndarray, reading: Reading, began: float) -> None:
@@ -156,7 +157,7 @@ class AutoLearner(AnnotatorModel):
         X = as_pandas(X)
         if self._needs_encoding(X):
             X = encode_new_rows(self.encoding_, X, self._moved_to()).filled_with_means()
-        return self._learned(Names).scores(self._features(X).as_sparse())
+        return self._from_tensors(Names).scores(self._features(X).as_sparse())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `wlkit.load` opens. It holds no backbone."""
@@ -192,7 +193,7 @@ class AutoLearner(AnnotatorModel):
         features = self._features(X)
         logits = self.score_rows(self._scaled(features))
         if hasattr(self, "trust_") and self.trust_.any():
-            logits += self.trust_.numpy() * self._learned(Names).scores(features.as_sparse())
+            logits += self.trust_.numpy() * self._from_tensors(Names).scores(features.as_sparse())
         return logits
 
     @property
@@ -252,7 +253,7 @@ class AutoLearner(AnnotatorModel):
                 "a larger one, or none."
             )
 
-    def _learned(self, part: Any) -> Any:
+    def _from_tensors(self, part: Any) -> Any:
         """The `Columns`, `Space` or `Names` of the fit, which are stored as plain tensors."""
         return part(*(getattr(self, f"{field.name}_").numpy() for field in fields(part)))
 
@@ -264,7 +265,7 @@ class AutoLearner(AnnotatorModel):
         return [Annotator(count), Annotator(count, min(0.99, tags[tags > 0].mean() / count))]
 
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        columns, space = self._learned(Columns), self._learned(Space)
+        columns, space = self._from_tensors(Columns), self._from_tensors(Space)
         used = {b: getattr(self, f"on_{b}_") for b in BASES if hasattr(self, f"on_{b}_")}
         table, scores = X.as_sparse()[slice(None) if rows is None else rows], []
         for start in range(0, table.shape[0], CHUNK_ROWS):

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from wlkit._util.checks import LARGEST, column_names, first_few, place, warn
-from wlkit._util.matching import check_same_units, units_of
+from wlkit._util.checks import check_same_units, column_names, first_few, place, units_of, warn
 from wlkit._util.outliers import are_wild
 from wlkit.auto import blanks, dates, embedded
 from wlkit.auto.blanks import Encoded
 from wlkit.auto.words import hashed, hashed_terms, terms
+from wlkit.training.inputs import LARGEST
 
 MOST_TERMS = 50_000  # of one column
 

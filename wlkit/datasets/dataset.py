@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import check_number, column_names
-from wlkit._util.matching import check_alike
+from wlkit._util.checks import check_alike, check_number, column_names
 from wlkit.labels.encoding import as_truth, as_weak
 from wlkit.labels.simulation import Seed
 

@@ -18,7 +18,7 @@ from wlkit.encoders.feature_cache import FORMAT_VERSION, Cache, Extraction
 from wlkit.encoders.photos import SUFFIXES, Photos
 from wlkit.encoders.pixels import Pixels, Size
 from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
-from wlkit.training.randomness import seeded_torch
+from wlkit.training.loop import seeded_torch
 
 BACKBONE = "resnet50"
 

@@ -12,8 +12,7 @@ from torch import Tensor
 
 from wlkit._util.checks import warn
 from wlkit._util.files import cache_folder, check_drive_is_mounted, replacing
-from wlkit._util.progress import progress_bar
-from wlkit.training.loop import memory_advice
+from wlkit.training.loop import memory_advice, progress_bar
 
 FORMAT_VERSION = 1
 SHARD = 256  # items in a file, and so the most that an interruption loses

@@ -19,7 +19,7 @@ from wlkit.encoders.resizing import Resize
 from wlkit.networks.attention import LabelAttention
 from wlkit.networks.backbones import Backbone, check_backbone
 from wlkit.networks.dense import check_own_network
-from wlkit.training.batches import Features, TableInput
+from wlkit.training.inputs import Features, TableInput
 
 SETTINGS = ("image_size", "attention", "pretrained", "freeze", "backbone_rate", "flip", "precision")
 
@@ -36,6 +36,7 @@ class PixelInput(TableInput):
     digest: str | None = None
 
     name, description, has_fixed_width = "pixels", "images", False
+    is_scaled = has_quick_scores = False
     remedy = "Give a path, a PIL image, a list of either, or a datasets.ImageSet of arrays."
 
     def accepts(self, X: Any) -> bool:
@@ -45,11 +46,6 @@ class PixelInput(TableInput):
         return Pixels(
             as_images(X), model.image_size, model.micro_batch or min(model.batch_size, 32)
         )
-
-    has_quick_scores = False
-
-    def is_scaled(self, model: Any, X: Features) -> bool:
-        return False
 
     def blank(self, model: Any) -> Pixels:
         return self.read(Photos([np.zeros((1, 1), np.uint8)] * model.n_rows_), model)
@@ -67,13 +63,13 @@ class PixelInput(TableInput):
         if (
             not loading
             and getattr(body, "output_fmt", None) == "NHWC"
-            and body.eval()(X[np.arange(1)]).ndim == 4
+            and body.eval()(X.first_row).ndim == 4
         ):
             raise ValueError(
                 "The network returns its channels last, but a map must have the shape (batch, "
                 "channels, h, w). Give its name in timm as network, or permute its output."
             )
-        row, n_labels = X[np.arange(1)], len(model.label_names_)
+        row, n_labels = X.first_row, len(model.label_names_)
         try:
             if isinstance(model.network, nn.Module) and not loading:
                 check_own_network(body, X[np.arange(2) % len(X)], not model.wants_features)
@@ -94,7 +90,7 @@ class PixelInput(TableInput):
         model.network_.to(memory_format=devices.memory_format(device))
         model.network_.precision = devices.choose_precision(model.precision, device)
 
-    def group(self, model: Any, parameters: Iterable[Any]) -> Iterable[Any]:
+    def parameter_groups(self, model: Any, parameters: Iterable[Any]) -> Iterable[Any]:
         """Move the attention's and a backbone's weights to groups that learn more slowly."""
         network, attention_rate = model.network_, model._state.settings["attention_rate"]
         slower: list[tuple[set[Tensor], float]] = []

@@ -14,7 +14,7 @@ from wlkit.encoders.photos import are_images, as_images
 from wlkit.encoders.pixels import Pixels
 from wlkit.encoders.resizing import Resize
 from wlkit.training import Features, Learner
-from wlkit.training.batches import TableInput
+from wlkit.training.inputs import TableInput
 
 
 class FrozenInput(TableInput):

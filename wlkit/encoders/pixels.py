@@ -12,12 +12,11 @@ from torch import Tensor
 
 from wlkit._util.checks import height_and_width
 from wlkit._util.devices import memory_format, send
-from wlkit._util.progress import progress_bar
 from wlkit.encoders.augmentations import strong
 from wlkit.encoders.photos import THREADS, Photos
 from wlkit.training import Features
-from wlkit.training.randomness import stream
-from wlkit.training.state import State
+from wlkit.training.estimator import FitState
+from wlkit.training.loop import progress_bar, stream
 
 Size = int | Sequence[int]
 MOST_KEPT_BYTES = 4e9
@@ -101,7 +100,7 @@ class Pixels(Features):
         return pixels
 
 
-def _with_a_bar(steps: Iterator[tuple], title: str, total: int, state: State) -> Iterator[tuple]:
+def _with_a_bar(steps: Iterator[tuple], title: str, total: int, state: FitState) -> Iterator[tuple]:
     """The bar shows this epoch's loss so far, and the last epoch's held-out score."""
     last_epoch = state.history[-1] if state.history else {}
     score = {"weak_score": last_epoch["weak_score"]} if "weak_score" in last_epoch else {}
@@ -109,7 +108,7 @@ def _with_a_bar(steps: Iterator[tuple], title: str, total: int, state: State) ->
         for step in steps:
             yield step
             if bar.update():  # it was redrawn. Reading the loss waits for the GPU, so do it seldom.
-                bar.set_postfix({"loss": sum(state.run.means.result().values()), **score})
+                bar.set_postfix({"loss": sum(state.means.result().values()), **score})
 
 
 def _on_device(images: Tensor, kind: str, device: torch.device) -> Tensor:

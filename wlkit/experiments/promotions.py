@@ -9,10 +9,10 @@ from scipy.special import expit
 
 from wlkit import labels, metrics, theory
 from wlkit._util.checks import check_number
-from wlkit._util.progress import progress_bar
 from wlkit.datasets import Dataset
 from wlkit.experiments.methods import seeded
 from wlkit.methods.mime import MIME
+from wlkit.training.loop import progress_bar
 
 GROUPS = ("waiting", "rightly", "absent", "wrongly")
 

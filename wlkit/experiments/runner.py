@@ -18,9 +18,9 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from wlkit._util.checks import warn
 from wlkit._util.files import naming, replacing
-from wlkit._util.progress import progress_bar
 from wlkit.datasets import Dataset
 from wlkit.experiments.gpus import GPUs
+from wlkit.training.loop import progress_bar
 
 FORMAT_VERSION = 1
 BYTES_OF_A_PROCESS = 7e8  # Python with PyTorch, before any data

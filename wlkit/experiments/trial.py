@@ -14,8 +14,8 @@ from wlkit.datasets import Dataset
 from wlkit.experiments import records
 from wlkit.methods.mime import MIME
 from wlkit.training import Learner
+from wlkit.training.loop import seeded_augmentation
 from wlkit.training.pipelines import method_in
-from wlkit.training.randomness import seeded_augmentation
 
 SIMULATORS = {"present": labels.single_positive, "absent": labels.complementary}
 CHOICES = ("last", "weak", "clean")

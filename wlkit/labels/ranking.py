@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._util.checks import as_matrix, place
-from wlkit._util.matching import check_alike
+from wlkit._util.checks import as_matrix, check_alike, place
 from wlkit.labels.encoding import ABSENT, PRESENT, as_weak
 
 
@@ -38,11 +37,11 @@ def reciprocal_ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:
 
     A label is ranked among those not known to be of its own kind, and a tie counts against it.
     """
-    total = np.zeros(len(known))
-    for kind in (PRESENT, ABSENT):
-        hits = ranked(known == kind, kind * values)[:, ::kind]  # from the highest score down
-        reciprocal = 1 / (1 + (~hits).cumsum(axis=1))
-        total += np.sum(hits * (reciprocal if kind == PRESENT else 1 - reciprocal), axis=1)
+    present = ranked(known == PRESENT, values)  # from the highest score down
+    absent = ranked(known == ABSENT, -values)[:, ::-1]  # the same, but in a tie these come first
+    rank_of_present, rank_of_absent = (1 + (~hits).cumsum(axis=1) for hits in (present, absent))
+    total = np.sum(present / rank_of_present, axis=1)
+    total += np.sum(absent * (1 - 1 / rank_of_absent), axis=1)
     return total / np.count_nonzero(known, axis=1)
 
 

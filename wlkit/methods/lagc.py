@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from wlkit import losses, networks
 from wlkit._util.checks import check_number
 from wlkit.methods.families import SinglePositiveLearner
 from wlkit.networks.dense import check_takes_decimals, output_shape
-from wlkit.training import Batch, Terms
+from wlkit.training import Batch, Features, Terms
 from wlkit.training.loop import epoch_after
 
 EMBEDDING, TABLE_WIDTH, TABLE_DROPOUT = 128, 64, 0.1
@@ -46,7 +47,8 @@ class LAGC(SinglePositiveLearner):
     views = ("weak", "strong")
     wants_features = True
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        row, n_labels = X.first_row, weak.shape[1]
         check_takes_decimals(self.network_, row, "LAGC alters examples", instead="MIME")
         shape = output_shape(self.network_, row)  # (width,), or with attention (labels, width)
         self.spread_: nn.Module = nn.Identity()  # from shared features to each label's own

@@ -14,7 +14,7 @@ from sklearn.metrics import euclidean_distances
 from wlkit._util.checks import check_number
 from wlkit.labels import ABSENT
 from wlkit.training import Estimator, Features, decisions
-from wlkit.training.randomness import choose_seed
+from wlkit.training.loop import choose_seed
 
 # Rows × centres grows with the square of the rows. These bound the time, and a label's memory.
 MOST_DISTANCES, MOST_FOR_A_LABEL = 10**9, 2 * 10**8

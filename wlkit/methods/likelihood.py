@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from wlkit import losses
 from wlkit._util.checks import check_number
 from wlkit.training import Batch, Estimator, Features, Learner, Terms, decisions
-from wlkit.training.thresholds import shown_cardinality
+from wlkit.training.decisions import shown_cardinality
 
 COUNT_WEIGHT = 0.1
 
@@ -60,7 +60,7 @@ class AnnotatorModel(Estimator):
 
     def _cuts_at_a_half(self) -> bool:
         """The rule of files before version 4, which have no thresholds."""
-        is_old = self._state.fitted and not self._state.run and not hasattr(self, "thresholds_")
+        is_old = self._state.fitted and not self._state.is_training and not self._thresholds()
         told = self._state.settings.get("cardinality")
         return is_old and told is not None and self.decision_threshold is None
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from wlkit import losses
@@ -13,8 +12,6 @@ from wlkit.methods.families import SinglePositiveLearner
 from wlkit.networks.dense import output_shape
 from wlkit.pseudo import PseudoLabelUpdater, check_promotion
 from wlkit.training import Batch, Features, Terms
-
-MOST_CODE_VALUES = 2**22  # that are held at once in scoring
 
 
 class MIME(SinglePositiveLearner):
@@ -59,18 +56,14 @@ class MIME(SinglePositiveLearner):
 
     wants_features = True
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
-        shape = output_shape(self.network_, row)  # (width,), or with attention (labels, width)
-        self.bottleneck_ = InformationBottleneck(
-            shape[-1], n_labels, self.code_size, self.draws, per_label=len(shape) == 2
-        )
-        no_labels = np.zeros((self.n_rows_, n_labels), bool)
-        self.updater_ = PseudoLabelUpdater(no_labels, self.promotion_threshold, self.promotion_rule)
-
     def setup(self, X: Features, weak: np.ndarray) -> None:
         """The pseudo-labels start as the observed labels (Algorithm 1, line 1)."""
-        super().setup(X, weak)
-        self.updater_.observed[:] = self.updater_.labels[:] = torch.from_numpy(weak == PRESENT)
+        shape = output_shape(self.network_, X.first_row)  # (width,); with attention (labels, width)
+        self.bottleneck_ = InformationBottleneck(
+            shape[-1], weak.shape[1], self.code_size, self.draws, per_label=len(shape) == 2
+        )
+        observed = weak == PRESENT
+        self.updater_ = PseudoLabelUpdater(observed, self.promotion_threshold, self.promotion_rule)
         if self.attention and self.attention_init == "pooling":
             # The labels share one encoder. Left to learn their frequencies, it takes epochs longer.
             frequencies = (self.updater_.observed.sum(0) + 0.5) / (len(weak) + 1)
@@ -95,14 +88,6 @@ class MIME(SinglePositiveLearner):
     def logits(self, x: Tensor) -> Tensor:
         return self.bottleneck_(self.network_(x)).logits
 
-    def score_chunk(self, x: Tensor) -> Tensor:
-        """A few rows at a time, since each row has a code for every label."""
-        rows = max(1, MOST_CODE_VALUES // self.bottleneck_.weight.numel())
-        logits = self.bottleneck_.bias.repeat(len(x), 1)
-        for i in range(0, len(x), rows):
-            logits[i : i + rows] = self.logits(x[i : i + rows])
-        return logits
-
     @property
     def pseudo_labels_(self) -> pd.DataFrame:
         labels = self.updater_.labels.cpu().numpy().astype(np.int8)
@@ -115,3 +100,6 @@ class MIME(SinglePositiveLearner):
         if self.promotion_threshold is not None and self.warmup_epochs > self.epochs:
             warn("warmup_epochs is above epochs, so nothing will be promoted.")
         check_promotion(self.promotion_threshold, self.promotion_rule)
+
+    def _values_per_row(self) -> int:
+        return self.bottleneck_.weight.numel()  # a row has a code for every label

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from torch import Tensor, nn
 
 from wlkit import losses, mixup
@@ -9,8 +10,8 @@ from wlkit._util.checks import check_choice, check_number
 from wlkit.losses.complementary import DIVERGENCES
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks import LabelCorrelation
-from wlkit.networks.dense import check_takes_decimals, is_linear
-from wlkit.training import Batch, Terms
+from wlkit.networks.dense import check_takes_decimals
+from wlkit.training import Batch, Features, Terms
 
 BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "gdf": losses.gdf,
@@ -61,11 +62,11 @@ class NMCB(ComplementaryLearner):
     consistency: str = "mse"
     consistency_reduction: str = "sum"
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
-        check_takes_decimals(self.network_, row, "NMCB blends examples", instead="GDF")
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        check_takes_decimals(self.network_, X.first_row, "NMCB blends examples", instead="GDF")
         self.correlation_: nn.Module = nn.Identity()
         if self.correlation:
-            self.correlation_ = LabelCorrelation(n_labels, self.correlation_depth)
+            self.correlation_ = LabelCorrelation(weak.shape[1], self.correlation_depth)
 
     def loss(self, batch: Batch) -> Terms:
         """Eq. 7: the base loss on the batch, plus ψ times the consistency on its mix."""
@@ -73,7 +74,10 @@ class NMCB(ComplementaryLearner):
         base = BASE_LOSSES[self.base_loss](logits, batch.absent)  # Eq. 2
 
         lam = mixup.draw_weight(self.alpha)
-        mixed_logits, mixed_candidates = self._on_the_mix(batch.x, logits, candidates, lam)  # Eq. 3
+        partner = mixup.draw_partners(batch.x)
+        mixed_candidates = lam * candidates + (1 - lam) * candidates[partner]  # Eq. 3
+        # The network's logits for λ x + (1 - λ) x[partner], which is the other half of Eq. 3:
+        mixed_logits = mixup.logits_of_mix(self.network_, batch.x, logits, lam, partner)
         target = self.correlation_(mixed_candidates)  # Eq. 4
         gap = losses.consistency(mixed_logits, target, self.consistency)  # Eq. 5
 
@@ -81,15 +85,6 @@ class NMCB(ComplementaryLearner):
         if self.consistency_reduction == "mean":
             psi /= candidates.shape[1]
         return {self.base_loss: base, "consistency": psi * gap}
-
-    def _on_the_mix(
-        self, x: Tensor, logits: Tensor, candidates: Tensor, lam: float
-    ) -> tuple[Tensor, Tensor]:
-        """The logits of the mixed examples, and their mixed candidates."""
-        if is_linear(self.network_):  # the logits of a mix are the mix of the logits: one pass less
-            return mixup.mix(logits, candidates, lam)
-        mixed_x, mixed_candidates = mixup.mix(x, candidates, lam)
-        return self.network_(mixed_x), mixed_candidates
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,7 +11,7 @@ from wlkit import losses, networks
 from wlkit._util.checks import check_number
 from wlkit.methods.families import ComplementaryLearner
 from wlkit.networks.dense import check_takes_decimals
-from wlkit.training import Batch, Terms
+from wlkit.training import Batch, Features, Terms
 
 
 class PARD(ComplementaryLearner):
@@ -41,7 +42,8 @@ class PARD(ComplementaryLearner):
     batch_size: int = 128
     weight_decay: float = 0.0001
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
+    def setup(self, X: Features, weak: np.ndarray) -> None:
+        row, n_labels = X.first_row, weak.shape[1]
         check_takes_decimals(self.network_, row, "PARD reads features as amounts", instead="GDF")
         n_features = _flat(row).shape[1]
         self.inference_ = networks.mlp(n_features + n_labels, self.helper_hidden, n_labels)

@@ -41,25 +41,22 @@ class SMILE(SinglePositiveLearner):
     unknown_target: float = 0.01
     unknown_weight: float = 1.0
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
-        if self._uses_graph():
-            if row.ndim != 2 or not row.is_floating_point():
-                raise ValueError(
-                    "SMILE's graph needs a table of features. Use version='confidence'."
-                )
-            n_features = row.shape[1]
-            self.enhancer_ = GraphEnhancer(n_features, n_labels)
-            self.summary_ = networks.mlp(n_features + n_labels, [n_labels], n_labels)
-            self.decoder_ = networks.mlp(2 * n_labels, [n_features], n_features)
-
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        super().setup(X, weak)
-        if self._uses_graph():
-            if len(X) > MOST_ROWS:
-                raise ValueError(
-                    f"SMILE's graph compares all pairs of rows, so it takes at most {MOST_ROWS:,}; "
-                    f"got {len(X):,}. Give a sample of them, or use version='confidence'."
-                )
+        if not self._uses_graph():
+            return
+        row, n_labels = X.first_row, weak.shape[1]
+        if row.ndim != 2 or not row.is_floating_point():
+            raise ValueError("SMILE's graph needs a table of features. Use version='confidence'.")
+        if len(X) > MOST_ROWS:
+            raise ValueError(
+                f"SMILE's graph compares all pairs of rows, so it takes at most {MOST_ROWS:,}; "
+                f"got {len(X):,}. Give a sample of them, or use version='confidence'."
+            )
+        n_features = row.shape[1]
+        self.enhancer_ = GraphEnhancer(n_features, n_labels)
+        self.summary_ = networks.mlp(n_features + n_labels, [n_labels], n_labels)
+        self.decoder_ = networks.mlp(2 * n_labels, [n_features], n_features)
+        if weak.any():  # a model that is being loaded needs no graph
             search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(X.as_sparse())
             with config_context(working_memory=64):  # in MB, of distances at a time
                 neighbours = search.kneighbors(return_distance=False)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._util.checks import check_choice
-from wlkit._util.matching import check_alike
+from wlkit._util.checks import check_alike, check_choice
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.ranking import defined_mean, ratio
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from wlkit._util.matching import check_alike
+from wlkit._util.checks import check_alike
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.ranking import as_scores, defined_mean, misordered, ranked, ratio
 

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from wlkit._util.checks import as_matrix, column_names, place
-from wlkit._util.matching import check_same_columns
+from wlkit._util.checks import as_matrix, check_same_columns, column_names, place
 from wlkit.labels.encoding import as_truth
 from wlkit.plots import label_sets, style
 from wlkit.training.pipelines import method_in

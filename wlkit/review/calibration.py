@@ -9,8 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._util.checks import check_number, check_same_order, column_names, first_few, warn
-from wlkit._util.matching import check_same_columns
+from wlkit._util.checks import (
+    check_number,
+    check_same_columns,
+    check_same_order,
+    column_names,
+    first_few,
+    warn,
+)
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.ranking import as_scores
 from wlkit.review.audits import audit

@@ -8,8 +8,7 @@ from torch import nn
 
 import wlkit
 from wlkit.training import saving, tensor_files
-from wlkit.training.batches import TableInput
-from wlkit.training.tensor_input import TensorInput
+from wlkit.training.inputs import TableInput, TensorInput
 
 
 def load(path: str | os.PathLike[str], network: nn.Module | None = None) -> Any:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit._util.checks import column_names
-from wlkit._util.matching import check_same_columns
+from wlkit._util.checks import check_same_columns, column_names
 from wlkit.labels.encoding import PRESENT, as_truth
 from wlkit.training.pipelines import method_in
 

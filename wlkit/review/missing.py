@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wlkit._util.checks import check_number, check_same_order, column_names
-from wlkit._util.matching import check_alike, check_same_columns
+from wlkit._util.checks import (
+    check_alike,
+    check_number,
+    check_same_columns,
+    check_same_order,
+    column_names,
+)
 from wlkit.labels import UNKNOWN
 from wlkit.labels.encoding import as_weak
 from wlkit.training.pipelines import method_in

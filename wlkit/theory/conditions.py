@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._util.checks import as_matrix
-from wlkit._util.matching import check_alike
+from wlkit._util.checks import as_matrix, check_alike
 from wlkit.labels.annotators import by_label
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.simulation import Weights

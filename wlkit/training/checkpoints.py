@@ -5,10 +5,10 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -25,11 +25,15 @@ from wlkit._util.files import (
     make_folder,
 )
 from wlkit._util.fingerprints import fingerprint, members_of
-from wlkit.training import migrations, parts, tensor_files
-from wlkit.training.batches import Features
+from wlkit.training import attributes, tensor_files
+from wlkit.training.estimator import Best
+from wlkit.training.inputs import Batch, Features
+from wlkit.training.loop import Means
 from wlkit.training.scaling import Scaler
-from wlkit.training.state import Best, Means
-from wlkit.training.tensor_files import Header, Tensors, in_section, of_section
+from wlkit.training.tensor_files import Header, Tensors, in_section, section_of
+
+if TYPE_CHECKING:
+    from wlkit.training.learner import Learner
 
 FORMAT_VERSION = 4
 APART_BYTES = 2**25  # best weights above this size have a file of their own, written once
@@ -46,10 +50,13 @@ def seconds_between_saves(minutes: float, size: int) -> float:
 
 
 class Checkpoint:
-    """The file of one fit. Opening it refuses the file of any other, and takes over its seed."""
+    """The file of one fit. Opening it refuses that of any other, and takes its seed and scales.
 
-    def __init__(self, model: Any, X: Any, weak: np.ndarray) -> None:
-        state = model._state
+    The training loop makes two calls: `saving_between` and `end_epoch`.
+    """
+
+    def __init__(self, model: "Learner", X: Any, weak: np.ndarray) -> None:
+        self.model, state = model, model._state
         check_number("checkpoint_minutes", model.checkpoint_minutes, at_least=0)
         if not isinstance(model.checkpoint, str | os.PathLike):
             raise ValueError(f"checkpoint must be the path of a file; got {model.checkpoint!r}.")
@@ -57,7 +64,7 @@ class Checkpoint:
         self.minutes, self.last_saved = model.checkpoint_minutes, time.monotonic()
         self.size = 0  # in bytes, once the fit has been set up
         self.best_on_disk: int | None = None  # the epoch whose weights are in their own file
-        self.from_the_input = set(parts.learned(model))  # such as the labels' names
+        self.from_the_input = set(model._learned())  # such as the labels' names
         settings = tensor_files.plain_settings(state.settings, model.seed_)
         self.identity = {
             "method": model.stored_name(),
@@ -76,6 +83,8 @@ class Checkpoint:
             self.header, self.stored = tensor_files.read(self.path, "checkpoint", FORMAT_VERSION)
             self._take_over(model)
             model.seed_ = self.header["seed"]
+            if model._is_scaled():
+                model.scaler_ = self._saved_scaler(X)
         make_folder(self.path.parent)
         tempfile.TemporaryFile(dir=self.path.parent).close()  # if it cannot be written, stop now
         clear_scratch(self.path)
@@ -83,63 +92,82 @@ class Checkpoint:
     def is_due(self) -> bool:
         return time.monotonic() - self.last_saved >= seconds_between_saves(self.minutes, self.size)
 
-    def is_due_after_epoch(self, is_last: bool) -> bool:
-        return is_last or self.size <= LARGE_BYTES or self.is_due()
+    def saving_between(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """The same batches. After each one's step, the file is written if that is due."""
+        if self.model._state.steps > 0:
+            self._resume_random_numbers(self.model._state.device)
+        for batch in batches:
+            yield batch
+            if self.is_due():
+                self.save()
 
-    def save(self, model: Any) -> None:
+    def end_epoch(self) -> None:
+        if self.model.epoch_ == self.model.epochs or self.size <= LARGE_BYTES or self.is_due():
+            self.save()
+
+    def save(self) -> None:
         """A kill at any moment leaves a whole checkpoint: this one, or the one before."""
-        state, best = model._state, model._state.run.best
+        model, state, best = self.model, self.model._state, self.model._state.best
         is_apart = best is not None and _bytes(best.tensors.values()) > APART_BYTES
         if best and is_apart and best.epoch != self.best_on_disk:
             about = {"format_version": FORMAT_VERSION}
             tensor_files.write(self._file_of(best.epoch), "best epoch", about, best.tensors)
             self.best_on_disk = best.epoch
 
-        run, optimizer = state.run, state.run.optimizer.state_dict()
+        optimizer = state.optimizer.state_dict()
         moments = {
             f"{number}.{name}": value
             for number, of_one_weight in optimizer["state"].items()
             for name, value in of_one_weight.items()
         }
-        left_out = self.from_the_input | set(parts.parts_of(model))
-        others, tensors = tensor_files.pack_others(
-            {name: value for name, value in parts.learned(model).items() if name not in left_out}
-        )
-        tensors |= in_section("model", parts.tensors_of(model))
+        others, tensors = self._other_attributes()
+        tensors |= in_section("model", model._tensors())
         tensors |= in_section("best", best.tensors if best and not is_apart else {})
         tensors |= in_section("optimizer", {k: v for k, v in moments.items() if torch.is_tensor(v)})
-        tensors |= in_section("random", _random_state(state.device) if run.step else {})
+        tensors |= in_section("random", _random_state(state.device) if state.steps else {})
         tensors |= in_section("scaler", model.scaler_.as_tensors() if model.scaler_ else {})
-        tensors |= in_section("sums", run.means.sums)
+        tensors |= in_section("sums", state.means.sums)
         header = {
             "format_version": FORMAT_VERSION,
             "identity": self.identity,
             "seed": model.seed_,
             "history": state.history,
-            "step": run.step,
-            "terms": list(run.means.sums),
-            "rows": run.means.counted_rows(),
-            "first_loss": run.first_loss,
+            "step": state.steps,
+            "terms": list(state.means.sums),
+            "rows": state.means.counted_rows(),
+            "first_loss": state.first_loss,
             "best": [best.epoch] if best else None,
             "groups": optimizer["param_groups"],
             "numbers": {k: v for k, v in moments.items() if not torch.is_tensor(v)},
-            "scaler": run.scaler.state_dict(),
+            "scaler": state.grad_scaler.state_dict(),
             "others": others,
         }
         tensor_files.write(self.path, "checkpoint", tensor_files.plain("The fit", header), tensors)
         self._discard_other_epochs()
         self.last_saved = time.monotonic()
 
-    def scaler_of(self, X: Features) -> Scaler:
+    def _other_attributes(self) -> tuple[Header, Tensors]:
+        """The arrays and plain values that the method has learned, besides its parts."""
+        values, arrays = attributes.plain_values(self.model), {}
+        for name, value in self.model._learned().items():
+            if name in self.from_the_input:
+                continue
+            if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
+                arrays[name] = torch.from_numpy(np.array(value))
+            elif tensor_files.is_json(value):
+                values[name] = value
+        return {"values": values, "arrays": list(arrays)}, in_section("other", arrays)
+
+    def _saved_scaler(self, X: Features) -> Scaler:
         """The scales that the saved fit used. Version 3 has none: it clipped each column alone."""
-        if scales := of_section("scaler", self.stored):
+        if scales := section_of("scaler", self.stored):
             return Scaler.from_tensors(scales)
         return Scaler.fit(X.values)._replace(reach=np.zeros(X.shape[1]))
 
-    def resume(self, model: Any) -> None:
+    def resume(self) -> None:
         """Put a fit that has just been set up where the saved one was, if there was one."""
-        header, tensors, state, run = self.header, self.stored, model._state, model._state.run
-        self.size = _bytes(parts.tensors_of(model).values()) + 2 * _bytes(model.parameters())
+        header, tensors, model, state = self.header, self.stored, self.model, self.model._state
+        self.size = _bytes(model._tensors().values()) + 2 * _bytes(model.parameters())
         if self.size > LARGE_BYTES and is_on_drive(self.path):
             print(
                 f"Each checkpoint takes {self.size / 1e9:.1f} GB of Drive, and those that it "
@@ -147,26 +175,26 @@ class Checkpoint:
             )
         if not header:
             return
-        parts.restore(model, of_section("model", tensors))
+        model._restore(section_of("model", tensors))
         if "others" in header:
-            tensor_files.unpack_others(vars(model), header["others"], tensors)
-        state.history, state.fitted = header["history"], bool(header["history"])
+            tensor_files.unpack_others(model.__dict__, header["others"], tensors)
+        state.history = header["history"]
         model.epoch_ = len(state.history)
         if header["best"]:
-            run.best = self._read_best(header["best"][-1])
-            if run.best is None:
+            state.best = self._read_best(header["best"][-1])
+            if state.best is None:
                 model.lost_epoch_ = header["best"][-1]
-        run.step, run.first_loss = header["step"], header["first_loss"]
+        state.steps, state.first_loss = header["step"], header["first_loss"]
         sums = {name: tensors[f"sums/{name}"].to(state.device) for name in header["terms"]}
         if all(total.isfinite() for total in sums.values()):  # format 3 may hold an overflow
-            run.means = Means(sums, header["rows"])
+            state.means = Means(sums, header["rows"])
         if header["scaler"]:
-            run.scaler.load_state_dict(header["scaler"])
-        self._resume_optimizer(run.optimizer)
-        self.random = of_section("random", tensors)
-        self.stored = {}
+            state.grad_scaler.load_state_dict(header["scaler"])
+        self._resume_optimizer(state.optimizer)
+        self.random = section_of("random", tensors)
+        self.stored, state.fitted = {}, bool(state.history)
 
-    def resume_random_numbers(self, device: torch.device) -> None:
+    def _resume_random_numbers(self, device: torch.device) -> None:
         """Put PyTorch's generators where they were, in the middle of the epoch."""
         torch.set_rng_state(self.random["cpu"])
         if device.type != "cpu" and device.type in self.random:
@@ -176,7 +204,7 @@ class Checkpoint:
         return self.path.with_name(f"{self.path.stem}.best-{epoch}{self.path.suffix}")
 
     def _read_best(self, epoch: int) -> Best | None:
-        if inside := of_section("best", self.stored):
+        if inside := section_of("best", self.stored):
             return Best(epoch, inside)
         if not self._file_of(epoch).exists():
             warn(
@@ -203,7 +231,7 @@ class Checkpoint:
         ]
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
         moments: dict[int, dict[str, Any]] = {}
-        saved = chain(of_section("optimizer", self.stored).items(), self.header["numbers"].items())
+        saved = chain(section_of("optimizer", self.stored).items(), self.header["numbers"].items())
         for key, value in saved:
             number, name = key.split(".", 1)
             weight = weights[int(number)]
@@ -212,11 +240,11 @@ class Checkpoint:
             moments.setdefault(int(number), {})[name] = value
         optimizer.load_state_dict({"state": moments, "param_groups": groups})
 
-    def _take_over(self, model: Any) -> None:
+    def _take_over(self, model: "Learner") -> None:
         """Refuse another fit's file. A setting that is newer than the file is not applied."""
-        saved = migrations.renamed(self.header["identity"], self.identity)
-        for name in self.identity.keys() & migrations.ADDED.keys() - saved.keys():
-            model._state.settings[name] = migrations.ADDED[name]
+        saved = self.header["identity"]
+        for name in self.identity.keys() & tensor_files.ADDED_SETTINGS.keys() - saved.keys():
+            model._state.settings[name] = tensor_files.ADDED_SETTINGS[name]
             del self.identity[name]
         changed = [name for name, value in saved.items() if self.identity.get(name) != value]
         if isinstance(model.random_state, int | np.integer) and model.seed_ != self.header["seed"]:
@@ -238,7 +266,7 @@ def _bytes(tensors: Iterable[Tensor]) -> int:
     return sum(tensor.nbytes for tensor in tensors)
 
 
-def _code_of(model: Any) -> str:
+def _code_of(model: "Learner") -> str:
     """A hash of the user's own classes and network. The checkpoint has the weights themselves."""
     settings = {*model.setting_names(), "__init__", "__match_args__"}  # which are compared by name
     classes = takewhile(lambda cls: not cls.__module__.startswith("wlkit."), type(model).__mro__)

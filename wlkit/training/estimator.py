@@ -1,42 +1,178 @@
 """The interface that every method offers, whether or not it learns by gradients."""
 
+import dataclasses
+import inspect
 import os
-from collections.abc import Iterator, Sequence
+from abc import ABC
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
+from torch import Tensor, nn
 
 from wlkit._util.checks import (
     as_matrix,
     check_number,
+    check_same_columns,
     check_same_order,
+    check_same_units,
     column_names,
     first_few,
+    units_of,
     warn,
 )
-from wlkit._util.matching import check_same_columns, check_same_units, units_of
-from wlkit.labels.encoding import ABSENT, PRESENT, RECODED, as_weak, looks_recoded
+from wlkit.labels.encoding import (
+    ABSENT,
+    PRESENT,
+    RECODED,
+    as_weak,
+    check_spelling,
+    looks_recoded,
+    wrong_kind,
+)
 from wlkit.labels.ranking import weak_score
-from wlkit.training import decisions, parts, saving
-from wlkit.training.batches import Features, TableInput
-from wlkit.training.scaling import Scaler
-from wlkit.training.state import State
-from wlkit.training.subclassing import MethodBase
-from wlkit.training.tensor_input import TensorInput
-from wlkit.training.thresholds import (
+from wlkit.training import decisions, saving
+from wlkit.training.decisions import (
     Thresholds,
     fit_thresholds,
     sample_rows,
     shown_cardinality,
     with_mean_count,
 )
-from wlkit.training.wrong_labels import check_spelling, wrong_kind
+from wlkit.training.inputs import Features, TableInput, TensorInput
+from wlkit.training.loop import Means
+from wlkit.training.scaling import Scaler
+
+if TYPE_CHECKING:
+    from wlkit.training.checkpoints import Checkpoint
+
+
+class Best(NamedTuple):
+    epoch: int
+    tensors: dict[str, Tensor]
+
+
+class FitState:
+    """All the bookkeeping of one fit. What the fit learns is in the model's names that end in _."""
+
+    # These exist only while it is training.
+    X: Features
+    weak: np.ndarray
+    train_rows: np.ndarray
+    held_rows: np.ndarray
+    optimizer: torch.optim.Optimizer
+    grad_scaler: torch.amp.GradScaler
+    checkpoint: "Checkpoint"
+
+    def __init__(self, settings: dict[str, Any], input: TableInput) -> None:
+        self.settings = settings  # as they were when the fit began
+        self.input = input
+        self.row_names: Any = None
+        self.device = torch.device("cpu")
+        self.history: list[dict[str, Any]] = []
+        self.fitted = False  # a gradient method is, from the end of its first epoch
+        self.extra_names: list[str] = []  # that a user's `setup` assigned, and do not end in _
+        self.steps, self.means = 0, Means()  # of the current epoch
+        self.first_loss: float | None = None
+        self.best: Best | None = None
+
+    @property
+    def is_training(self) -> bool:
+        return hasattr(self, "X")
+
+    def count_step(self) -> None:
+        self.steps += 1
+        if self.first_loss is None and (terms := self.means.result()):
+            self.first_loss = sum(map(abs, terms.values()))
+
+    def end_training(self) -> None:
+        """Let go of the training rows, and of all else that only training needs."""
+        for name in inspect.get_annotations(FitState):
+            vars(self).pop(name, None)
+        self.steps, self.means, self.best = 0, Means(), None
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class MethodBase(BaseEstimator, ABC):
+    """Make each annotated class attribute a keyword-only argument of the constructor."""
+
+    is_built_in: ClassVar[bool]
+    _typed: frozenset[str]  # the settings that were given by name
+
+    def __new__(cls, *_: Any, **settings: Any) -> Self:
+        model = super().__new__(cls)
+        model._typed = frozenset(settings)
+        return model
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        inherited = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+        for field in inherited:
+            if field.name in vars(cls) and field.name not in inspect.get_annotations(cls):
+                value = vars(cls)[field.name]
+                raise TypeError(
+                    f"{cls.__name__}.{field.name} has no annotation, so it would be ignored. "
+                    f"Write `{field.name}: {type(value).__name__} = {value!r}`."
+                )
+        dataclasses.dataclass(kw_only=True, eq=False, repr=False)(cls)
+        cls.is_built_in = cls.__module__.startswith("wlkit.")
+        saving.CLASSES[cls.stored_name()] = cls
+        cls._put_own_settings_first()
+
+    @classmethod
+    def _put_own_settings_first(cls) -> None:
+        """In the signature that `help` and editors show, the inherited settings come last."""
+        signature = inspect.signature(cls.__init__)
+        if list(signature.parameters)[1:] != cls.setting_names():  # it has a constructor of its own
+            return
+        depth = {
+            name: depth  # of the first ancestor that had this setting
+            for depth, ancestor in enumerate(cls.__mro__)
+            for name in inspect.get_annotations(ancestor)
+        }
+        self, *settings = signature.parameters.values()
+        settings.sort(key=lambda setting: depth[setting.name])
+        vars(cls.__init__)["__signature__"] = signature.replace(parameters=[self, *settings])
+
+    def set_params(self, **settings: Any) -> Self:
+        super().set_params(**settings)
+        self._typed |= settings.keys()
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()  # which gives the constructor every setting
+        twin._typed = self._typed
+        return twin
+
+    def chosen_settings(self) -> dict[str, Any]:
+        """The settings that the user gave, in a call or in a class of their own.
+
+        The playground and the papers' protocols set only the others.
+        """
+        classes = [cls for cls in type(self).__mro__ if issubclass(cls, MethodBase)]
+        built_in = next(cls for cls in classes if cls.__module__.startswith("wlkit."))
+        own = {name for cls in classes[: classes.index(built_in)] for name in vars(cls)}
+        return {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name in self._typed | own or repr(value) != repr(getattr(built_in, name, None))
+        }
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
+
+    @classmethod
+    def stored_name(cls) -> str:
+        return f"{'wlkit' if cls.is_built_in else 'user'}.{cls.__name__}"
 
 
 class Estimator(MethodBase):
@@ -44,7 +180,7 @@ class Estimator(MethodBase):
 
     Parameters
     ----------
-    decision_threshold : if given, `predict` answers yes above this probability.
+    decision_threshold : if given, `predict` gives the labels above this probability.
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
         If given without a threshold, `predict` gives that many labels on average.
     scale : whether to learn the columns' scales in `fit`, so that their units do not matter.
@@ -68,20 +204,23 @@ class Estimator(MethodBase):
     short_name: ClassVar[str | None] = None  # its key in `METHODS`, which a subclass inherits
     learns_from: ClassVar[tuple[int, ...]] = (PRESENT, ABSENT)
     gives_logits: ClassVar[bool] = True  # False if its scores only rank the labels
-    _state = State()  # each fit gives the model one of its own
+    _state = FitState({}, TableInput())  # each fit gives the model one of its own
 
     def fit(self, X: Any, weak: Any) -> Self:
-        """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown)."""
-        with self._starting_afresh(X, weak) as (features, known):
-            features = self._learn_scales(features, known)
-            self.learn(features, known)
-            self._learn_thresholds(features, known)
+        """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown).
+
+        Ctrl-C stops it, and leaves the model at its best epoch so far, or else as it was before.
+        Rows with no weak label are not trained on.
+        """
+        with self._undoing_a_failed_fit():
+            features, known = self._start_fit(X, weak)  # check the input, and forget the last fit
+            self.learn(self._learn_scales(features, known), known)
             self._state.fitted = True
-            parts.finish(self)
+            self._finish_fit()
         return self
 
     def learn(self, X: Features, weak: np.ndarray) -> None:
-        """A method without gradients does its work here, and keeps it in names that end in _."""
+        """The method's work. `Learner` does it by gradient descent."""
         raise NotImplementedError
 
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
@@ -152,9 +291,6 @@ class Estimator(MethodBase):
         """The labels' positions, which scikit-learn asks of a multi-label classifier."""
         return np.arange(len(self.label_names_))
 
-    def setup(self, X: Features, weak: np.ndarray) -> None:
-        """A gradient method makes what it will learn here; see `Learner.setup`."""
-
     def after_loading(self) -> None:
         """Called by `wlkit.load`, to bring what an older file holds up to date."""
 
@@ -170,8 +306,17 @@ class Estimator(MethodBase):
                 raise wrong_kind(type(self).__name__, kind, weak)
 
     @contextmanager
-    def _starting_afresh(self, X: Any, weak: Any) -> Iterator[tuple[Features, np.ndarray]]:
-        """Check the input and forget the last fit. If the block fails, the last fit comes back."""
+    def _undoing_a_failed_fit(self) -> Iterator[None]:
+        """If the block fails before it has a usable model, the last fit comes back."""
+        earlier = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            if not self._state.fitted:
+                self.__dict__ = earlier
+            raise
+
+    def _start_fit(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
         known, kind = as_weak(weak), TableInput()
         if kind.accepts(X):
             if TensorInput.suits(X, getattr(self, "network", None)):
@@ -183,10 +328,7 @@ class Estimator(MethodBase):
             kind = X.input_kind(self)
             features = kind.read(X, self)
 
-        earlier = dict(vars(self))
-        for name in parts.learned(self) if "_state" in earlier else ():
-            delattr(self, name)
-        self._state = State(self.get_params(deep=False), kind, frozenset([*vars(self), "_state"]))
+        self._reset(kind)
         self.n_rows_, self.n_features_in_ = features.shape
         self.label_names_ = column_names(weak) or list(range(known.shape[1]))
         self.input_ = kind.name
@@ -197,37 +339,82 @@ class Estimator(MethodBase):
             self.units_ = units
         if isinstance(weak, pd.DataFrame):
             self._state.row_names = weak.index
-        try:
-            yield features, known
-        except BaseException:
-            self.__dict__ = earlier
-            raise
+        return features, known
 
-    def _is_scaled(self, X: Features) -> bool:
-        return self._state.settings.get("scale") is True and self._state.input.is_scaled(self, X)
+    def _reset(self, kind: TableInput) -> None:
+        for name in [*self._learned(), *self._state.extra_names]:
+            self.__dict__.pop(name, None)
+        self._state = FitState(self.get_params(deep=False), kind)
+
+    def _is_scaled(self) -> bool:
+        return self._state.settings.get("scale") is True and self._state.input.is_scaled
 
     def _learn_scales(self, X: Features, weak: np.ndarray) -> Features:
-        if self._is_scaled(X):
+        """Give the scaled rows, which are also kept for the rest of the fit."""
+        if self._is_scaled() and self.scaler_ is None:  # a checkpoint may have brought one
             self.scaler_ = Scaler.fit(X.values, weak)
-        return self._scaled(X)
+        self._state.X, self._state.weak = self._scaled(X), weak
+        return self._state.X
 
-    def _learn_thresholds(self, X: Features, weak: np.ndarray) -> None:
+    def _finish_fit(self) -> None:
         """Images are slow to score, so they get thresholds only if those will be used."""
-        is_quick = self._state.input.has_quick_scores
-        if is_quick or self.cardinality is not None or shown_cardinality(weak) is not None:
+        state = self._state
+        if not state.is_training:
+            return
+        X, weak = state.X, state.weak
+        state.end_training()
+        has_cardinality = self.cardinality is not None or shown_cardinality(weak) is not None
+        if state.fitted and (state.input.has_quick_scores or has_cardinality):
             self.thresholds_ = self._fit_thresholds(X, weak)
+
+    def _rebuild(self) -> None:
+        """In `wlkit.load`: make the modules into which the file's weights will go."""
+
+    def _learned(self) -> dict[str, Any]:
+        """The attributes whose names end in _, apart from any such setting."""
+        learned = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        for name in self.setting_names():
+            learned.pop(name, None)
+        return learned
+
+    def _parts(self) -> dict[str, nn.Module | Tensor]:
+        """The modules and tensors among those. They are trained, moved to the device and saved."""
+        return {k: v for k, v in self._learned().items() if isinstance(v, nn.Module | Tensor)}
+
+    def _tensors(self) -> dict[str, Tensor]:
+        """Every tensor in the parts, by name. These are the live tensors, not copies."""
+        tensors: dict[str, Tensor] = {}
+        for name, part in self._parts().items():
+            if isinstance(part, Tensor):
+                tensors[name] = part
+            else:
+                tensors |= part.state_dict(prefix=f"{name}.")
+        return tensors
+
+    @torch.no_grad()
+    def _restore(self, tensors: Mapping[str, Tensor]) -> None:
+        """Go back to a copy of the tensors. One outside a module may have been replaced since."""
+        live = self._tensors()
+        for name, kept in tensors.items():
+            now = live.get(name)
+            alike = now is not None and now.shape == kept.shape and now.dtype == kept.dtype
+            if alike or "." in name:
+                live[name].copy_(kept)
+            else:
+                setattr(self, name, kept.to(self._state.device, copy=True))
 
     def _fit_thresholds(self, X: Features, weak: np.ndarray) -> Thresholds:
         return fit_thresholds(self.score_rows(X, sample_rows(len(X))), weak)
 
     def _thresholds(self) -> Thresholds | None:
         """Between epochs they are found afresh. A file before version 4 has none."""
-        run = self._state.run
-        return self._fit_thresholds(run.X, run.weak) if run else getattr(self, "thresholds_", None)
+        if self._state.is_training:
+            return self._fit_thresholds(self._state.X, self._state.weak)
+        return getattr(self, "thresholds_", None)
 
     def _shown_cardinality(self) -> float | None:
-        if run := self._state.run:
-            return shown_cardinality(run.weak)
+        if self._state.is_training:
+            return shown_cardinality(self._state.weak)
         return self.thresholds_["cardinality"] if hasattr(self, "thresholds_") else None
 
     def _by_cardinality(self, logits: np.ndarray, cardinality: float) -> np.ndarray:

@@ -1,14 +1,15 @@
 """A fitted method as one `nn.Module`, for `Learner.to_torch`."""
 
 import copy
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wlkit.training import parts
-from wlkit.training.state import State
+from wlkit.training.estimator import FitState
+
+if TYPE_CHECKING:
+    from wlkit.training.learner import Learner
 
 
 class Exported(nn.Module):
@@ -17,12 +18,13 @@ class Exported(nn.Module):
     `before` prepares the input. The method's parts keep their names, such as `network_`.
     """
 
-    def __init__(self, model: Any, before: nn.Module) -> None:
+    def __init__(self, model: "Learner", before: nn.Module) -> None:
         super().__init__()
         self.before = before
         self.method = copy.copy(model)
-        self.method._state = State(model._state.settings, model._state.input, fitted=True)
-        every_part = parts.parts_of(model)
+        self.method._state = FitState(model._state.settings, model._state.input)
+        self.method._state.fitted = True
+        every_part = model._parts()
         for name in every_part:
             delattr(self.method, name)
         self.part_names = _parts_for_logits(model)
@@ -46,11 +48,11 @@ class Exported(nn.Module):
 
 
 @torch.no_grad()
-def _parts_for_logits(model: Any) -> list[str]:
+def _parts_for_logits(model: "Learner") -> list[str]:
     """The others serve only training, and some of them hold the training rows' labels."""
-    row = model._state.input.blank(model)[np.arange(1)].to(model._state.device)
+    row = model._state.input.blank(model).first_row.to(model._state.device)
     needed = ["network_"]
-    for name in parts.parts_of(model).keys() - {"network_"}:
+    for name in model._parts().keys() - {"network_"}:
         without = copy.copy(model)
         delattr(without, name)
         try:

@@ -2,8 +2,10 @@
 
 import copy
 import os
+import sys
 from abc import abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -15,17 +17,14 @@ from torch.optim import Optimizer
 from wlkit import networks
 from wlkit._util.checks import check_choice, check_number, height_and_width, warn
 from wlkit._util.devices import check_device
-from wlkit._util.progress import progress_bar
 from wlkit.networks.backbones import FREEZES
-from wlkit.training import loop, parts
-from wlkit.training.batches import Batch, Features, Terms, hold_out
+from wlkit.training import attributes, loop
 from wlkit.training.checkpoints import Checkpoint
-from wlkit.training.estimator import Estimator
+from wlkit.training.decisions import Thresholds
+from wlkit.training.estimator import Best, Estimator, FitState
 from wlkit.training.exporting import Exported
-from wlkit.training.randomness import choose_seed, seeded_torch, stream
-from wlkit.training.state import Run
-from wlkit.training.thresholds import Thresholds
-from wlkit.training.untrained import Watch
+from wlkit.training.inputs import Batch, Features, Terms, hold_out
+from wlkit.training.loop import choose_seed, progress_bar, seeded_torch, stream
 
 OPTIMIZERS: dict[str, Any] = {
     "sgd": partial(torch.optim.SGD, momentum=0.9),
@@ -33,6 +32,7 @@ OPTIMIZERS: dict[str, Any] = {
     "adamw": torch.optim.AdamW,
     "adamax": torch.optim.Adamax,
 }
+MOST_VALUES = 2**22  # of `_values_per_row`, that are held at once in scoring
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
 
@@ -91,7 +91,7 @@ class Learner(Estimator):
     checkpoint_minutes: float = 5.0
     micro_batch: int | None = None
 
-    # These are only carried here. The kind of input that needs them reads them.
+    # These matter only for images; see `ImageSet`.
     image_size: int | Sequence[int] = 224
     attention: bool = False
     pretrained: bool | str | os.PathLike[str] = True
@@ -104,28 +104,16 @@ class Learner(Estimator):
     views: ClassVar[tuple[str, ...]] = ("weak",)  # the augmentations that fill `batch.views`
     wants_features: ClassVar[bool] = False  # whether `network_` should stop short of the logits
 
-    def fit(self, X: Any, weak: Any) -> Self:
-        """Learn afresh from features and weak labels (1 present, -1 absent, 0 unknown).
-
-        Ctrl-C stops it, and leaves the model at its best epoch so far, or else as it was before.
-        Rows with no weak label are not trained on.
-        """
-        earlier = dict(vars(self))
-        epochs = self.fit_epochs(X, weak)
-        history = self._state.history
+    def learn(self, X: Features, weak: np.ndarray) -> None:
+        """Run the training loop to its end, with a bar of progress."""
         hide = {} if self.progress else {"disable": True}  # otherwise TQDM_DISABLE decides
         bar = progress_bar(desc=type(self).__name__, total=self.epochs, delay=2, **hide)
-        try:
+        with bar, closing(self._start_training(X, weak)) as epochs:
             for _ in epochs:
+                history = self._state.history
                 shown = {k: v for k, v in history[-1].items() if k in ("loss", "weak_score")}
                 bar.set_postfix(shown, refresh=False)
                 bar.update(len(history) - bar.n)
-        finally:
-            epochs.close()
-            bar.close()
-            if not self._state.fitted:  # stopped in its first epoch
-                self.__dict__ = earlier
-        return self
 
     def fit_epochs(self, X: Any, weak: Any) -> Generator[Self, None, None]:
         """Start afresh, and give a generator that trains an epoch and then yields this model.
@@ -133,31 +121,9 @@ class Learner(Estimator):
         Between epochs the model can be used as it stands. Once the generator ends or is closed,
         the model is that of the best epoch. A resumed fit goes on from where its checkpoint was.
         """
-        with self._starting_afresh(X, weak) as (features, known):
-            state = self._state
-            self.seed_, self.epoch_ = choose_seed(self.random_state), 0
-            checkpoint = Checkpoint(self, features, known) if self.checkpoint else None
-            if checkpoint and checkpoint.header and self._is_scaled(features):
-                self.scaler_ = checkpoint.scaler_of(features)
-                features = self._scaled(features)
-            else:
-                features = self._learn_scales(features, known)
-
-            with seeded_torch(self.seed_, 0, self._device_called(self.device)):
-                self.network_: Any = state.input.make_network(self, features, loading=False)
-                self.setup(features, known)
-            self.to(self.device)
-            watch = None if self.is_built_in else Watch(self)
-            parts.set_training(self, False)
-            self._check_output(features)
-
-            labelled = np.flatnonzero(known.any(axis=1))
-            split = hold_out(labelled, self.validation_fraction, stream(self.seed_, "hold out"))
-            scaler = torch.amp.GradScaler(state.device.type, enabled=self._in_float16)
-            state.run = Run(features, known, *split, self.make_optimizer(), scaler, watch)
-            if checkpoint:
-                checkpoint.resume(self)
-        return loop.train(self, state, checkpoint)
+        with self._undoing_a_failed_fit():
+            features, known = self._start_fit(X, weak)
+            return self._start_training(self._learn_scales(features, known), known)
 
     def check_settings(self) -> None:
         for name in ("hidden", "lr_drops"):
@@ -196,11 +162,10 @@ class Learner(Estimator):
         return networks.mlp(n_features, widths, n_labels)
 
     def setup(self, X: Features, weak: np.ndarray) -> None:
-        """Make what the method will learn, as modules or tensors whose names end in `_`."""
-        self.make_parts(X[np.arange(1)], weak.shape[1])
+        """Make what the method will learn, as modules or tensors whose names end in `_`.
 
-    def make_parts(self, row: Tensor, n_labels: int) -> None:
-        """The share of `setup` that needs only shapes. `row` is a batch of one example."""
+        `wlkit.load` calls it too, with zeros for `X` and `weak`, and then fills in the weights.
+        """
 
     def make_optimizer(self) -> Optimizer:
         return self.optimizer_over(self.parameters())
@@ -226,7 +191,10 @@ class Learner(Estimator):
 
     def parameters(self) -> Iterator[Tensor]:
         """Everything that the optimiser trains."""
-        return parts.parameters_of(self)
+        found: list[Tensor] = []
+        for part in self._parts().values():
+            found += part.parameters() if isinstance(part, nn.Module) else [part]
+        return (tensor for tensor in dict.fromkeys(found) if tensor.requires_grad)  # each once
 
     def optimizer_over(self, parameters: Iterable[Any]) -> Optimizer:
         """The optimiser that the settings describe, for these parameters or groups of them."""
@@ -235,24 +203,22 @@ class Learner(Estimator):
         can_fuse = self.optimizer != "adamax" and not (self.optimizer == "sgd" and self._in_float16)
         if can_fuse and self._state.device.type in ("cpu", "cuda"):
             options["fused"] = True  # the same steps, faster
-        return OPTIMIZERS[self.optimizer](self._state.input.group(self, parameters), **options)
+        groups = self._state.input.parameter_groups(self, parameters)
+        return OPTIMIZERS[self.optimizer](groups, **options)
 
     def training_rows(self, rows: np.ndarray) -> Tensor:
         """During a fit: the features of these rows, by position."""
-        return self._state.run.X[rows].to(self._state.device)
+        return self._state.X[rows].to(self._state.device)
 
     def training_logits(self) -> Tensor:
         """During a fit: the logits of every row given to it, held-out ones too, without noise."""
-        return torch.from_numpy(self.score_rows(self._state.run.X)).to(self._state.device)
+        return torch.from_numpy(self.score_rows(self._state.X)).to(self._state.device)
 
     @torch.no_grad()
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        chunks = X.chunks(rows, self._state.device)
-        return torch.cat([self.score_chunk(x) for x in chunks]).cpu().numpy()
-
-    def score_chunk(self, x: Tensor) -> Tensor:
-        """A method that needs much memory for each row may take them fewer at a time."""
-        return self.logits(x)
+        size = max(1, MOST_VALUES // self._values_per_row())
+        pieces = (x for chunk in X.chunks(rows, self._state.device) for x in chunk.split(size))
+        return torch.cat([self.logits(x) for x in pieces]).cpu().numpy()
 
     def attention_maps(self, images: Any) -> np.ndarray:
         """Where each label looks: shape (images, labels, h, w), and each map sums to 1.
@@ -275,16 +241,104 @@ class Learner(Estimator):
 
     def to(self, device: str | torch.device) -> Self:
         """Move what has been learned, for instance a loaded model to "auto" or "cuda"."""
-        parts.move(self, self._device_called(device))
-        self._state.input.adapt_network(self, self._state.device)
+        device = self._state.device = self._device_called(device)
+        for name, part in self._parts().items():
+            if isinstance(part, nn.Module):
+                part.to(device)
+            elif part.device != device:
+                setattr(self, name, part.detach().to(device).requires_grad_(part.requires_grad))
+        self._state.input.adapt_network(self, device)
         return self
 
     @property
     def best_epoch_(self) -> int:
         """The epoch that would be kept if `fit_epochs` ended now. Afterwards it is `epoch_`."""
         self._check_fitted()
-        run = self._state.run
-        return run.best.epoch if run and run.best else self.epoch_
+        return self._state.best.epoch if self._state.best else self.epoch_
+
+    def _start_fit(self, X: Any, weak: Any) -> tuple[Features, np.ndarray]:
+        features, known = super()._start_fit(X, weak)
+        self.seed_, self.epoch_ = choose_seed(self.random_state), 0
+        if self.checkpoint:  # which brings the seed and the scales of the fit that it resumes
+            self._state.checkpoint = Checkpoint(self, features, known)
+        return features, known
+
+    def _start_training(self, X: Features, weak: np.ndarray) -> Generator[Self, None, None]:
+        """Make the network, hold out some rows, make the optimiser, and hand over to the loop."""
+        state = self._state
+        with seeded_torch(self.seed_, 0, self._device_called(self.device)):
+            self._build(X, weak, loading=False)
+        self.to(self.device)
+        self._set_training(False)
+        if not self.is_built_in:
+            attributes.check_names(self)
+        self._check_output(X)
+
+        labelled, rng = np.flatnonzero(weak.any(axis=1)), stream(self.seed_, "hold out")
+        state.train_rows, state.held_rows = hold_out(labelled, self.validation_fraction, rng)
+        state.grad_scaler = torch.amp.GradScaler(state.device.type, enabled=self._in_float16)
+        state.optimizer = self.make_optimizer()
+        if self.checkpoint:
+            state.checkpoint.resume()
+        return self._epochs(state, state.checkpoint if self.checkpoint else loop.NoCheckpoint())
+
+    def _epochs(
+        self, state: FitState, checkpoint: Checkpoint | loop.NoCheckpoint
+    ) -> Generator[Self, None, None]:
+        """The loop's epochs. However they end, the model goes back to the best one."""
+        is_exiting = sys.is_finalizing  # by then this module's own names may be gone
+        weights, epochs = set(self.parameters()), loop.train(self, checkpoint)
+        try:
+            if state.history and state.steps == 0:  # resumed: the caller may not have seen this one
+                yield self
+            for _ in range(len(state.history), self.epochs):
+                if self._state is not state:
+                    raise RuntimeError("This model has been fitted again. Use one for each run.")
+                next(epochs)
+                if not self.is_built_in:
+                    attributes.check_all_are_trained(self, weights)
+                yield self
+        finally:  # the last epoch, an interruption and a divergence all end here
+            if self._state is state and not is_exiting():
+                self._finish_fit()
+
+    def _build(self, X: Features, weak: np.ndarray, loading: bool) -> None:
+        self.network_: Any = self._state.input.make_network(self, X, loading)
+        before = set(vars(self))
+        self.setup(X, weak)
+        added = [name for name in vars(self) if name not in before]
+        self._state.extra_names = [name for name in added if not name.endswith("_")]
+
+    def _rebuild(self) -> None:
+        blank = self._state.input.blank(self)
+        with seeded_torch(self.seed_, 0, torch.device("cpu")):
+            self._build(blank, np.zeros((len(blank), len(self.label_names_)), np.int8), True)
+        self.to("cpu")._set_training(False)
+
+    def _set_training(self, mode: bool) -> None:
+        for part in self._parts().values():
+            if isinstance(part, nn.Module):
+                part.train(mode)
+
+    def _record_epoch(self, figures: dict[str, float], is_best: bool) -> None:
+        state = self._state
+        if is_best or not state.best:
+            state.best = None  # so that memory never holds two
+            copies = {name: t.detach().to("cpu", copy=True) for name, t in self._tensors().items()}
+            state.best = Best(self.epoch_, copies)
+        state.history.append(figures)
+        state.fitted, state.steps, state.means = True, 0, loop.Means()
+
+    def _finish_fit(self) -> None:
+        self._set_training(False)
+        if best := self._state.best:
+            self._restore(best.tensors)
+            self.epoch_ = best.epoch
+        super()._finish_fit()
+
+    def _values_per_row(self) -> int:
+        """A method that needs much memory to score a row says so here."""
+        return 1
 
     def _fit_thresholds(self, X: Features, weak: np.ndarray) -> Thresholds:
         with seeded_torch(self.seed_, 0, self._state.device):  # a Dataset may augment at random

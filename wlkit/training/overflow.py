@@ -7,25 +7,23 @@ infinities into whatever it updates itself, such as batch normalisation's runnin
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
-from wlkit.training import parts
-from wlkit.training.state import Run
+if TYPE_CHECKING:
+    from wlkit.training.learner import Learner
 
 
 @contextmanager
-def undoing_an_overflow(model: Any, run: Run) -> Iterator[None]:
+def undoing_an_overflow(model: "Learner") -> Iterator[None]:
     """Put the model's buffers back if the step's loss was not finite. The GPU need not wait."""
-    if not run.scaler.is_enabled():
-        yield
-        return
-    overflowed_before = run.means.overflowed
+    means = model._state.means
+    overflowed_before = means.overflowed
     saved = {kind: _joined(tensors) for kind, tensors in _buffers(model).items()}
     yield
-    is_sound = run.means.overflowed == overflowed_before
+    is_sound = means.overflowed == overflowed_before
     for kind, tensors in _buffers(model).items():
         now = _joined(tensors)
         if kind in saved and saved[kind].shape == now.shape:
@@ -34,10 +32,10 @@ def undoing_an_overflow(model: Any, run: Run) -> Iterator[None]:
                 tensor.copy_(values.view_as(tensor))
 
 
-def _buffers(model: Any) -> dict[tuple[torch.dtype, torch.device], list[Tensor]]:
+def _buffers(model: "Learner") -> dict[tuple[torch.dtype, torch.device], list[Tensor]]:
     """What a step may change without the optimiser, in groups that can be joined."""
     found: list[Tensor] = []
-    for part in parts.parts_of(model).values():
+    for part in model._parts().values():
         if isinstance(part, nn.Module):
             for module in part.modules():
                 found += module.buffers(recurse=False) if module.training else []

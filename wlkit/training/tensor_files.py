@@ -21,6 +21,14 @@ Tensors = dict[str, Tensor]
 
 HEADER_KEYS = {"model": "wlkit", "checkpoint": "wlkit-checkpoint", "best epoch": "wlkit-best"}
 OWN_MODULE = "<your own module>"
+# Each setting that a saved model, a checkpoint or a stored run may lack, and the value that does
+# what was done without it. When you add a setting to a built-in method, add a line here.
+ADDED_SETTINGS: dict[str, Any] = {
+    "scale": False,
+    "usually_present": (),
+    "attention_rate": 1.0,
+    "attention_init": "random",
+}
 
 
 def write(path: Path, kind: str, header: Header, tensors: Tensors) -> None:
@@ -67,42 +75,34 @@ def in_section(section: str, tensors: Tensors) -> Tensors:
     return {f"{section}/{name}": tensor for name, tensor in tensors.items()}
 
 
-def of_section(section: str, tensors: Tensors) -> Tensors:
+def section_of(section: str, tensors: Tensors) -> Tensors:
     prefix = f"{section}/"
     return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 
-def pack_others(attributes: dict[str, Any]) -> tuple[Header, Tensors]:
-    """Those of a user's own attributes that a file can hold exactly."""
-    header: Header = {"values": {}, "arrays": []}
-    tensors: Tensors = {}
-    for name, value in attributes.items():
-        if isinstance(value, nn.Module):
-            tensors |= value.state_dict(prefix=f"{name}.")
-        elif isinstance(value, Tensor) and value.layout == torch.strided:
-            tensors[name] = value
-        elif isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
-            tensors[name] = torch.from_numpy(np.array(value))
-            header["arrays"].append(name)
-        elif is_json(value):
-            header["values"][name] = value
-    return header, in_section("other", tensors)
+def unpack_others(attributes: dict[str, Any], header: Header, tensors: Tensors) -> set[str]:
+    """Set the attributes of a user's method whose names do not end in _. Return those set.
 
-
-def unpack_others(attributes: dict[str, Any], header: Header, tensors: Tensors) -> None:
+    Files before version 4 hold tensors among them. If the class has since put _ at the end of such
+    a name, that attribute gets the tensor.
+    """
     attributes |= header["values"]
-    for stored_name in (name for name in tensors if name.startswith("other/")):
-        name, tensor = stored_name.removeprefix("other/"), tensors[stored_name]
+    owners = set()
+    for name, tensor in section_of("other", tensors).items():
         owner, _, key = name.partition(".")
+        if owner not in attributes and f"{owner.strip('_')}_" in attributes:
+            owner = f"{owner.strip('_')}_"
+        owners.add(owner)
         live = attributes.get(owner)
         if name in header["arrays"]:
-            attributes[name] = tensor.numpy()[()]  # with no dimension, that is a scalar
+            attributes[owner] = tensor.numpy()[()]  # with no dimension, that is a scalar
         elif isinstance(live, nn.Module):
             live.load_state_dict({key: tensor}, strict=False)
         elif isinstance(live, Tensor) and live.requires_grad and live.shape == tensor.shape:
             live.detach().copy_(tensor)  # an optimiser may hold this very tensor
         elif not key:
-            attributes[name] = tensor.to(getattr(live, "device", "cpu"))
+            attributes[owner] = tensor.to(getattr(live, "device", "cpu"))
+    return owners
 
 
 def is_json(value: Any) -> bool:

@@ -25,12 +25,12 @@ from wlkit.experiments.papers.tiers import Settings
 from wlkit.experiments.runner import Record, Run
 from wlkit.experiments.trial import CHOICES, Outcome, Trial, simulate_quietly
 from wlkit.methods.expected_positives import EPR
-from wlkit.training import Estimator, Learner, migrations
+from wlkit.training import Estimator, Learner, tensor_files
 
 KEY_PREFIX = "0.1.0"  # part of every stored key, so changing it would have every run made again
 NO_EFFECT_BY_DEFAULT = (
     *("checkpoint", "checkpoint_minutes", "micro_batch"),
-    *(*fine_tuning.SETTINGS, *migrations.ADDED),
+    *(*fine_tuning.SETTINGS, *tensor_files.ADDED_SETTINGS),
 )
 
 
