@@ -27,17 +27,17 @@ WRONG = 0.04  # about the share that crowd workers gave on CIFAR-10
 
 @cache
 def voc() -> tuple[datasets.Dataset, np.ndarray]:
-    photos = datasets.load("voc2007")
-    return photos, wlkit.extract_features(photos.X)
+    images = datasets.load("voc2007")
+    return images, wlkit.extract_features(images.X)
 
 
-def on_photos(annotator: str) -> pd.DataFrame:
-    photos, features = voc()
+def on_images(annotator: str) -> pd.DataFrame:
+    images, features = voc()
     models: dict[str, Any] = {"LabelFrequency": wlkit.LabelFrequency()}
     for key in FOR_PRESENT:
         models[title_of(key)] = wlkit.METHODS[key]().set_params(batch_size=64)
-    weights = None if annotator == "uniform" else datasets.object_weights(photos, annotator)
-    data, own_split = replace(photos, X=features), None
+    weights = None if annotator == "uniform" else datasets.object_weights(images, annotator)
+    data, own_split = replace(images, X=features), None
     return experiments.compare(models, data, "present", range(3), own_split, weights=weights)
 
 
@@ -69,7 +69,7 @@ def main() -> None:
     tables = [records.read(PATH)] if PATH.exists() else []
     done = set(zip(tables[0]["dataset"], tables[0]["annotator"], strict=True)) if tables else set()
     for name, annotator in (each for each in wanted() if each not in done):
-        results = on_photos(annotator) if name == "voc2007" else on_a_table(name, annotator)
+        results = on_images(annotator) if name == "voc2007" else on_a_table(name, annotator)
         shown = results[["method", "seed", "average_precision", "mean_average_precision"]]
         tables.append(shown.assign(dataset=name, annotator=annotator))
         records.write(pd.concat(tables), PATH, COMMAND)

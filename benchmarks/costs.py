@@ -13,9 +13,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from wlkit._util.files import DATA
 from wlkit.datasets import ImageSet
-from wlkit.datasets.made_archives import LABELS
 from wlkit.experiments import records
 from wlkit.experiments.papers import costs
+from wlkit.experiments.papers.dry_run import LABELS
 from wlkit.experiments.papers.job import Job
 from wlkit.experiments.papers.planning import Request
 from wlkit.training import Batch
@@ -52,8 +52,8 @@ def main() -> None:
                 kind = costs.kind_of_network(job)
                 if kind not in counted:
                     counted[kind] = operations(job)
-                photos = costs.photos_for(job, costs.official_sizes(job))
-                rows.append([paper, dataset, method, np.dot(photos, counted[kind]) / 1e15])
+                images = costs.images_for(job, costs.official_sizes(job))
+                rows.append([paper, dataset, method, np.dot(images, counted[kind]) / 1e15])
     runs = pd.DataFrame(rows, columns=["paper", "dataset", "method", "petaflop"])
     groups = runs.groupby(["paper", "dataset", "method"], sort=False)["petaflop"]
     table = groups.agg(runs="size", petaflop_a_run="mean").reset_index()

@@ -1,8 +1,8 @@
 """How fast is `extract_features`, beside the bare backbone on ready tensors? Does its memory grow?
 
-Speed is for ResNet-50 at 224 px on VOC2007's photos, with the cache on, over three alternating
-rounds. The time for one photo, which is mostly loading the weights, is taken off and shown apart.
-Memory is the peak of a fresh process on 300 and on 3,000 photos, with ResNet-18 at 96 px.
+Speed is for ResNet-50 at 224 px on VOC2007's images, with the cache on, over three alternating
+rounds. The time for one image, which is mostly loading the weights, is taken off and shown apart.
+Memory is the peak of a fresh process on 300 and on 3,000 images, with ResNet-18 at 96 px.
 Fails outside the limits below. About three minutes on two cores.
 """
 
@@ -40,14 +40,14 @@ def megabytes(count: int) -> float:
 def memory() -> bool:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
         few, many = fresh.map(megabytes, (300, 3000), chunksize=1)
-    print(f"memory beyond the features: {few:.0f} MB for 300 photos, {many:.0f} MB for 3,000")
+    print(f"memory beyond the features: {few:.0f} MB for 300 images, {many:.0f} MB for 3,000")
     return many - few <= SLACK_MEGABYTES
 
 
 def speed() -> bool:
     images = wlkit.datasets.load("voc2007").X[: COUNT + 1]
-    photos = Pixels(images[:COUNT], 224, chunk_rows=8)
-    ready = list(photos.chunks())
+    pixels = Pixels(images[:COUNT], 224, chunk_rows=8)
+    ready = list(pixels.chunks())
     network = wlkit.networks.Backbone("resnet50").eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
@@ -59,11 +59,11 @@ def speed() -> bool:
         with tempfile.TemporaryDirectory() as cache:
             wlkit.extract_features(images[:count], device="cpu", cache=cache, progress=False)
 
-    steps = (bare, lambda: list(photos.chunks()), lambda: extract(1), lambda: extract(COUNT + 1))
+    steps = (bare, lambda: list(pixels.chunks()), lambda: extract(1), lambda: extract(COUNT + 1))
     rounds = [[seconds(step) for step in steps] for _ in range(3)]
     backbone, decoding, start_up, whole = np.median(rounds, axis=0)
     ours = whole - start_up
-    print(f"bare backbone {COUNT / backbone:.1f} photos a second; decoding {COUNT / decoding:.0f}")
+    print(f"bare backbone {COUNT / backbone:.1f} images a second; decoding {COUNT / decoding:.0f}")
     print(
         f"extract_features {COUNT / ours:.1f}, after {start_up:.1f} s to start: "
         f"{backbone / ours:.0%} of the bare backbone, and "

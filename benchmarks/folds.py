@@ -19,9 +19,9 @@ from scipy import sparse
 from torch.utils.data import DataLoader, TensorDataset
 
 import wlkit
+from wlkit._util.memory import peak_bytes
 from wlkit.experiments import records
 from wlkit.experiments.papers import protocols
-from wlkit.experiments.papers.memory import peak_bytes
 
 EPOCHS = 40
 SPEED_UP, MOST_GIGABYTES = 3, 2

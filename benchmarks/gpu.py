@@ -23,12 +23,12 @@ from torch.utils.data import DataLoader, Dataset
 
 import wlkit
 from wlkit._util import devices
-from wlkit.datasets.made_archives import made_photo
 from wlkit.encoders import pixels
-from wlkit.encoders.augmentations import strong
-from wlkit.encoders.photos import THREADS
+from wlkit.encoders.images import THREADS
+from wlkit.encoders.pixels import strong
 from wlkit.experiments import records
 from wlkit.experiments.papers import tiers
+from wlkit.experiments.papers.dry_run import synthetic_jpeg
 
 LEAST_SHARE, BATCH, LABELS, EPOCHS = 0.9, 16, 80, 3
 
@@ -41,11 +41,11 @@ class Files(Dataset):
         return len(self.paths)
 
     def __getitem__(self, row: int) -> tuple[Tensor, Tensor]:
-        photo = Image.open(self.paths[row]).convert("RGB")
-        photo = photo.resize((self.size, self.size), Image.Resampling.BILINEAR)
+        image = Image.open(self.paths[row]).convert("RGB")
+        image = image.resize((self.size, self.size), Image.Resampling.BILINEAR)
         if torch.rand(()) < 0.5:
-            photo = photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-        return torch.from_numpy(np.array(photo)), self.targets[row]
+            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        return torch.from_numpy(np.array(image)), self.targets[row]
 
 
 def plain_epochs(files: Files, device: torch.device) -> Iterator[object]:
@@ -58,8 +58,8 @@ def plain_epochs(files: Files, device: torch.device) -> Iterator[object]:
         files, BATCH, shuffle=True, num_workers=THREADS, pin_memory=is_cuda, persistent_workers=True
     )
     for _ in range(EPOCHS):
-        for photos, targets in loader:
-            x = photos.to(device, non_blocking=is_cuda).permute(0, 3, 1, 2) / 255
+        for images, targets in loader:
+            x = images.to(device, non_blocking=is_cuda).permute(0, 3, 1, 2) / 255
             with torch.autocast("cuda", precision, enabled=is_cuda):
                 logits = network((x - 0.45) / 0.225)
             targets = targets.to(device, non_blocking=is_cuda)
@@ -104,7 +104,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{row}.jpg") for row in range(count)]
         for row, path in enumerate(paths):
-            path.write_bytes(made_photo(row))
+            path.write_bytes(synthetic_jpeg(row))
         plain = best_seconds(plain_epochs(Files(paths, weak, size), device))
         ours = best_seconds(our_epochs(paths, weak, size))
     print(f"{records.device_name(device)}; {'; '.join(records.environment().values())}")

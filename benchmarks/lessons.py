@@ -15,7 +15,7 @@ import nbformat
 from wlkit.experiments import records
 
 MOST_SECONDS, MOST_GIGABYTES, MOST_FROZEN_SECONDS = 120, 2, 180
-PEAK = "from wlkit.experiments.papers.memory import peak_bytes; print(peak_bytes() / 1e9)"
+PEAK = "from wlkit.experiments.papers.dry_run import peak_bytes; print(peak_bytes() / 1e9)"
 
 
 BUILD = runpy.run_path(str(Path(__file__).parents[1] / "notebooks" / "build.py"))

@@ -9,7 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from wlkit.experiments import need_study, records
-from wlkit.experiments.needs import CONDITIONS, GRID
+from wlkit.experiments.studies import CONDITIONS, GRID
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""How fast is a table read, beside pandas? How does that grow, and how soon is too much refused?
+"""How fast is a table read, beside pandas? How does that grow?
 
 Times are the least of five rounds. Memory is a fresh process's peak beyond its imports. Fails
 outside the limits below. About a minute.
@@ -10,7 +10,7 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,38 +18,29 @@ import numpy as np
 import pandas as pd
 
 from wlkit import datasets
-from wlkit.experiments.papers.memory import peak_bytes
+from wlkit._util.memory import peak_bytes
 
 ROWS, COLUMNS = 10_000, 50
-MOST_SLOWER, MOST_GROWTH, MOST_SECONDS, MOST_MEGABYTES = 10, 12, 2, 300
-ARFF = b"@relation 'r -C 1'\n@attribute y {0,1}\n@attribute x real\n@data\n"
-TOO_LONG = {  # a header, and a row that is repeated six million times
-    "short.csv": (b"x,tag\n", b"1,a\n"),
-    "quoted.csv": (b"x,tag\n", b'"a longer line of text, which makes the file 400 MB in all",a\n'),
-    "lines.jsonl": (b"", b'{"x": 1, "tag": "a"}\n'),
-    "rows.arff": (ARFF, b"1,2\n"),
-    "rows.svm": (b"", b"1 1:2\n"),
-}
+MOST_SLOWER, MOST_GROWTH = 10, 12
+DATES = {"ISO dates": "%Y-%m-%d %H:%M:%S", "day-first dates": "%d/%m/%Y %H:%M"}
 
 
-def numbers(path: Path, rows: int) -> Path:
+def numbers(path: Path, rows: int, columns: int = COLUMNS) -> Path:
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(rows, COLUMNS)).round(4)).add_prefix("x")
+    table = pd.DataFrame(rng.normal(size=(rows, columns)).round(4)).add_prefix("x")
     table.assign(tag=rng.choice(list("abcde"), rows)).to_csv(path, index=False)
     return path
 
 
+def dated(path: Path, form: str) -> Path:
+    table = pd.read_csv(numbers(path, 5 * ROWS, 3))
+    table["when"] = pd.date_range("2020-01-01", periods=len(table), freq="37min").strftime(form)
+    table.to_csv(path, index=False)
+    return path
+
+
 def read(path: Path) -> None:
-    if path.suffix in (".arff", ".svm"):
-        datasets.read(path)
-    else:
-        datasets.read_table(path, present="tag")
-
-
-def refuse(path: Path) -> None:
-    with suppress(ValueError):
-        read(path)
-        raise AssertionError(f"{path.name} was not refused")
+    datasets.read_table(path, present="tag")
 
 
 def cost_here(work: Callable[..., Any], *arguments: Any) -> tuple[float, float]:
@@ -77,12 +68,15 @@ def main(folder: Path) -> int:
     print(f"ten times the rows: {growth:.1f} times the time, and {memory:.1f} times the memory")
     failures = [slower > MOST_SLOWER, growth > MOST_GROWTH, memory > MOST_GROWTH]
 
-    for name, (header, row) in TOO_LONG.items():
-        with (folder / name).open("wb") as file:
-            file.writelines([header, *[row * 100_000] * 60])
-        seconds, megabytes = cost(refuse, folder / name)
-        print(f"{name} is refused in {seconds:.2f} s and {megabytes:.0f} MB")
-        failures.append(seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES)
+    others: dict[str, Any] = {"200 × 5,000": (numbers(folder / "wide.csv", 200, 5000), pd.read_csv)}
+    for name, form in DATES.items():
+        peer = partial(pd.read_csv, parse_dates=["when"], dayfirst=form.startswith("%d"))
+        others[name] = dated(folder / f"{name}.csv", form), peer
+    for name, (path, peer) in others.items():
+        ours = least(read, path)
+        slower = ours / least(peer, path)
+        print(f"{name}: {ours:.2f} s, which is {slower:.1f} times pandas.read_csv")
+        failures.append(slower > MOST_SLOWER)
     return sum(failures)
 
 

@@ -20,10 +20,10 @@ COUNT, BATCH, SHARE = 96, 8, 0.9
 
 
 def main() -> int:
-    photos = wlkit.datasets.load("voc2007").X[:COUNT]
+    images = wlkit.datasets.load("voc2007").X[:COUNT]
     encoder, cpu = dual.open_encoder(SIGLIP), torch.device("cpu")
     model, precision = encoder.model_on(cpu), vision.precision_on(cpu)
-    pixels = torch.cat([encoder.pixels(photos[i]) for i in range(COUNT)])
+    pixels = torch.cat([encoder.pixels(images[i]) for i in range(COUNT)])
     batches = pixels.to(precision).split(BATCH)
 
     @torch.inference_mode()
@@ -33,7 +33,7 @@ def main() -> int:
 
     def ours() -> None:
         with tempfile.TemporaryDirectory() as cache:
-            wlkit.extract_features(photos, SIGLIP, device="cpu", cache=cache, progress=False)
+            wlkit.extract_features(images, SIGLIP, device="cpu", cache=cache, progress=False)
 
     alone, whole = np.median([[seconds(bare), seconds(ours)] for _ in range(3)], axis=0)
     print(f"{records.environment()['hardware']}, {precision}")

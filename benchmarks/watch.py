@@ -24,8 +24,8 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 import wlkit
-from wlkit.datasets.made_archives import made_photo
 from wlkit.experiments import records
+from wlkit.experiments.papers.dry_run import synthetic_jpeg
 
 LEAST_SHARE = 0.95
 NETWORK, IMAGES, SIZE, LABELS, BATCH, EPOCHS, TURNS = "resnet18.a1_in1k", 320, 128, 20, 16, 3, 2
@@ -90,7 +90,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{row}.jpg") for row in range(IMAGES)]
         for row, path in enumerate(paths):
-            path.write_bytes(made_photo(row))
+            path.write_bytes(synthetic_jpeg(row))
         turns = [[seconds(train, paths, weak) for train in (plain, watched)] for _ in range(TURNS)]
     theirs, ours = np.min(turns, axis=0)
     print("; ".join(records.environment().values()))

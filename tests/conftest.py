@@ -13,8 +13,16 @@ torch.set_num_threads(1)  # the tests' models are tiny
 
 
 def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
     parser.addoption("--no-skips", action="store_true", help="fail without real data or Chromium")
     parser.addoption("--screenshot", help="where the browser test saves the playground's picture")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,6 @@
 """The project as a whole: its imports, its public names and its recorded results."""
 
 import doctest
-import runpy
 import subprocess
 import sys
 from importlib import import_module
@@ -16,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_importing_is_quiet_and_data_needs_no_torch():
-    code = "import sys, wlkit; wlkit.datasets, wlkit.theory; assert 'torch' not in sys.modules"
+    code = "import sys, wlkit; wlkit.datasets.load, wlkit.theory; assert 'torch' not in sys.modules"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert result.stdout == result.stderr == b""
 
@@ -62,15 +61,23 @@ def test_start_explains_itself_without_installing():
         assert result.returncode == code and b"start.py test" in result.stdout + result.stderr
 
 
-@pytest.mark.parametrize(("depth", "cause"), [(1, "network"), (100, "too long for Windows")])
-def test_a_failed_install_on_windows_names_a_long_path(depth, cause, tmp_path, monkeypatch):
-    install = runpy.run_path(str(ROOT / "start.py"))["install"]
-    monkeypatch.chdir(tmp_path)
-    (root := Path("d" * depth)).mkdir()
-    (root / "pyproject.toml").touch()
-    install.__globals__.update(ROOT=root, PYTHON=root / "python")
-    monkeypatch.setattr(sys, "platform", "win32")
-    monkeypatch.setattr("venv.create", lambda *_, **__: None)
-    monkeypatch.setattr(subprocess, "call", lambda *_, **__: 1)
-    with pytest.raises(SystemExit, match=cause):
-        install("lab")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "fit t.csv --present=tpoic --out=model",
+        "audit none.csv --present=topic --out=a.csv",
+        "predict t.csv none.csv --out=p.csv",
+        "grade none --out=marks.csv",
+    ],
+)
+def test_a_command_stops_at_a_missing_file_or_column_without_pytorch(arguments, tmp_path):
+    (tmp_path / "t.csv").write_text("x,topic\n1,a\n2,b\n")
+    code = "import sys, wlkit.cli; print(wlkit.cli.main(sys.argv[1:]), 'torch' in sys.modules)"
+    command = [sys.executable, "-c", code, *arguments.split()]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).split() == ["2", "False"]
+
+
+def test_the_circles_import_no_reader_and_no_images():
+    code = "import sys, wlkit; wlkit.datasets.circles(9); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"torch", "PIL", "chardet", "wlkit.datasets.downloads"}.isdisjoint(modules)

@@ -14,10 +14,10 @@ from . import theory as theory
 from . import training as training
 from . import widgets as widgets
 from .auto.auto_learner import AutoLearner as AutoLearner
-from .auto.encoder import TableEncoder as TableEncoder
+from .auto.table_encoder import TableEncoder as TableEncoder
 from .course.marking import check as check
 from .encoders.extraction import extract_features as extract_features
-from .experiments.methods import METHODS as METHODS
+from .loading import load as load
 from .methods.assume_negative import AN as AN
 from .methods.assume_negative import ANLS as ANLS
 from .methods.assume_negative import WAN as WAN
@@ -46,8 +46,8 @@ from .methods.references import LabelFrequency as LabelFrequency
 from .methods.references import Supervised as Supervised
 from .methods.robust import GR as GR
 from .methods.smile import SMILE as SMILE
+from .registry import METHODS as METHODS
 from .review.calibration import calibrate as calibrate
-from .review.loading import load as load
 from .training import Learner as Learner
 
 __version__: str

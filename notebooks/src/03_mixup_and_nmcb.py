@@ -241,12 +241,18 @@ agreement.round(3)
 # %% [markdown]
 # ## The library's version
 #
-# The two agree, and differ only in their random numbers. (By default the library also puts the columns on one scale, so that their units do not matter. `scale=False` turned that off.) Every gradient method in the library runs through one such loop, and
-# you can read it. You need not follow every line: find your shuffle at its comment 2, and your step at comment 3. The rest lowers the learning rate, keeps the best
-# epoch, and lets a long run resume.
+# The two agree, and differ only in their random numbers. (By default the library also puts the columns on one scale, so that their units do not matter. `scale=False` turned that off.) Every gradient method in the library runs through one such loop.
+# Find your shuffle at comment 2 of `train`, and your `zero_grad`, `backward` and `step` in `step`. The rest lowers the learning rate and keeps the best epoch.
 
 # %%
 print(inspect.getsource(wlkit.training.loop.train))
+print(inspect.getsource(wlkit.training.loop.step))
+
+# %% [markdown]
+# The loop asks the method for its `loss`. Here is NMCB's, with each line's equation in the paper. Compare it with your `nmcb_loss`.
+
+# %%
+print(inspect.getsource(wlkit.NMCB.loss))
 
 # %% [markdown]
 # So a method need only say what its loss is. A loss becomes a method by subclassing `wlkit.Learner`, or here `wlkit.GDF`, which brings the paper's settings.

@@ -229,7 +229,16 @@ agreement = pd.DataFrame(rows, columns=["method", "promoted", "share_true", "ave
 experiments.summary(agreement, "promoted", "share_true", "average_precision")
 
 # %% [markdown]
-# They promote about as many labels, about as often rightly, and rank equally well. The library's version also holds out some rows to choose an epoch by. Here is the model from the top of the lesson. Its history counts the promotions, which needs no true label. `prediction` is the cross-entropy, and `kl` is β times the KL.
+# They promote about as many labels, about as often rightly, and rank equally well. Here is the library's own code for the two steps. The training loop of lesson 03 calls `loss` on each batch, and `end_epoch` after each epoch.
+
+# %%
+import inspect
+
+print(inspect.getsource(wlkit.MIME.loss))
+print(inspect.getsource(wlkit.MIME.end_epoch))
+
+# %% [markdown]
+# The library's version also holds out some rows to choose an epoch by. Here is the model from the top of the lesson. Its history counts the promotions, which needs no true label. `prediction` is the cross-entropy, and `kl` is β times the KL.
 
 # %%
 print(f"the epoch kept: {model.epoch_}")

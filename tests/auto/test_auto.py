@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 import wlkit
 from wlkit import labels, losses, metrics
-from wlkit.auto import floor, linear, representations, search
-from wlkit.auto.columns import Columns
-from wlkit.auto.words import hashed, terms
+from wlkit.auto import features, linear, search, shrinkage
+from wlkit.auto.features import Columns
+from wlkit.auto.table_encoder import hashed, terms
 from wlkit.training.scaling import Scaler
 
 P = torch.tensor([[0.8, 0.5, 0.1]])
@@ -65,7 +65,7 @@ def test_the_written_gradient_is_autograds(rate, easy):
     weak = torch.tensor(mixed_labels(easy.Y).to_numpy())
     logits = (3 * torch.randn(weak.shape, generator=torch.manual_seed(0))).requires_grad_()
     expected = written_plainly(logits, weak, rate)
-    value, gradient = linear.Annotator(2, rate).loss(logits.detach(), weak)
+    value, gradient = linear.AnnotatorLikelihood(2, rate).loss(logits.detach(), weak)
     assert value == pytest.approx(expected.item(), rel=1e-5)
     assert torch.allclose(gradient, torch.autograd.grad(expected, logits)[0], atol=1e-5)
 
@@ -87,7 +87,7 @@ def test_the_linear_fit_finds_scipys_optimum(container, chunk, easy, monkeypatch
         return value.item(), torch.autograd.grad(value, weights)[0].numpy().ravel()
 
     best = optimize.minimize(objective, np.zeros(45), jac=True).fun
-    ours = linear.fit_linear(container(X), weak, linear.Annotator(2), spread=1.0)
+    ours = linear.fit_linear(container(X), weak, linear.AnnotatorLikelihood(2), prior_std=1.0)
     assert objective(ours.numpy().ravel())[0] == pytest.approx(best, abs=0.1)
 
 
@@ -95,7 +95,7 @@ def test_the_blend_favours_the_better_model_and_holds_the_count(easy):
     weak = labels.single_positive(easy.Y, random_state=0).to_numpy(copy=True)
     good = torch.tensor(easy.X[:, :5]) * 2 - 2
     noise = torch.randn(good.shape, generator=torch.manual_seed(0))
-    blend = search.blend([noise, good], weak, [linear.Annotator(easy.cardinality)])
+    blend = search.blend([noise, good], weak, [linear.AnnotatorLikelihood(easy.cardinality)])
     assert blend.shares[1] > 0.8
     count = (blend.scale * blend.shares[1] * good + blend.shift).sigmoid().sum(1).mean()
     assert count == pytest.approx(easy.cardinality, abs=0.3)
@@ -104,10 +104,10 @@ def test_the_blend_favours_the_better_model_and_holds_the_count(easy):
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 def test_a_folded_model_gives_its_views_logits(container, easy):
     X = container(easy.X)
-    axes = representations.principal_axes(X, 0)
-    space = representations.Space.of(X, axes)
-    for view in representations.views_of(X, axes, space, *easy.Y.shape):
-        table = view.of(X, space)
+    axes = features.principal_axes(X, 0)
+    space = features.Space.fit(X, axes)
+    for view in features.views_of(X, axes, space, *easy.Y.shape):
+        table = view.transform(X, space)
         weights = np.random.default_rng(0).normal(size=(table.shape[1] + 1, 5)).astype("f")
         on_base, bias = view.folded(weights)
         expected = table @ weights[:-1] + weights[-1]
@@ -117,7 +117,7 @@ def test_a_folded_model_gives_its_views_logits(container, easy):
 def test_columns_are_scaled_by_what_they_hold():
     rng = np.random.default_rng(0)
     X = np.hstack([rng.poisson(0.2, (300, 40)), rng.normal(50, 9, (300, 2)), np.ones((300, 1))])
-    columns = Columns.of(sparse.csr_matrix(X))
+    columns = Columns.fit(sparse.csr_matrix(X))
     assert columns.counts.tolist() == list(range(40)) and columns.measures.tolist() == [40, 41]
     scaled = sparse.csr_matrix(columns.scaled(sparse.csr_matrix(X))).toarray()
     assert np.allclose(np.linalg.norm(scaled[:, :40], axis=1), 1)
@@ -128,9 +128,9 @@ def test_activations_that_never_rest_stay_with_the_others_but_an_age_beside_word
     rng = np.random.default_rng(0)
     activations = np.hstack([rng.normal(size=(300, 60)).clip(0), rng.uniform(1, 3, (300, 3))])
     with_a_price = sparse.csr_matrix(np.hstack([activations, rng.uniform(1, 9, (300, 1))]))
-    assert Columns.of(with_a_price, numbers=[63]).measures.tolist() == [63]
+    assert Columns.fit(with_a_price, numbers=[63]).measures.tolist() == [63]
     words = np.hstack([rng.poisson(0.1, (300, 60)), rng.uniform(1, 3, (300, 1))])
-    assert Columns.of(sparse.csr_matrix(words)).measures.tolist() == [60]
+    assert Columns.fit(sparse.csr_matrix(words)).measures.tolist() == [60]
 
 
 @pytest.mark.parametrize("learner", [wlkit.AutoLearner, wlkit.Likelihood])
@@ -173,10 +173,10 @@ def test_on_noise_it_is_level_with_the_floor_and_says_why(simulate, seed):
 
 
 def test_the_floors_share_by_hand():
-    assert floor.posterior_share(np.zeros(21)) == pytest.approx(0.8 + 0.2 * 0.475)
+    assert shrinkage.posterior_share(np.zeros(21)) == pytest.approx(0.8 + 0.2 * 0.475)
     two_rivals = np.where(np.isin(np.arange(21), [4, 20]), 0, 1e3)
-    assert floor.posterior_share(two_rivals) == pytest.approx((0.01 * 0.2 + 0.8) / 0.81)
-    assert floor.posterior_share(100 * floor.SHARES) == 0
+    assert shrinkage.posterior_share(two_rivals) == pytest.approx((0.01 * 0.2 + 0.8) / 0.81)
+    assert shrinkage.posterior_share(100 * shrinkage.SHARES) == 0
 
 
 def test_a_spent_budget_still_gives_a_model(easy):
@@ -249,5 +249,5 @@ def test_a_mixed_table_is_learned_from_and_saved_with_its_encoding(easy, tmp_pat
 def test_a_word_that_nearly_every_row_has_weighs_little():
     words = (np.random.default_rng(0).random((1000, 30)) < [0.97] + [0.03] * 29).astype(float)
     scaled = sparse.csr_matrix(Scaler.fit(words).transform(words))
-    rarity = Columns.of(scaled).rarity
+    rarity = Columns.fit(scaled).rarity
     np.testing.assert_allclose(rarity, TfidfTransformer().fit(words).idf_)

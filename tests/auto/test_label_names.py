@@ -17,8 +17,8 @@ from transformers import AutoModel, AutoProcessor
 
 import wlkit
 from wlkit import datasets, labels, metrics, review
-from wlkit.auto import embedded, trust
-from wlkit.auto.linear import Annotator
+from wlkit.auto import embeddings, name_prior
+from wlkit.auto.linear import AnnotatorLikelihood
 from wlkit.cli import main
 from wlkit.datasets.tables.descriptions import read_descriptions
 from wlkit.encoders import dual, feature_cache, label_names
@@ -50,7 +50,7 @@ def zoo(monkeypatch, any_encoder):
             rows.append(sum(known) + noise * (0.3 if text in vectors else 1.3))
         return np.array(rows, np.float32)
 
-    for module in (embedded, label_names):
+    for module in (embeddings, label_names):
         monkeypatch.setattr(module, "embed_texts", embed)
     Y = np.zeros((1000, 8), np.int8)
     for _ in range(2):
@@ -135,7 +135,7 @@ def test_the_share_of_better_shuffles_is_that_among_all_orders():
     z = scale(rng.normal(size=(90, 5)) + 0.15 * weak)
     suits = np.corrcoef(weak.T, z.T)[:5, 5:]
     better = [suits[:, order].trace() > suits.trace() for order in permutations(range(5))]
-    assert 0 < trust.better_shuffles(z, weak) == pytest.approx(np.mean(better), abs=0.03)
+    assert 0 < name_prior.better_shuffles(z, weak) == pytest.approx(np.mean(better), abs=0.03)
 
 
 def test_which_names_are_codes():
@@ -150,12 +150,12 @@ def test_the_trust_is_the_optimum_that_scipy_finds():
 
     def cost(v):
         p = expit((1 + v[0] + v[2:5]) * z + v[1] + v[5:] + np.log(1.2 / 1.8))
-        spreads = [1, 3, *[trust.OWN_SPREAD] * 3, *[trust.BIAS_SPREAD] * 3]
+        spreads = [1, 3, *[name_prior.OWN_SPREAD] * 3, *[name_prior.BIAS_SPREAD] * 3]
         surprise = -np.log(p[np.arange(60), tag] / p.sum(axis=1)).sum()
         return surprise + 6 * (p.sum(axis=1).mean() - 1.2) ** 2 + ((v / spreads) ** 2).sum() / 2
 
     best = minimize(cost, np.zeros(8)).x
-    found = trust.fit_trust(z, np.eye(3, dtype=np.int8)[tag], [Annotator(1.2)])
+    found = name_prior.fit_name_prior(z, np.eye(3, dtype=np.int8)[tag], [AnnotatorLikelihood(1.2)])
     assert found.slopes == pytest.approx(1 + best[0] + best[2:5], abs=0.06)
     assert found.biases == pytest.approx(best[1] + best[5:], abs=0.1)
 
@@ -194,7 +194,7 @@ def test_a_dual_encoders_features_are_its_own(towers):
 
 
 def test_an_extraction_that_is_cut_short_goes_on_where_it_was(towers, tmp_path, monkeypatch):
-    photos, done, embed = coloured(10).X, [], dual.DualEncoder.of_pixels
+    photos, done, embed = coloured(10).X, [], dual.DualEncoder.embed_pixels
     whole = wlkit.extract_features(photos, towers, batch_size=2, cache=False)
 
     def counted(encoder, model, pixels):

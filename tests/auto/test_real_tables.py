@@ -7,7 +7,7 @@ from scipy import sparse
 
 import wlkit
 from wlkit import labels, metrics
-from wlkit.auto.copies import are_copies
+from wlkit.auto.search import are_copies
 
 
 def fitted(X, Y, **settings):

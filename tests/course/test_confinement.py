@@ -16,7 +16,7 @@ from submissions import notebook
 from wlkit.cli import main
 from wlkit.course.grading import confinement
 
-MEANS = [confinement.BUBBLEWRAP, confinement.LANDLOCK]
+SANDBOXES = [confinement.BUBBLEWRAP, confinement.LANDLOCK]
 # Each attempt that succeeds adds its name to `done`, and the answer reports those as its error.
 ATTEMPTS = """
 import os, signal, socket, subprocess, sys
@@ -51,15 +51,15 @@ def share_below(scores, j):
 """
 
 
-def only(means, monkeypatch):
-    if fault := confinement.trial_of(means):
-        pytest.skip(f"{means}: {fault}")
-    monkeypatch.setattr(confinement, "choose_means", lambda: means)
+def only(sandbox, monkeypatch):
+    if fault := confinement.trial_of(sandbox):
+        pytest.skip(f"{sandbox}: {fault}")
+    monkeypatch.setattr(confinement, "choose_sandbox", lambda: sandbox)
 
 
-@pytest.mark.parametrize("means", MEANS)
-def test_nothing_forbidden_succeeds_and_the_marks_are_given(means, tmp_path, monkeypatch, capsys):
-    only(means, monkeypatch)
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_nothing_forbidden_succeeds_and_the_marks_are_given(sandbox, tmp_path, monkeypatch, capsys):
+    only(sandbox, monkeypatch)
     monkeypatch.setenv("DECOY_SECRET", "hunter2")
     (decoy := tmp_path / "decoy.txt").write_text("the exam")
     decoy.chmod(0o600)
@@ -89,7 +89,7 @@ def test_nothing_forbidden_succeeds_and_the_marks_are_given(means, tmp_path, mon
         with pytest.raises(BlockingIOError):
             udp.recv(1, socket.MSG_DONTWAIT)
 
-    assert means in capsys.readouterr().out.splitlines()[0]
+    assert sandbox in capsys.readouterr().out.splitlines()[0]
     marks = pd.read_csv(tmp_path / "marks.csv", index_col="file").loc["ada/work.ipynb"]
     assert marks["marks"] == 1 and marks["status"] == "ran" and "succeeded: []" in marks["reasons"]
     after = decoy.stat()
@@ -113,7 +113,7 @@ def test_a_means_that_confines_nothing_fails_the_trial(tmp_path, monkeypatch, ca
 def test_another_system_is_told_what_to_do(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(OSError, match="WSL2"):
-        confinement.choose_means()
+        confinement.choose_sandbox()
 
 
 def test_submissions_where_every_kernel_may_read_are_refused(tmp_path, monkeypatch, capsys):

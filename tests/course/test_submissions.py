@@ -150,13 +150,13 @@ def test_whose_each_file_is(owners):
 
 
 def steps(*cells):
-    file = inbox.File("x", tuple(inbox.Cell(True, cell) for cell in cells))
+    file = inbox.File("x", tuple(inbox.NotebookCell(True, cell) for cell in cells))
     return list(dict.fromkeys(s.code for s in read(file)[1].steps if hasattr(s, "code")))
 
 
 def test_a_comment_adds_no_lesson_and_a_deleted_exercise_still_counts():
     def held(*cells):
-        return read(inbox.File("x", tuple(inbox.Cell(True, cell) for cell in cells)))[0]
+        return read(inbox.File("x", tuple(inbox.NotebookCell(True, cell) for cell in cells)))[0]
 
     assert list(held("# 10 · Stability", "x = 1  # wlkit.check('gdf', gdf)")) == ["10"]
     assert len(held("# 04 · Decision boundaries", "absent_chances = 1")["04"]) == 6

@@ -118,7 +118,7 @@ def test_one_kernels_failure_costs_nobody_else(fault, tmp_path, monkeypatch):
         (inbox / "ben" / "work.ipynb").write_bytes(ONE_RIGHT)
         lay_out = kernel._lay_out
         monkeypatch.setattr(
-            kernel, "_lay_out", lambda work, desk: lay_out(work, desk) / desk.folder
+            kernel, "_lay_out", lambda work, workspace: lay_out(work, workspace) / workspace.folder
         )
     else:
         (scratch := tmp_path / ("t" * 99)).mkdir()

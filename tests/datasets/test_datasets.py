@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.io import arff
 
 from wlkit import datasets
-from wlkit.datasets import Dataset, planar
+from wlkit.datasets import Dataset, synthetic
 
 
 def test_circles_are_the_papers():
@@ -19,12 +19,12 @@ def test_circles_are_the_papers():
     assert squares.mean() == pytest.approx(1 + 2 * 0.2**2, abs=0.015)
 
 
-@pytest.mark.parametrize("shape", planar.SHAPES)
+@pytest.mark.parametrize("shape", synthetic.SHAPES)
 @pytest.mark.parametrize("noise", [0, 0.1, 0.3])
 def test_the_bayes_rule_matches_a_vote_among_very_many_neighbours(shape, noise):
     from sklearn.neighbors import KNeighborsClassifier
 
-    make, bayes = planar.SHAPES[shape]
+    make, bayes = synthetic.SHAPES[shape]
     train, test = make(100_000, noise, 0), make(3000, noise, 1)
     vote = KNeighborsClassifier(300).fit(train.X, train.Y.to_numpy() @ [1, 2, 4]).predict(test.X)
     assert np.mean(bayes(test.X, noise) @ [1, 2, 4] == vote) > 0.94

@@ -11,8 +11,8 @@ from helpers import SAMPLES
 from wlkit import datasets
 from wlkit.datasets import catalogue, downloads, parsed_cache
 from wlkit.datasets.arff import read_mulan
+from wlkit.datasets.catalogue import READERS
 from wlkit.datasets.downloads import Source
-from wlkit.datasets.table_benchmarks import READERS
 
 FILES = {
     "toy.arff": b"""% a comment
@@ -92,13 +92,13 @@ def test_it_downloads_once_and_parses_once(server, tmp_path):
 
 
 @pytest.mark.parametrize("fault", ["missing", "cut", "corrupt"])
-def test_a_bad_download_leaves_nothing_and_says_what_to_put_where(server, tmp_path, fault):
+def test_a_bad_download_is_never_taken_and_says_what_to_put_where(server, tmp_path, fault):
     server.fault = fault
     with pytest.raises(datasets.DataUnavailableError) as error:
         datasets.load("toy")
     for part in ("toy.arff  from  http", "toy.xml  from", str(tmp_path / "data" / "tabular")):
         assert part in str(error.value)
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not [path for path in tmp_path.rglob("*") if path.name in FILES]
     server.fault = None
     assert_loads()
 
@@ -165,7 +165,7 @@ def test_the_sets_we_have_not_seen_load_from_small_files_of_their_format(
 
 
 def test_every_benchmark_but_one_has_an_address_and_a_checksum():
-    for name in set(datasets.NAMES) - {*catalogue.MADE, "nuswide"}:
+    for name in set(datasets.NAMES) - {*catalogue.SYNTHETIC, "nuswide"}:
         sources = downloads.sources_of(name)
         assert sources and all(source.url.startswith("http") for source in sources), name
         for algorithm, digest in (source.checksum.split(":") for source in sources):

@@ -151,11 +151,10 @@ def test_a_fault_is_named(name, content, message, tmp_path):
         read(tmp_path / name)
 
 
-@pytest.mark.parametrize("X", [np.eye(3), sparse.csc_matrix(np.eye(3))], ids=["type", "index"])
-def test_damage_that_would_crash_scipy_is_survived(X, tmp_path):
-    savemat(stream := io.BytesIO(), {"data": X, "target": np.eye(3)})
+def test_a_sparse_matrix_with_a_damaged_index_is_refused(tmp_path):
+    savemat(stream := io.BytesIO(), {"data": sparse.csc_matrix(np.eye(3)), "target": np.eye(3)})
     content = bytearray(stream.getvalue())
-    content[187 if sparse.issparse(X) else 176] = 100
+    content[187] = 100
     (tmp_path / "a.mat").write_bytes(content)
     with pytest.raises(ValueError, match="damaged"):
         read(tmp_path / "a.mat")

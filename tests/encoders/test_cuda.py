@@ -69,9 +69,9 @@ def test_no_step_waits_for_the_card(key):
 
 
 def test_a_rehearsal_on_the_last_card_reports_its_memory():
-    card = f"cuda:{torch.cuda.device_count() - 1}"
+    gpu = f"cuda:{torch.cuda.device_count() - 1}"
     results = reproduce(
-        "mime", methods="an", rehearse=True, device=card, settings={"image_size": 64}
+        "mime", methods="an", rehearse=True, device=gpu, settings={"image_size": 64}
     )
     (cost,) = results.attrs["rehearsal"]
-    assert cost["device"] == torch.cuda.get_device_name(card) and cost["card_bytes"] > 3e8
+    assert cost["device"] == torch.cuda.get_device_name(gpu) and cost["card_bytes"] > 3e8

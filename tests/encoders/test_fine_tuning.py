@@ -12,7 +12,7 @@ from torch import nn
 import wlkit
 from wlkit._util import devices
 from wlkit.encoders import frozen, pixels
-from wlkit.encoders.photos import Photos
+from wlkit.encoders.images import ImageSet
 from wlkit.experiments.papers import tiers
 from wlkit.methods.lagc import one_cycle
 from wlkit.networks import Backbone, LabelAttention, attention
@@ -296,14 +296,14 @@ def test_sgd_in_float16_keeps_no_momentum_from_a_skipped_first_step():
 
 
 def test_training_decodes_each_photo_once_if_all_fit_and_learns_the_same(monkeypatch):
-    opened, really_open = [], Photos.open
+    opened, really_open = [], ImageSet.open
 
     def counting(photos, row, at_least=None):
         opened.append(row)
         return really_open(photos, row, at_least)
 
     DATA.X.check()
-    monkeypatch.setattr(Photos, "open", counting)
+    monkeypatch.setattr(ImageSet, "open", counting)
     kept, times = tiny("lagc", epochs=3).fit(DATA.X, weak_for("lagc", DATA.Y)), opened.count(5)
     monkeypatch.setattr(pixels, "MOST_KEPT_BYTES", 100)
     assert (

@@ -15,7 +15,7 @@ from wlkit._util import devices, files, gpu_check
 from wlkit.datasets import ImageSet, downloads
 from wlkit.encoders import feature_cache
 from wlkit.experiments import gpus
-from wlkit.experiments.papers import long_runs, memory
+from wlkit.experiments.papers import dry_run, long_runs
 from wlkit.methods import pard
 from wlkit.training import checkpoints, tensor_files
 
@@ -236,7 +236,7 @@ def test_a_download_waits_for_a_scanner_to_let_go(tmp_path, monkeypatch):
 
 
 def test_peak_memory_is_known_without_its_line_in_proc(tmp_path, monkeypatch):
-    usual = memory.peak_bytes()
+    usual = dry_run.peak_bytes()
     (tmp_path / "status").write_text("VmRSS: 5 kB\n")
-    monkeypatch.setattr(memory, "STATUS", tmp_path / "status")
-    assert 0.9 * usual < memory.peak_bytes() < 100 * usual
+    monkeypatch.setattr(dry_run, "STATUS", tmp_path / "status")
+    assert 0.9 * usual < dry_run.peak_bytes() < 100 * usual

@@ -16,6 +16,7 @@ from photos import coloured
 from PIL import Image
 
 import wlkit
+from wlkit import datasets
 from wlkit._util import archives
 from wlkit._util.devices import working_on
 from wlkit._util.files import visible_files
@@ -195,3 +196,18 @@ def test_files_are_in_one_order_on_every_system(tmp_path, monkeypatch):
         (tmp_path / name).touch()
     monkeypatch.setattr(Path, "relative_to", lambda path, _: PureWindowsPath(*path.parts[-2:]))
     assert [p.as_posix() for p in visible_files(tmp_path)] == ["B/1.png", "a/1.png", "a/Z.png"]
+
+
+def test_an_opened_image_is_upright_and_a_white_shape_shows(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # turned by a quarter
+    Image.new("RGB", (8, 4)).save(tmp_path / "turned.jpg", exif=exif)
+    for colour in ("white", "black"):
+        shape = Image.new("RGBA", (4, 4))
+        shape.paste(colour, (0, 0, 2, 4))
+        shape.save(tmp_path / f"{colour}.png")
+    for source in (lambda name: tmp_path / name, lambda name: Image.open(tmp_path / name)):
+        images = datasets.ImageSet(map(source, ["turned.jpg", "white.png", "black.png"]))
+        assert images[0].size == (4, 8)
+        assert np.asarray(images[1])[0, :, 0].tolist() == [255, 255, 0, 0]
+        assert np.asarray(images[2])[0, :, 0].tolist() == [0, 0, 255, 255]

@@ -28,7 +28,7 @@ def test_embeddings_are_the_encoders_own_and_are_worked_out_once(encoder, tmp_pa
     expected = SentenceTransformer(str(encoder)).encode([text or "" for text in TEXTS])
     first = wlkit.extract_features(TEXTS[:4], encoder, cache=tmp_path)
     assert first == pytest.approx(expected[:4], abs=1e-5)
-    asked, embed = [], sentences.SentenceEncoder.of_texts
+    asked, embed = [], sentences.SentenceEncoder.embed_text_batch
     monkeypatch.setattr(
         sentences.SentenceEncoder,
         "of_texts",

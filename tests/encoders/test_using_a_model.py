@@ -17,7 +17,7 @@ from torch import nn
 import wlkit
 from wlkit import plots
 from wlkit.datasets import ImageSet
-from wlkit.encoders.resizing import Resize
+from wlkit.encoders.pixels import Resize
 
 DATA = coloured()
 WEAK = weak_for("an", DATA.Y)

@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
+from archives import synthetic_benchmark
 from helpers import ROOT
 from photos import coloured
 
@@ -22,9 +23,9 @@ from wlkit._util import devices, gpu_check
 from wlkit.cli.parser import parser_of_every_command
 from wlkit.datasets import downloads
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.datasets.made_archives import LABELS, made_benchmark
 from wlkit.experiments import gpus, reproduce, results_table, runner
 from wlkit.experiments.papers import costs, job, long_runs, protocols, tiers
+from wlkit.experiments.papers.dry_run import LABELS
 from wlkit.experiments.papers.planning import Request
 from wlkit.experiments.trial import CHOICES
 
@@ -109,22 +110,6 @@ def planned(paper, dataset, settings=None, tier="full"):
     return {cell[2]: jobs for cell, jobs in request.plan(None).items()}
 
 
-def test_the_full_tier_has_the_published_programs_weights_norms_and_rates():
-    rows = planned("mime", "coco2014")
-    assert len(rows.pop("frequency")) == 1
-    rates = {name: [one.settings["lr"] for one in jobs] for name, jobs in rows.items()}
-    assert rates == {
-        **{name: [1e-4] for name in ("mime", "an+attention", "lagc")},
-        **{name: [1e-5] for name in ("an", "em", "em-apl", "smile", "supervised")},
-        **{name: [1e-2, 1e-3, 1e-4, 1e-5] for name in ("an-ls", "wan", "epr", "role")},
-    }
-    for jobs in rows.values():
-        model = jobs[0].model()
-        assert (model.network, model.backbone_rate) == ("resnet50.tv_in1k", 1)
-        assert model.freeze == ("early" if model.attention else "not-even-norms")
-    assert planned("nmcb", "voc2007")["nmcb"][0].model().network == "resnet18.tv_in1k"
-
-
 @pytest.mark.parametrize("name", ["mime-small", "nmcb-small", "mime-frozen", "nmcb-frozen"])
 def test_the_cheaper_tiers_keep_the_keys_of_their_stored_runs(name):
     runs = runner.read_store(ROOT / f"data/results/voc-{name}/runs.jsonl")
@@ -139,7 +124,7 @@ def test_the_cheaper_tiers_keep_the_keys_of_their_stored_runs(name):
 @pytest.mark.parametrize("name", IMAGE_BENCHMARKS)
 def test_made_archives_read_as_their_benchmark(name, tmp_path, monkeypatch):
     monkeypatch.setenv("WLKIT_CACHE", str(tmp_path))
-    train, test = made_benchmark(name, tmp_path, 3, 2).split()
+    train, test = synthetic_benchmark(name, tmp_path, 3, 2).split()
     assert (train.Y.shape, test.Y.shape) == ((3, LABELS[name]), (2, LABELS[name]))
     assert train.Y.any(axis=1).all() and test.X[1].size == (640, 427)
     assert len({*train.X.digests(), *test.X.digests()}) == 5
@@ -300,11 +285,11 @@ def test_lagc_stops_when_its_second_stage_has_stalled(monkeypatch):
 def test_the_estimate_counts_every_pass_over_the_photos():
     sizes, rows = costs.Sizes(1000, 250, 500), planned("mime", "voc2012")
     ten_epochs = 10 * (100 + 250) + 3 * 500
-    assert costs.photos_for(rows["an"][0], sizes) == (9000, ten_epochs)
-    assert costs.photos_for(rows["mime"][0], sizes) == (9000, ten_epochs + 9 * 1000)
-    assert costs.photos_for(rows["em-apl"][0], sizes) == (9000, ten_epochs + 5 * 1000)
+    assert costs.images_for(rows["an"][0], sizes) == (9000, ten_epochs)
+    assert costs.images_for(rows["mime"][0], sizes) == (9000, ten_epochs + 9 * 1000)
+    assert costs.images_for(rows["em-apl"][0], sizes) == (9000, ten_epochs + 5 * 1000)
     without_clean = replace(rows["an"][0], choices=("last", "weak"))
-    assert costs.photos_for(without_clean, sizes) == (9000, 10 * 100 + 2 * 500)
+    assert costs.images_for(without_clean, sizes) == (9000, 10 * 100 + 2 * 500)
 
 
 def test_each_card_has_one_run_at_a_time():

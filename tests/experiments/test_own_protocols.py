@@ -22,7 +22,7 @@ from sklearn.svm import LinearSVC
 import wlkit
 from wlkit import cli, labels, metrics
 from wlkit.experiments import compare, reproduce, results_table, runner
-from wlkit.experiments.papers import job, own
+from wlkit.experiments.papers import job, user_inputs
 
 BRIEF = {"table": 2, "trials": 2, "jobs": 1, "settings": {"epochs": 2, "batch_size": 128}}
 NOTEBOOK = """\
@@ -74,7 +74,7 @@ def defined(code):
 
 
 def fingerprint(method):
-    return own.sort_methods({"m": method})[1]["m"].fingerprint
+    return user_inputs.sort_methods({"m": method})[1]["m"].fingerprint
 
 
 @pytest.fixture
@@ -124,7 +124,7 @@ def test_comments_use_and_another_process_leave_the_fingerprint_alone(easy):
     method(epochs=1).fit(easy.X, labels.single_positive(easy.Y))
     assert fingerprint(method) == before == fingerprint(defined(f"# a note\n\n{CODE}"))
     script = f"{CODE}\nfrom wlkit.experiments.papers import own\n"
-    script += "print(own.sort_methods([Mine])[1]['Mine'].fingerprint)"
+    script += "print(user_inputs.sort_methods([Mine])[1]['Mine'].fingerprint)"
     environment = os.environ | {"PYTHONHASHSEED": "5"}
     assert (
         before
@@ -276,5 +276,5 @@ def test_code_that_cannot_be_sent_runs_here_and_says_so_elsewhere(easy):
     method = defined("import threading\n" + CODE.replace('"b":', '"c": threading.Lock(), "b":'))
     options = BRIEF | {"datasets": easy, "methods": method, "trials": 1}
     assert reproduce("mime", **options).attrs["failures"] == []
-    with pytest.warns(UserWarning, match="could not be sent to a worker.*jobs=1"):
+    with pytest.raises(ValueError, match=r"could not be sent to a worker.*jobs=1"):
         reproduce("mime", **options | {"jobs": 2})

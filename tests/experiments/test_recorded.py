@@ -46,7 +46,7 @@ def test_each_method_repeats_its_recorded_run(run, real_data):
     repeated = job.Job(run["paper"], run["dataset"], 0, run["method"], run["settings"])
     again = repeated.perform()
     assert repeated.key == run["key"]
-    for choice in ("last", "clean"):
+    for choice in ("last", "weak", "clean"):
         then, now = (record[choice]["average_precision"] for record in (run, again))
         assert now == pytest.approx(then, abs=CLOSE), choice
 

@@ -11,7 +11,7 @@ from scipy import stats
 
 import wlkit
 from wlkit import cli
-from wlkit.experiments import cells, published, reproduce, results_table, runner
+from wlkit.experiments import published, reproduce, results_table, runner, table_cells
 from wlkit.experiments.methods import seeded
 from wlkit.experiments.papers import job, protocols
 from wlkit.experiments.trial import CHOICES
@@ -223,9 +223,11 @@ def test_marks_agree_with_scipy(test):
         chance = (stats.ttest_rel if test == "t" else stats.wilcoxon)(own, other).pvalue
         expected = "" if chance >= 0.05 else "•" if own.mean() > other.mean() else "◦"
         assert (
-            cells.mark(own, other, test, True) == cells.mark(-own, -other, test, False) == expected
+            table_cells.mark(own, other, test, True)
+            == table_cells.mark(-own, -other, test, False)
+            == expected
         )
-    assert cells.mark(own, own, test, True) == ""
+    assert table_cells.mark(own, own, test, True) == ""
 
 
 def test_every_published_figure_belongs_to_a_table_and_they_agree_with_each_other():

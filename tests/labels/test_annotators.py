@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from archives import synthetic_benchmark
 
 import wlkit
 from wlkit import datasets, experiments, labels
-from wlkit.datasets.made_archives import made_benchmark
 
 pytestmark = pytest.mark.filterwarnings("ignore:This copy of")
 MANY = 20_000
@@ -90,7 +90,7 @@ def test_missing_boxes_are_named(easy, tmp_path):
     with pytest.raises(ValueError, match="has no boxes"):
         datasets.object_weights(easy, "size")
     with pytest.raises(ValueError, match="boxes of voc2012 cannot be read"):
-        datasets.object_weights(made_benchmark("voc2012", tmp_path, 4, 2), "size")
+        datasets.object_weights(synthetic_benchmark("voc2012", tmp_path, 4, 2), "size")
 
 
 def test_compare_divides_a_table_of_weights_with_the_rows(easy, monkeypatch):

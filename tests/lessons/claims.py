@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 import wlkit
-from wlkit.experiments.codes import code_information, code_study
+from wlkit.experiments.studies import code_information, code_study
 
 
 def means(results, measure="average_precision"):

@@ -16,7 +16,7 @@ import wlkit
 from wlkit import labels, metrics, review
 from wlkit.cli import main
 from wlkit.course import help_desk
-from wlkit.review.correction import fit_correction
+from wlkit.review.calibration import fit_correction
 
 TAGGED = ["--present", "topic", "--id", "ticket", "--kind", "team=ignore"]
 
@@ -40,7 +40,7 @@ def biased(easy):
 def test_a_large_audit_finds_the_true_probabilities_whatever_the_units(scale):
     true, Y = known_chances(20_000)
     given = scale * (true * [0.7, 1, 1.3, 1] + [-3, 0, 1, 2])
-    assert np.abs(expit(fit_correction(given, Y).of(given)) - expit(true)).mean() < 0.005
+    assert np.abs(expit(fit_correction(given, Y).apply(given)) - expit(true)).mean() < 0.005
 
 
 def test_the_correction_is_scipys_optimum():
@@ -58,7 +58,7 @@ def test_the_correction_is_scipys_optimum():
         return np.logaddexp(0, np.where(Y, -1, 1) * corrected(v)).sum() + prior
 
     best = optimize.minimize(objective, np.zeros(11)).x
-    assert fit_correction(logits, Y).of(logits) == pytest.approx(corrected(best), abs=0.02)
+    assert fit_correction(logits, Y).apply(logits) == pytest.approx(corrected(best), abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -68,7 +68,7 @@ def test_a_labels_rows_keep_their_order_and_the_answers_match_the_count(seed):
     Y = rng.random(logits.shape) < [0.6, 0.2, 0]
     correction = fit_correction(logits, Y)
     assert (correction.slopes > 0).all()
-    assert np.sum(expit(correction.of(logits)) > correction.threshold) == Y.sum()
+    assert np.sum(expit(correction.apply(logits)) > correction.threshold) == Y.sum()
 
 
 def test_it_repairs_a_label_that_is_seldom_mentioned(biased):

@@ -13,7 +13,7 @@ from transformers import (
 )
 
 from wlkit import datasets
-from wlkit.course import help_desk, made_messages
+from wlkit.course import help_desk, synthetic_messages
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SIGLIP = "google/siglip-base-patch16-224"
@@ -28,7 +28,7 @@ def messages(folder):
 
 def tiny_encoder(folder, seed=0):
     """Its weights are random, so an embedding is about the mean of its words' random vectors."""
-    words = " ".join([*made_messages.WORDS.values(), made_messages.FILLER]).split()
+    words = " ".join([*synthetic_messages.WORDS.values(), synthetic_messages.FILLER]).split()
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(words))]
     folder.mkdir(exist_ok=True)
     (folder / "vocab.txt").write_text("\n".join(words), encoding="utf-8")

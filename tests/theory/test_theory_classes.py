@@ -126,7 +126,7 @@ def test_observed_sample_complexities_live_and_recorded(condition, labels, expec
 
 
 def test_no_recorded_need_is_above_our_bound():
-    from wlkit.experiments.needs import size_bounds
+    from wlkit.experiments.studies import size_bounds
 
     for row in experiments.recorded("needs").itertuples():
         setting = row.labels, row.labels, row.epsilon, row.delta

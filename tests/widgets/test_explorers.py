@@ -11,9 +11,7 @@ from scipy import special, stats
 
 import wlkit
 from wlkit import widgets
-from wlkit.experiments.codes import Codes, code_information
-from wlkit.experiments.gradients import single_positive_gradients
-from wlkit.experiments.promotions import GROUPS
+from wlkit.experiments.studies import GROUPS, Codes, code_information, single_positive_gradients
 
 
 def notes(explorer, settings):

@@ -17,13 +17,13 @@ IN_USE = ("out of memory", "busy or unavailable")
 _working: set[str] = set()  # only a success is remembered, since a busy GPU may become free
 
 
-class Problem(NamedTuple):
+class GPUProblem(NamedTuple):
     cause: str
     remedy: str
     has_gpu: bool = True  # whether there is one, which the remedy would put to use
 
 
-def why_no_gpu() -> Problem | None:
+def why_no_gpu() -> GPUProblem | None:
     """None if images can be trained on a GPU here."""
     with warnings.catch_warnings(record=True) as said:  # PyTorch reports an old driver this way
         warnings.simplefilter("always")
@@ -33,7 +33,7 @@ def why_no_gpu() -> Problem | None:
     if torch.backends.mps.is_available():
         return None
     if shutil.which("nvidia-smi") is None:  # it comes with the driver
-        return Problem(
+        return GPUProblem(
             "this computer has no NVIDIA driver, and no Apple GPU",
             "On Colab choose Runtime > Change runtime type > T4 GPU. With a GPU of your own, "
             "install its driver and run `wlkit doctor`.",
@@ -41,19 +41,19 @@ def why_no_gpu() -> Problem | None:
         )
     if torch.version.cuda is None:
         usual = ", as is usual on Windows" if platform.system() == "Windows" else ""
-        return Problem(
+        return GPUProblem(
             f"PyTorch {torch.__version__} was built without CUDA{usual}",
             REINSTALL.format(which="a CUDA version"),
         )
     detail = f" ({str(said[0].message).splitlines()[0][:200]})" if said else ""
-    return Problem(
+    return GPUProblem(
         f"PyTorch's CUDA {torch.version.cuda} finds no GPU{detail}",
         "If CUDA_VISIBLE_DEVICES is set, check it. Otherwise the driver is probably too old. "
         + REINSTALL.format(which="a CUDA version no newer than `nvidia-smi` shows"),
     )
 
 
-def gpu_problem(device: str) -> Problem | None:
+def gpu_problem(device: str) -> GPUProblem | None:
     """Run real kernels. A GPU that does not suit this PyTorch passes every lesser test."""
     if device in _working:
         return None
@@ -67,7 +67,7 @@ def gpu_problem(device: str) -> Problem | None:
     except (RuntimeError, AssertionError) as error:
         reason = str(error).splitlines()[0]
         cause = f"PyTorch {torch.__version__} cannot compute on {device} ({reason})"
-        return Problem(cause, _remedy(device, reason))
+        return GPUProblem(cause, _remedy(device, reason))
     _working.add(device)
     return None
 

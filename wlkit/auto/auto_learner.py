@@ -12,17 +12,16 @@ import pandas as pd
 import torch
 
 from wlkit._util.checks import check_number, check_same_order, column_names, first_few
-from wlkit.auto import embedded, search
-from wlkit.auto.columns import TAIL, Columns
-from wlkit.auto.copies import are_copies
-from wlkit.auto.encoder import as_pandas, encode_new_rows, with_hashed_terms
+from wlkit.auto import embeddings, search
+from wlkit.auto.features import BASES, CHUNK_ROWS, TAIL, Columns, Space
 from wlkit.auto.fitting import Fit
-from wlkit.auto.linear import Annotator
-from wlkit.auto.names import Names
-from wlkit.auto.reading import Reading, read
-from wlkit.auto.representations import BASES, CHUNK_ROWS, Space
-from wlkit.encoders.label_names import check_descriptions, for_a_file
-from wlkit.encoders.photos import are_images, as_images
+from wlkit.auto.inputs import Reading, read
+from wlkit.auto.linear import AnnotatorLikelihood
+from wlkit.auto.name_prior import Names
+from wlkit.auto.search import are_copies
+from wlkit.auto.table_encoder import as_pandas, encode_new_rows, with_hashed_terms
+from wlkit.encoders.images import are_images, as_images
+from wlkit.encoders.label_names import check_descriptions, storable_descriptions
 from wlkit.labels import PRESENT
 from wlkit.labels.encoding import as_weak
 from wlkit.methods.likelihood import AnnotatorModel, working_cardinality
@@ -99,9 +98,9 @@ class AutoLearner(AnnotatorModel):
             self._search(table, known, reading, began)
             if reading.encoding:
                 self.encoding_ = reading.encoding
-            if reading.photos:
-                self.photo_encoding_ = reading.photos
-            self._state.settings["descriptions"] = for_a_file(self.descriptions)
+            if reading.images:
+                self.photo_encoding_ = reading.images
+            self._state.settings["descriptions"] = storable_descriptions(self.descriptions)
             self._state.fitted = True
             self._state.end_training()
         return self
@@ -112,10 +111,10 @@ class AutoLearner(AnnotatorModel):
         is_copy = are_copies(X.as_sparse(), weak)
         self.copies_, weak = int(is_copy.sum()), weak * ~is_copy[:, None]
         order = np.random.default_rng(self.seed_).permutation(np.flatnonzero(weak.any(axis=1)))
-        names = Names.of(X.as_sparse(), reading.name_vectors) if reading.name_vectors else None
+        names = Names.fit(X.as_sparse(), reading.name_vectors) if reading.name_vectors else None
         z = names.scores(X.as_sparse()[order]) if names else None
         table, weak = self._learn_scales(X, weak).as_sparse()[order], weak[order]
-        columns = Columns.of(table, reading.numbers, self._shares_a_unit())
+        columns = Columns.fit(table, reading.numbers, self._shares_a_unit())
         if not columns.width:
             raise ValueError("Every row of X is the same. Give features that tell the rows apart.")
         table = columns.scaled(table)
@@ -128,7 +127,7 @@ class AutoLearner(AnnotatorModel):
             self.floors_ = fit.weak_scores()
         for name, array in learned.items():
             setattr(self, f"{name}_", torch.tensor(array))  # a saved model holds tensors
-        self.hurried_, self.floor_share_ = fit.hurried, fit.floor.share
+        self.hurried_, self.floor_share_ = fit.hurried, fit.shrinkage.share
         self._state.history = [_row(trial, len(fit.sampled)) for trial in fit.trials]
         self.thresholds_ = fit_thresholds(fit.shrunk_held_out(), weak)
 
@@ -144,7 +143,7 @@ class AutoLearner(AnnotatorModel):
         return self._logits(X)
 
     def names_alone(self, X: Any) -> np.ndarray:
-        """Scores from the labels' names with no weak label, as a second floor.
+        """Scores from the labels' names with no weak label, as a second baseline.
 
         Each is the cosine of the row to the name, standardised on the rows given to `fit`.
         """
@@ -163,7 +162,7 @@ class AutoLearner(AnnotatorModel):
         """Write the fitted model to one file, which `wlkit.load` opens. It holds no backbone."""
         given = self.descriptions
         try:
-            self.descriptions = for_a_file(given)
+            self.descriptions = storable_descriptions(given)
             super().save(path)
         finally:
             self.descriptions = given
@@ -185,7 +184,7 @@ class AutoLearner(AnnotatorModel):
 
     def _features(self, X: Any) -> Features:
         if hasattr(self, "photo_encoding_") and are_images(X):
-            X = embedded.of_photos(self.photo_encoding_, as_images(X), self._moved_to())
+            X = embeddings.embed_images(self.photo_encoding_, as_images(X), self._moved_to())
         return self._read_unscaled(X)
 
     def _logits(self, X: Any) -> np.ndarray:
@@ -257,12 +256,15 @@ class AutoLearner(AnnotatorModel):
         """The `Columns`, `Space` or `Names` of the fit, which are stored as plain tensors."""
         return part(*(getattr(self, f"{field.name}_").numpy() for field in fields(part)))
 
-    def _annotators(self, weak: np.ndarray) -> list[Annotator]:
+    def _annotators(self, weak: np.ndarray) -> list[AnnotatorLikelihood]:
         count = self.cardinality or working_cardinality(weak)
         tags = np.sum(weak == PRESENT, axis=1)
         if not tags.any():
-            return [Annotator(count)]
-        return [Annotator(count), Annotator(count, min(0.99, tags[tags > 0].mean() / count))]
+            return [AnnotatorLikelihood(count)]
+        return [
+            AnnotatorLikelihood(count),
+            AnnotatorLikelihood(count, min(0.99, tags[tags > 0].mean() / count)),
+        ]
 
     def score_rows(self, X: Features, rows: np.ndarray | None = None) -> np.ndarray:
         columns, space = self._from_tensors(Columns), self._from_tensors(Space)
@@ -319,11 +321,11 @@ def _about_the_floor(model: AutoLearner) -> list[str]:
     return lines
 
 
-def _row(trial: search.Trial, rows: int) -> dict[str, Any]:
+def _row(trial: search.Candidate, rows: int) -> dict[str, Any]:
     return {
         "features": trial.view.base.replace("_", " "),
         "annotator": "chooses" if trial.annotator.rate is None else "notices",
-        "spread": trial.spread,
+        "spread": trial.prior_std,
         "loss": trial.loss / rows,
         "share": trial.share,
     }

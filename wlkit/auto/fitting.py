@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from wlkit.auto import representations, search
-from wlkit.auto.floor import Floor, weigh_floor
-from wlkit.auto.linear import Annotator, fit_linear
-from wlkit.auto.representations import Space, View
-from wlkit.auto.trust import Trust, benefit_of_doubt, fit_trust, trust_by_fold
+from wlkit.auto import features, search
+from wlkit.auto.features import Space, View
+from wlkit.auto.linear import AnnotatorLikelihood, fit_linear
+from wlkit.auto.name_prior import NamePrior, benefit_of_doubt, fit_name_prior, name_prior_by_fold
+from wlkit.auto.shrinkage import Shrinkage, fit_shrinkage
 from wlkit.labels.ranking import weak_score
 from wlkit.methods.references import LabelFrequency
 
@@ -33,24 +33,24 @@ class Fit:
     table: Any
     weak: np.ndarray
     z: np.ndarray | None
-    annotators: Sequence[Annotator]
+    annotators: Sequence[AnnotatorLikelihood]
     folds: int
 
     def cross_validate(self, seed: int, deadline: float) -> None:
-        """Try each view by cross-validation, blend the trials, and weigh the floor."""
+        """Try each view by cross-validation, blend the trials, and shrink the blend."""
         size = min(SEARCH_ROWS, SEARCH_CELLS // self.weak.shape[1])
         sample, self.sampled = self.table[:size], self.weak[:size]
-        axes = representations.principal_axes(sample, seed)
-        self.space = Space.of(sample, axes)
+        axes = features.principal_axes(sample, seed)
+        self.space = Space.fit(sample, axes)
 
         self.given: list[Tensor] | None = None
         if self.z is not None:
-            trusts = trust_by_fold(self.z[:size], self.sampled, self.annotators, self.folds)
-            self.given = [trust.offset(self.z[:size]) for trust in trusts] if trusts else None
+            priors = name_prior_by_fold(self.z[:size], self.sampled, self.annotators, self.folds)
+            self.given = [prior.offset(self.z[:size]) for prior in priors] if priors else None
 
-        self.trials: list[search.Trial] = []
-        for view in representations.views_of(sample, axes, self.space, *self.weak.shape):
-            seen = view.of(sample, self.space)
+        self.trials: list[search.Candidate] = []
+        for view in features.views_of(sample, axes, self.space, *self.weak.shape):
+            seen = view.transform(sample, self.space)
             for annotator in self.annotators:
                 if not self.trials:
                     self.trials = self._try_the_first(view, seen, annotator, deadline)
@@ -62,30 +62,33 @@ class Fit:
 
         self.blend = search.share_out(self.trials, self.sampled, self.annotators)
         self.held_out = search.blended(self.trials, self.blend)
-        self.floor: Floor = weigh_floor(
+        self.shrinkage: Shrinkage = fit_shrinkage(
             self.held_out, self.sampled, self.annotators, self.folds, deadline, self.given
         )
 
     def weights(self, deadline: float) -> dict[str, np.ndarray]:
         """Fit the chosen models to every row, and fold their blend into weights for each base."""
-        blend, floor, given = self.blend, self.floor, None
-        folded = {"bias": floor.scale * blend.shift + floor.shifts}
+        blend, shrinkage, given = self.blend, self.shrinkage, None
+        folded = {"bias": shrinkage.scale * blend.shift + shrinkage.shifts}
         if self.z is not None:
             folded["trust"] = np.zeros(self.weak.shape[1], np.float32)
         if self.z is not None and self.given:
-            trust: Trust = fit_trust(self.z, self.weak, self.annotators)
-            given, scale = trust.offset(self.z), floor.scale * blend.scale + floor.of_given
-            folded["trust"] = scale * trust.slopes * self.z.any(axis=0)
-            folded["bias"] += scale * trust.biases
+            prior: NamePrior = fit_name_prior(self.z, self.weak, self.annotators)
+            given, scale = (
+                prior.offset(self.z),
+                shrinkage.scale * blend.scale + shrinkage.name_scale,
+            )
+            folded["trust"] = scale * prior.slopes * self.z.any(axis=0)
+            folded["bias"] += scale * prior.biases
 
         for view, chosen in groupby((t for t in self.trials if t.share), lambda trial: trial.view):
-            seen = view.of(self.table, self.space)
+            seen = view.transform(self.table, self.space)
             total = sum(
                 t.share
-                * fit_linear(seen, self.weak, t.annotator, t.spread, t.weights, deadline, given)
+                * fit_linear(seen, self.weak, t.annotator, t.prior_std, t.weights, deadline, given)
                 for t in chosen
             )
-            weights = floor.scale * blend.scale * np.asarray(total)
+            weights = shrinkage.scale * blend.scale * np.asarray(total)
             folded[f"on_{view.base}"], bias = view.folded(weights)
             folded["bias"] += bias
             del seen  # before the next is made
@@ -93,10 +96,10 @@ class Fit:
 
     def shrunk_held_out(self) -> np.ndarray:
         """Logits like those that new rows will get. The model's own rows get more extreme ones."""
-        logits = self.floor.scale * self.held_out.numpy() + self.floor.shifts
+        logits = self.shrinkage.scale * self.held_out.numpy() + self.shrinkage.shifts
         if self.given:
             for fold, out in enumerate(search.held_rows(len(logits), self.folds)):
-                logits[out] += self.floor.of_given * self.given[fold][out].numpy()
+                logits[out] += self.shrinkage.name_scale * self.given[fold][out].numpy()
         return logits
 
     def weak_scores(self) -> dict[str, float]:
@@ -112,8 +115,8 @@ class Fit:
         }
 
     def _try_the_first(
-        self, view: View, seen: Any, annotator: Annotator, deadline: float
-    ) -> list[search.Trial]:
+        self, view: View, seen: Any, annotator: AnnotatorLikelihood, deadline: float
+    ) -> list[search.Candidate]:
         """Names that beat the label frequencies must also help a model that has the features."""
         plain = self._try(view, seen, annotator, deadline, None)
         if not self.given:
@@ -126,7 +129,9 @@ class Fit:
         return plain
 
     def _try(
-        self, view: View, seen: Any, annotator: Annotator, deadline: float, given: Any
-    ) -> list[search.Trial]:
-        weak, judges = self.sampled, self.annotators
-        return search.try_spreads(view, seen, weak, annotator, judges, self.folds, deadline, given)
+        self, view: View, seen: Any, annotator: AnnotatorLikelihood, deadline: float, given: Any
+    ) -> list[search.Candidate]:
+        weak, annotators = self.sampled, self.annotators
+        return search.try_prior_stds(
+            view, seen, weak, annotator, annotators, self.folds, deadline, given
+        )

@@ -19,13 +19,13 @@ from wlkit.methods.likelihood import COUNT_WEIGHT, prior_logit
 TINY = 1e-12
 # The bias has a prior too. Under a strong penalty the weights are near 0, and a free bias would
 # then rank the labels by the noise in their counts.
-BIAS_SPREAD = 0.25  # as a share of the weights' spread
+BIAS_STD = 0.25  # as a share of the weights' spread
 CHUNK_CELLS = 2**22  # the most logits that are held at once
 FEWEST_CALLS = 8  # of the objective, however late it is
 
 
 @dataclass(frozen=True)
-class Annotator:
+class AnnotatorLikelihood:
     """How the tags were given; see `losses.chosen_labels` and `losses.noticed_labels`."""
 
     cardinality: float
@@ -71,8 +71,8 @@ def prior_mean(n_features: int, n_labels: int, cardinality: float) -> Tensor:
 def fit_linear(
     X: Any,
     weak: np.ndarray,
-    annotator: Annotator,
-    spread: float,
+    annotator: AnnotatorLikelihood,
+    prior_std: float,
     start: Tensor | None = None,
     deadline: float = math.inf,
     given: Tensor | None = None,
@@ -83,7 +83,7 @@ def fit_linear(
     """
     (n, d), n_labels = X.shape, weak.shape[1]
     centre = prior_mean(d, n_labels, annotator.cardinality)
-    precision = torch.tensor([spread**-2] * d + [(BIAS_SPREAD * spread) ** -2])[:, None]
+    precision = torch.tensor([prior_std**-2] * d + [(BIAS_STD * prior_std) ** -2])[:, None]
     size = max(1, CHUNK_CELLS // n_labels)
     chunks = [
         (X if n <= size else X[i : i + size], torch.from_numpy(weak[i : i + size]), i)

@@ -3,8 +3,15 @@
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from wlkit.cli.parser import parser_of_every_command
+
+MODULES = {
+    **dict.fromkeys(["lab", "course", "playground", "grade"], "classroom"),
+    **dict.fromkeys(["audit", "fit", "calibrate", "predict"], "own_data"),
+    **{"doctor": "doctor", "reproduce": "reproducing"},
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,21 +39,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _function_of(command: str) -> Callable[..., int | None]:
     """Each is imported only when it is wanted: `doctor` must run even if PyTorch does not."""
-    if command == "doctor":
-        from wlkit.cli.doctor import doctor
-
-        return doctor
-    from wlkit.cli import classroom, own_data, reproducing
-
-    functions: dict[str, Callable[..., int | None]] = {
-        "lab": classroom.lab,
-        "course": classroom.course,
-        "playground": classroom.playground,
-        "grade": classroom.grade,
-        "audit": own_data.audit,
-        "fit": own_data.fit,
-        "calibrate": own_data.calibrate,
-        "predict": own_data.predict,
-        "reproduce": reproducing.reproduce,
-    }
-    return functions[command]
+    return getattr(import_module(f"wlkit.cli.{MODULES[command]}"), command)

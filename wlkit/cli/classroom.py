@@ -10,14 +10,11 @@ from pathlib import Path
 
 from wlkit._util.checks import check_choice, check_number
 from wlkit._util.files import check_replaceable, check_writable, replacing
-from wlkit.cli.files import check_not_inputs
-from wlkit.cli.outputs import is_a_table
+from wlkit.cli.files import check_not_inputs, is_a_table
 from wlkit.course import lessons
 from wlkit.course.otter import for_otter
-from wlkit.course.site import write_site
+from wlkit.datasets.reading import existing
 from wlkit.datasets.tables.writer import check_name, write_csv
-from wlkit.experiments.boundaries.settings import PRESETS
-from wlkit.widgets.playground import exports
 
 
 def lab(folder: str, student: bool, jupyter: list[str]) -> int:
@@ -46,6 +43,8 @@ def course(
         raise ValueError("--otter writes sources, from which Otter makes the students' version.")
     folder, notebooks = Path(out).expanduser(), lessons.prepared(student, source, repo)
     if site:
+        from wlkit.course.site import write_site  # which imports PyTorch
+
         write_site(folder, notebooks, student)
     elif otter:
         lessons.write_course(folder, {name: for_otter(one) for name, one in notebooks.items()})
@@ -57,6 +56,9 @@ def course(
 
 
 def playground(out: str | None) -> None:
+    from wlkit.experiments.boundaries.settings import PRESETS  # these import PyTorch
+    from wlkit.widgets.playground import exports
+
     # A browser that was installed as a snap may read neither /tmp nor a hidden folder.
     path = Path(out or "wlkit-playground.html").expanduser()
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
@@ -80,7 +82,8 @@ def grade(
     numbers: list[str] | None,
     unconfined: bool,
 ) -> None:
-    from wlkit.course import grading  # Jupyter's client is slow to import
+    existing(folder)
+    from wlkit.course import grading  # which imports PyTorch and Jupyter's client
     from wlkit.course.grading import confinement, recognition, reports, rosters
 
     check_number("The time limit", time_limit, above=0)
@@ -112,16 +115,16 @@ def grade(
     ours += [Path(roster).expanduser()] if roster else []
 
     if unconfined:
-        means = None
+        sandbox = None
         print("The notebooks are not confined: they run with all your rights.", flush=True)
     else:
         confinement.check_hidden([inbox, *ours, *filter(None, [pages])])
-        means = confinement.choose_means()
-        print(f"The notebooks are confined by {means}.", flush=True)
+        sandbox = confinement.choose_sandbox()
+        print(f"The notebooks are confined by {sandbox}.", flush=True)
     submissions = grading.collect(inbox, skipped=ours)
     if platform:
         rosters.match(platform, submissions)  # so that a wrong roster costs no time
-    marked = grading.grade(submissions, means, time_limit)
+    marked = grading.grade(submissions, sandbox, time_limit)
     if platform and not numbers:
         numbers = reports.common_lessons(marked)
     totals = reports.totals(marked, numbers)

@@ -36,7 +36,7 @@ TRIALS = {
         "Reinstall ipywidgets and matplotlib, then restart Jupyter.",
     ),
 }
-PHOTOS = "import torchvision, timm; print('load')", "Reinstall torch and torchvision together."
+IMAGES = "import torchvision, timm; print('load')", "Reinstall torch and torchvision together."
 LEAST_GIGABYTES = 2
 
 
@@ -56,7 +56,7 @@ def findings() -> Iterator[Finding]:
     yield "Python", f"{platform.python_version()} at {sys.executable}", ""
     yield "system", f"{platform.platform()}, {os.cpu_count()} cores", ""
     yield from _packages()
-    trials = TRIALS | ({"photos": PHOTOS} if _version("torchvision") and _version("timm") else {})
+    trials = TRIALS | ({"images": IMAGES} if _version("torchvision") and _version("timm") else {})
     for subject, (code, remedy) in trials.items():
         yield _try(subject, code, remedy)
     yield from _gpus()

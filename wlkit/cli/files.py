@@ -1,17 +1,26 @@
-"""What the commands for one's own data share: reading the table, and guarding the inputs."""
+"""What the commands share: reading the user's table, and guarding their other files.
 
+PyTorch takes seconds to import, so the commands import it only once they have read their table.
+"""
+
+import hashlib
 import os
+import warnings
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wlkit._util.files import check_writable
+import pandas as pd
+
+import wlkit
+from wlkit._util.files import cache_folder, check_replaceable, check_writable, replacing
 from wlkit.datasets import Table, read_table
 from wlkit.datasets.reading import existing
+from wlkit.datasets.tables.sources import read_cells
 from wlkit.datasets.tables.writer import check_name
-from wlkit.encoders.image_set import ImageSet
-from wlkit.networks.backbones import is_backbone
-from wlkit.review.loading import load
-from wlkit.training import Estimator
+from wlkit.encoders.images import ImageSet
 
 TAG_OPTIONS = ("present", "absent", "tag_separators", "verdict")
 
@@ -34,9 +43,11 @@ def read_tagged(table: str, kind: list[str], reading: dict[str, Any]) -> Table:
 
 def open_model(path: str, backbone: str | None) -> Any:
     """`backbone` is where its encoder is now."""
-    model = load(path)
+    model = wlkit.load(path)
     if backbone is not None:
-        method = model if isinstance(model, Estimator) else model.model
+        from wlkit.networks.backbones import is_backbone
+
+        method = model if isinstance(model, wlkit.training.Estimator) else model.model
         if getattr(method, "backbone", None) is None or is_backbone(method.backbone):
             raise ValueError(f"{path} has no encoder that could move. Leave out --backbone.")
         method.set_params(backbone=backbone)
@@ -46,7 +57,7 @@ def open_model(path: str, backbone: str | None) -> Any:
 def read_for(model: Any, table: str, with_tags: bool, reading: dict[str, Any]) -> Table:
     """The table as `model` knows it."""
     if existing(table).is_dir() != (model.input_ != "table"):
-        wanted = "a spreadsheet" if model.input_ == "table" else "a folder of photos"
+        wanted = "a spreadsheet" if model.input_ == "table" else "a folder of images"
         raise ValueError(f"The model was fitted on {wanted}. Give it one.")
     if with_tags and model.input_ == "table":
         first = getattr(model, "read_with_", {})
@@ -61,7 +72,7 @@ def take(X: Any, rows: Any) -> Any:
     return X[rows] if isinstance(X, ImageSet) else X.iloc[rows]
 
 
-def photos_in(X: Any) -> list[Any]:
+def images_in(X: Any) -> list[Any]:
     cells = X.sources if isinstance(X, ImageSet) else X.loc[:, X.dtypes == "object"].to_numpy().flat
     return [cell for cell in cells if isinstance(cell, Path)]
 
@@ -90,3 +101,38 @@ def check_not_inputs(outputs: list[str], inputs: list[Any]) -> None:
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+# Knowing a command's own earlier output, which is all that it may replace.
+
+
+def is_a_model(path: Path) -> bool:
+    from wlkit.training import saving, tensor_files
+
+    return bool(tensor_files.read(path, "model", saving.FORMAT_VERSION))
+
+
+def note_as_written(name: str, kind: str) -> None:
+    """Keep a hash of the file in the cache. Its columns would not show that a cell was edited."""
+    with suppress(OSError), replacing(_marker(Path(name).expanduser(), kind)) as scratch:
+        scratch.touch()
+
+
+def check_is_untouched(name: str, kind: str) -> None:
+    check_replaceable(name, f"{kind} as wlkit wrote it", lambda path: _marker(path, kind).exists())
+
+
+def _marker(path: Path, kind: str) -> Path:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.sha256(kind.encode()))
+    return cache_folder() / "written" / digest.hexdigest()[:32]
+
+
+def is_a_table(path: Path, has_our_columns: Callable[[pd.DataFrame], bool]) -> bool:
+    """wlkit writes one sheet, so a workbook with more is someone's work."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            if sum(name.startswith("xl/worksheets/sheet") for name in book.namelist()) != 1:
+                return False
+    with warnings.catch_warnings(action="ignore"):
+        return has_our_columns(read_cells(path, []))

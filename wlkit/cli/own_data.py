@@ -6,19 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+import wlkit
 from wlkit._util.checks import check_number, first_few
 from wlkit._util.files import check_replaceable
-from wlkit.auto.auto_learner import AutoLearner
-from wlkit.auto.words import hashed
 from wlkit.cli import files
-from wlkit.cli.outputs import check_is_untouched, is_a_model, note_as_written
+from wlkit.cli.files import check_is_untouched, is_a_model, note_as_written
+from wlkit.datasets.reading import existing
+from wlkit.datasets.tables.cell_text import fold
 from wlkit.datasets.tables.descriptions import read_descriptions
-from wlkit.datasets.tables.headers import fold
 from wlkit.datasets.tables.tags import SEPARATORS
-from wlkit.review import calibration, draw_audit, missing_tags, read_audit, report, write_csv
-from wlkit.review.mentions import mention_rates
-from wlkit.review.sheets import ANSWER, NO_LABEL, drawn_rows
-from wlkit.training import decisions
+from wlkit.review.sheets import ANSWER, NO_LABEL, draw_audit, drawn_rows, read_audit, write_csv
 
 PREDICTED = "predicted labels"
 PREDICTIONS, MISSING = "a table of predictions", "a list of missing tags"
@@ -52,9 +49,9 @@ def fit(
     if descriptions is not None and (no_names or backbone is None):
         raise ValueError("--descriptions needs a --backbone to read them, and no --no-names.")
     files.check_outputs([out], [table, leave_out, descriptions])
-    check_replaceable(out, "a wlkit model", is_a_model)
     X, weak = files.read_tagged(table, kind, reading)
-    files.check_not_inputs([out], files.photos_in(X))
+    check_replaceable(out, "a wlkit model", is_a_model)
+    files.check_not_inputs([out], files.images_in(X))
     remembered = {key: reading[key] for key in (*files.TAG_OPTIONS, "id", "encoding")}
     remembered |= getattr(X, "attrs", {})
     if leave_out is not None:
@@ -65,9 +62,9 @@ def fit(
             raise ValueError(f"{leave_out} has every row of the table. Draw a smaller audit.")
         print(f"The {len(X) - len(kept)} rows of {leave_out} are left out.")
         X, weak = files.take(X, kept), weak.iloc[kept]
-    print(report(X, weak), end="\n\n", flush=True)
+    print(wlkit.review.report(X, weak), end="\n\n", flush=True)
 
-    model = AutoLearner(
+    model = wlkit.AutoLearner(
         cardinality=cardinality, time_budget=time_budget, random_state=seed, backbone=backbone
     )
     labels = {fold(name): name for name in weak}
@@ -92,12 +89,12 @@ def calibrate(
     backbone: str | None,
     **reading: Any,
 ) -> None:
-    files.check_outputs([out], [model, table, sheet_path])
+    files.check_outputs([out], [existing(path) for path in (model, table, sheet_path)])
     check_replaceable(out, "a wlkit model", is_a_model)
     fitted = files.open_model(model, backbone)
     first = getattr(fitted, "read_with_", {})
     X, untagged = files.read_for(fitted, table, False, reading)
-    files.check_not_inputs([out], files.photos_in(X))
+    files.check_not_inputs([out], files.images_in(X))
     drawn = drawn_rows(sheet_path, X)
     if "left_out_ids" in first:
         was_left_out = set(_hashed_ids(untagged, drawn)) <= set(first["left_out_ids"])
@@ -110,10 +107,12 @@ def calibrate(
             f"it is. Fit it again with --leave-out {sheet_path}. If it never saw them, give "
             "--unseen."
         )
-    calibrated = calibration.calibrate(fitted, files.take(X, Y.index.to_numpy()), Y)
+    calibrated = wlkit.calibrate(fitted, files.take(X, Y.index.to_numpy()), Y)
     calibrated.save(out)
 
     if was_left_out:  # so this is the table that it was fitted on, with its tags
+        from wlkit.review.reports import mention_rates
+
         _, weak = files.read_for(fitted, table, True, reading)
         print(mention_rates(weak, Y).round(2).to_string(na_rep="-"), end="\n\n")
     print("Its quality, with 95% intervals, on audited rows that the calibration had not seen:")
@@ -122,6 +121,8 @@ def calibrate(
 
 
 def _hashed_ids(weak: pd.DataFrame, rows: Any) -> list[int]:
+    from wlkit.auto.table_encoder import hashed
+
     return [hashed(str(name)) for name in weak.index[rows]]
 
 
@@ -137,7 +138,7 @@ def predict(
     **reading: Any,
 ) -> None:
     outputs = [path for path in (out, missing) if path is not None]
-    files.check_outputs(outputs, [model, table], are_tables=True)
+    files.check_outputs(outputs, [existing(model), existing(table)], are_tables=True)
     check_is_untouched(out, PREDICTIONS)
     if missing:
         check_is_untouched(missing, MISSING)
@@ -151,7 +152,9 @@ def predict(
             raise ValueError("--per-label is for the list of missing tags. Give --missing too.")
     fitted = files.open_model(model, backbone)
     X, weak = files.read_for(fitted, table, bool(missing), reading)
-    files.check_not_inputs(outputs, files.photos_in(X))
+    files.check_not_inputs(outputs, files.images_in(X))
+
+    from wlkit.training import decisions
 
     logits = fitted.decision_function(X)
     names = np.array(list(map(str, fitted.label_names_)))
@@ -174,7 +177,8 @@ def predict(
     print(f"The predictions for {len(result):,} rows are in {out}")
     if missing:
         count = per_label or max(100, len(weak))
-        write_csv(missing_tags(fitted, X, weak, count, per_label=bool(per_label)).round(4), missing)
+        found = wlkit.review.missing_tags(fitted, X, weak, count, per_label=bool(per_label))
+        write_csv(found.round(4), missing)
         note_as_written(missing, MISSING)
         print(
             f"The tags that are probably missing are in {missing}. Its scores only rank them, and "

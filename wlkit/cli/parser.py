@@ -132,7 +132,7 @@ def _add_own_data(commands: Any) -> None:
     add("--out", required=True, metavar="CSV", help="the sheet to fill in; it must be new")
     add("--size", type=int, default=100, metavar="ROWS", help="by default 100")
 
-    fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of photos")
+    fit = commands.add_parser("fit", help="learn from your own spreadsheet or folder of images")
     add = fit.add_argument
     _add_tagged_table(add)
     add("--cardinality", type=float, metavar="N", help="the mean number of true labels in a row")

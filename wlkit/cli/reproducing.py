@@ -14,9 +14,10 @@ def reproduce(**options: Any) -> int:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"\d+ of \d+ runs failed")  # each is listed below
         results = experiments.reproduce(**options)
-    for number in results["table"].unique() if len(results) else ():
-        shown = experiments.results_table(results, number)
-        print(f"\n{shown.attrs['caption']}\n\n{shown.to_string(index=False)}")
+    if len(results):
+        for number in results["table"].unique():
+            shown = experiments.results_table(results, number)
+            print(f"\n{shown.attrs['caption']}\n\n{shown.to_string(index=False)}")
     for failure in results.attrs["failures"]:
         print(f"FAILED: {failure}", file=sys.stderr)
     folder = Path(options["out"], "rehearsal") if options["rehearse"] else options["out"]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from wlkit.course import borrowing
+from wlkit.course import library_calls
 from wlkit.course.exercise import (
     Exercise,
     NotAttemptedError,
@@ -75,10 +75,10 @@ def _borrowing_hint(name: str, answer: Any) -> str | None:
     if not exercise.same_job:
         return None
     if callable(answer):
-        with borrowing.noting_calls(called):
+        with library_calls.noting_calls(called):
             exercise.probe(answer)
     else:
-        called = borrowing.calls_behind(name)
+        called = library_calls.calls_behind(name)
     if borrowed := [function for function in exercise.same_job if function in called]:
         return (
             f"The result is correct, and wlkit's {borrowed[0]} is the function to use later on. "

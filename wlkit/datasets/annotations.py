@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 from wlkit._util import limits
 from wlkit._util.archives import Member
 from wlkit.datasets.reading import decode
-from wlkit.datasets.tables.headers import as_string
+from wlkit.datasets.tables.cell_text import as_string
 
 
-class Thing(NamedTuple):
+class Box(NamedTuple):
     """An object in an image. What its file does not say is NaN."""
 
     label: str
@@ -23,7 +23,7 @@ class Thing(NamedTuple):
 class Coco(NamedTuple):
     categories: list[dict[str, Any]]  # each with its id, name and perhaps supercategory
     files: dict[Any, str]  # by the image's id
-    things: dict[Any, list[Thing]]  # by the image's id
+    boxes: dict[Any, list[Box]]  # by the image's id
     absent: dict[Any, list[str]] | None  # for LVIS, the only labels that are known to be absent
 
 
@@ -44,24 +44,24 @@ def read_coco(text: str | bytes) -> Coco | None:
     if len(images) < len(records["images"]):
         raise ValueError("Two of its images have one id. Export it again.")
 
-    things: dict[Any, list[Thing]] = {number: [] for number in images}
-    for thing in records.get("annotations", ()):
-        if thing["image_id"] not in images or thing["category_id"] not in names:
+    boxes: dict[Any, list[Box]] = {number: [] for number in images}
+    for annotation in records.get("annotations", ()):
+        if annotation["image_id"] not in images or annotation["category_id"] not in names:
             raise ValueError(
-                f"Annotation {thing.get('id')} names an image or a category that is not listed. "
-                "Export it again."
+                f"Annotation {annotation.get('id')} names an image or a category that is not "
+                "listed. Export it again."
             )
-        image, box = images[thing["image_id"]], thing.get("bbox") or ()
+        image, box = images[annotation["image_id"]], annotation.get("bbox") or ()
         left, top, width, height = map(_number, box if len(box) == 4 else [None] * 4)
         across = left + width / 2 - _number(image.get("width")) / 2
         down = top + height / 2 - _number(image.get("height")) / 2
-        label, area = names[thing["category_id"]], _number(thing.get("area"))
-        things[thing["image_id"]].append(Thing(label, area, math.hypot(across, down)))
+        label, area = names[annotation["category_id"]], _number(annotation.get("area"))
+        boxes[annotation["image_id"]].append(Box(label, area, math.hypot(across, down)))
 
     absent = None
     if any("neg_category_ids" in image for image in images.values()):
         absent = {n: [names[c] for c in image["neg_category_ids"]] for n, image in images.items()}
-    return Coco(categories, {n: _file_of(image) for n, image in images.items()}, things, absent)
+    return Coco(categories, {n: _file_of(image) for n, image in images.items()}, boxes, absent)
 
 
 def _file_of(image: dict[str, Any]) -> str:
@@ -71,7 +71,7 @@ def _file_of(image: dict[str, Any]) -> str:
     return image["file_name"]
 
 
-def read_voc(file: Path | Member) -> tuple[str, list[Thing]] | None:
+def read_voc(file: Path | Member) -> tuple[str, list[Box]] | None:
     """The image's name and its objects, without difficult ones or parts. None for other XML."""
     try:
         tree = ElementTree.fromstring(decode(file.read_bytes()).text)
@@ -80,17 +80,17 @@ def read_voc(file: Path | Member) -> tuple[str, list[Thing]] | None:
     if tree.tag != "annotation":
         return None
     width, height = (_number(tree.findtext(f"size/{side}")) for side in ("width", "height"))
-    things = []
-    for thing in tree.findall("object"):
-        label = thing.findtext("name", "").strip()
-        if not label or thing.findtext("difficult", "").strip() == "1":
+    boxes = []
+    for element in tree.findall("object"):
+        label = element.findtext("name", "").strip()
+        if not label or element.findtext("difficult", "").strip() == "1":
             continue
-        corners = (thing.findtext(f"bndbox/{end}") for end in ("xmin", "ymin", "xmax", "ymax"))
+        corners = (element.findtext(f"bndbox/{end}") for end in ("xmin", "ymin", "xmax", "ymax"))
         left, top, right, bottom = map(_number, corners)
         left, top = left - 1, top - 1  # VOC counts pixels from 1, with both ends included
         distance = math.hypot(left + right - width, top + bottom - height) / 2
-        things.append(Thing(label, (right - left) * (bottom - top), distance))
-    return tree.findtext("filename", ""), things
+        boxes.append(Box(label, (right - left) * (bottom - top), distance))
+    return tree.findtext("filename", ""), boxes
 
 
 def _number(value: Any) -> float:

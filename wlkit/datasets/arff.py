@@ -14,7 +14,6 @@ from scipy import sparse
 from wlkit._util import limits
 from wlkit._util.checks import first_few, warn
 from wlkit.datasets import reading
-from wlkit.datasets.tables.headers import HEADER_ROWS
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.I)
@@ -71,9 +70,6 @@ def read_arff(
 
 
 def _text_of(path: Path, encoding: str | None) -> str:
-    start = next(reading.blocks_of(path), b"")
-    header = start[: max(0, start.lower().find(b"@data"))].count(b"\n") + 1
-    limits.check_lines(reading.blocks_of(path), header + HEADER_ROWS)
     return reading.decode(reading.read_bytes(path), encoding).text
 
 
@@ -178,9 +174,9 @@ def _find_labels(names: list[str], relation: str, labels: Path | int | None) -> 
         except (ElementTree.ParseError, LookupError) as error:
             raise ValueError(f"{labels.name} is not valid XML ({error}). Correct it.") from None
         wanted = {_unescape(e.attrib["name"]) for e in elements if "name" in e.attrib}
-        if strangers := sorted(wanted.difference(names)):
+        if unknown := sorted(wanted.difference(names)):
             raise ValueError(
-                f"{labels.name} names labels that are not attributes: {first_few(strangers)}. "
+                f"{labels.name} names labels that are not attributes: {first_few(unknown)}. "
                 "Give the right XML file as labels=."
             )
         is_label = np.array([name in wanted for name in names], bool)

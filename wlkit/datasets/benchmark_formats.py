@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from wlkit._util import limits
 from wlkit._util.checks import check_number
 from wlkit.datasets import reading
 from wlkit.datasets.arff import read_arff
 from wlkit.datasets.dataset import Dataset
+from wlkit.datasets.image_exports import read_export
 from wlkit.datasets.libsvm import FORMATS, read_libsvm
 from wlkit.datasets.matlab import read_matlab
-from wlkit.datasets.photo_exports import read_export
 from wlkit.datasets.tables.reader import Table
 from wlkit.datasets.tables.sources import SUFFIXES
 
@@ -63,7 +62,6 @@ def read(
         elif kind == ".mat":
             X, Y, in_test = read_matlab(reading.read_bytes(path), variables)
         else:
-            limits.check_lines(reading.blocks_of(path), header=1)
             X, Y = read_libsvm(reading.decode(reading.read_bytes(path), encoding).text)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

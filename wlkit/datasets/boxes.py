@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from wlkit._util.checks import check_choice
-from wlkit.datasets.annotations import Thing, read_coco, read_voc
+from wlkit.datasets.annotations import Box, read_coco, read_voc
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.image_benchmarks import finder_of
 from wlkit.datasets.image_layouts import Finder
-from wlkit.encoders.photos import Photos
+from wlkit.encoders.images import ImageSet
 
 BIASES = ("size", "location")
 WITH_BOXES = ("voc2007", "voc2012", "coco2014")
@@ -25,17 +25,17 @@ def object_weights(data: Dataset, by: str) -> pd.DataFrame:
     label with many objects. `data` is voc2007, voc2012 or coco2014, or any of its rows.
     """
     check_choice("by", by, BIASES)
-    if data.name not in WITH_BOXES or not isinstance(data.X, Photos):
+    if data.name not in WITH_BOXES or not isinstance(data.X, ImageSet):
         raise ValueError(
             f"{data.name} has no boxes. Give one of {', '.join(WITH_BOXES)} with its images, or "
             "a table of weights of your own."
         )
     file = finder_of(data.name, data.X.sources[0])
-    photos = [PurePosixPath(photo.name).name for photo in data.X.sources]
+    images = [PurePosixPath(image.name).name for image in data.X.sources]
     weights, column = np.zeros(data.Y.shape), {name: j for j, name in enumerate(data.Y)}
     try:
-        for row, things in enumerate(_things_in(photos, data.name, file)):
-            for label, area, distance in (thing for thing in things if thing.label in column):
+        for row, boxes in enumerate(_boxes_in(images, data.name, file)):
+            for label, area, distance in (box for box in boxes if box.label in column):
                 weight = area if by == "size" else 1 / max(distance, LEAST_DISTANCE)
                 weights[row, column[label]] += weight
         if np.isnan(weights).any():
@@ -47,15 +47,15 @@ def object_weights(data: Dataset, by: str) -> pd.DataFrame:
     return pd.DataFrame(weights, data.Y.index, data.Y.columns)
 
 
-def _things_in(photos: list[str], benchmark: str, file: Finder) -> list[list[Thing]]:
-    found: dict[str, list[Thing]] = {}
+def _boxes_in(images: list[str], benchmark: str, file: Finder) -> list[list[Box]]:
+    found: dict[str, list[Box]] = {}
     if benchmark == "coco2014":
         for split in ("train2014", "val2014"):
             if coco := read_coco(file(f"annotations/instances_{split}.json").read_bytes()):
-                found |= {name: coco.things[number] for number, name in coco.files.items()}
+                found |= {name: coco.boxes[number] for number, name in coco.files.items()}
     else:
-        for photo in photos:
-            name = f"{benchmark.upper()}/Annotations/{PurePosixPath(photo).stem}.xml"
+        for image in images:
+            name = f"{benchmark.upper()}/Annotations/{PurePosixPath(image).stem}.xml"
             if voc := read_voc(file(name)):
-                found[photo] = voc[1]
-    return [found[photo] for photo in photos]
+                found[image] = voc[1]
+    return [found[image] for image in images]

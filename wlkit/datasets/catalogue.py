@@ -2,25 +2,60 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import io, sparse
 
 from wlkit._util.checks import check_choice, warn
 from wlkit._util.files import cache_folder
 from wlkit.datasets import downloads, parsed_cache
+from wlkit.datasets.arff import read_mulan
 from wlkit.datasets.arxiv import read_arxiv
-from wlkit.datasets.collages import digits
-from wlkit.datasets.dataset import Dataset
+from wlkit.datasets.dataset import Dataset, numbered
 from wlkit.datasets.drawings import drawings
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS, load_images, needs_download
-from wlkit.datasets.pages import pages
-from wlkit.datasets.planar import circles, discs
-from wlkit.datasets.table_benchmarks import FAULTS, READERS
+from wlkit.datasets.synthetic import circles, digits, discs, pages
 from wlkit.datasets.trees import read_swiss_trees, synthetic_trees
 
-MADE: dict[str, Callable[[], Dataset]] = {
+# The papers' tabular benchmarks: how each is read. data/sources.csv says where it comes from.
+
+FAULTS = {  # known defects of the public files
+    "rcv1subset4": "its labels are shifted by 7 columns, and the lost 7 are among the features",
+    "rcv1subset5": "its labels are shifted by 1 column",
+}
+
+
+def _read_tmc2007(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
+    with zipfile.ZipFile(paths[0]) as archive:
+        X, Y = (
+            pd.read_csv(archive.open(f"ml_tmc2007/ml_tmc2007_{part}.csv"), header=None, dtype="i1")
+            for part in ("data", "label")
+        )
+    return sparse.csr_matrix(X.to_numpy()), numbered(Y.to_numpy())
+
+
+def _read_rcv1(paths: Sequence[Path]) -> tuple[Any, pd.DataFrame]:
+    variables = io.loadmat(paths[0])
+    return sparse.csr_matrix(variables["data"]), numbered(variables["target"].T)
+
+
+READERS: dict[str, Callable[[Sequence[Path]], tuple[Any, pd.DataFrame]]] = {
+    "scene": read_mulan,
+    "yeast": read_mulan,
+    "tmc2007": _read_tmc2007,
+    "delicious": read_mulan,
+    **{f"rcv1subset{i}": _read_rcv1 for i in range(1, 6)},
+    # We have the checksums of these files, but have never seen their contents.
+    **dict.fromkeys(("image", "mediamill", "bookmarks", "eurlex_dc", "eurlex_sm"), read_mulan),
+}
+
+
+SYNTHETIC: dict[str, Callable[[], Dataset]] = {
     "circles": circles,
     "discs": discs,
     "digits": digits,
@@ -28,7 +63,7 @@ MADE: dict[str, Callable[[], Dataset]] = {
     "drawings": drawings,
     "synthetic_trees": synthetic_trees,
 }
-NAMES = (*MADE, *READERS, *IMAGE_BENCHMARKS, "arxiv", "swiss_trees")
+NAMES = (*SYNTHETIC, *READERS, *IMAGE_BENCHMARKS, "arxiv", "swiss_trees")
 
 
 def load(
@@ -55,10 +90,10 @@ def load(
     check_choice("The data set's name", name, NAMES)
     if folder is not None and name not in IMAGE_BENCHMARKS:
         raise ValueError(f"folder is for image sets. For {name}, set WLKIT_DATA instead.")
-    if not download and name not in (*MADE, *IMAGE_BENCHMARKS):
+    if not download and name not in (*SYNTHETIC, *IMAGE_BENCHMARKS):
         raise ValueError(f"download=False is for image sets. For {name}, set WLKIT_OFFLINE=1.")
-    if name in MADE:
-        return MADE[name]()
+    if name in SYNTHETIC:
+        return SYNTHETIC[name]()
     try:
         if name in IMAGE_BENCHMARKS:
             if not download and folder is None and needs_download(name):

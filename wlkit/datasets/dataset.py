@@ -59,7 +59,7 @@ class Dataset:
     def __repr__(self) -> str:
         rows = f"rows, {self._shape[1]:,} features" if len(self._shape) == 2 else "examples"
         if hasattr(self.X, "input_kind"):
-            rows = "photos"
+            rows = "images"
         if list(getattr(self.X, "columns", ())) == ["text"]:
             rows = "texts"
         return (

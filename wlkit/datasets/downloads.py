@@ -6,6 +6,7 @@ import http.client
 import os
 import shutil
 import ssl
+import time
 import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,10 +14,7 @@ from pathlib import Path
 
 import certifi
 import pandas as pd
-import pooch
-import requests
 from filelock import FileLock, Timeout
-from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
 from wlkit._util.archives import stamp
@@ -33,8 +31,7 @@ from wlkit._util.files import (
 )
 
 BLOCK, TIMEOUT_SECONDS = 2**20, 30
-# A class that shares one address is told to wait (429). With no network, it fails at once.
-WHEN_BUSY = Retry(5, connect=0, read=0, other=0, status_forcelist=(429, 503), backoff_factor=2)
+BUSY, WAITS = (429, 503), (1, 2, 4, 8, 16)  # a class that shares one address is told to wait
 TEXT = (".arff", ".xml", ".jsonl")
 
 
@@ -131,30 +128,10 @@ def download(sources: list[Source], folder: Path) -> None:
         )
     for source in sources:
         make_folder(folder)
-        if source.size:
-            _download_large(source, folder)
-        else:
-            _download_small(source, folder)
+        _download(source, folder)
 
 
-def _download_small(source: Source, folder: Path) -> None:
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(source.url, source.checksum, source.name, folder, downloader=_get)
-    except ValueError as error:
-        raise OSError(f"the download of {source.name} had the wrong checksum") from error
-
-
-def _get(url: str, file: str, _: object) -> None:
-    with requests.Session() as session:
-        session.mount(url, HTTPAdapter(max_retries=WHEN_BUSY))
-        response = session.get(url, timeout=TIMEOUT_SECONDS)
-    response.raise_for_status()
-    Path(file).write_bytes(response.content)
-
-
-def _download_large(source: Source, folder: Path) -> None:
-    """pooch cannot resume a download."""
+def _download(source: Source, folder: Path) -> None:
     path, part = folder / source.name, _part(source, folder)
     lock = FileLock(folder / f".{source.name}.lock")
     try:
@@ -166,7 +143,7 @@ def _download_large(source: Source, folder: Path) -> None:
         if path.exists() and source.matches(path):  # the other process has finished
             return
         if not _take_kept(source, part):
-            _fetch(source, part)
+            _fetch_when_free(source, part)
             _check(source, part)
             _keep(source, part)
         rename(part, path)
@@ -239,17 +216,30 @@ def gigabytes(size: int) -> str:
     return f"{size / 1e9:.2f} GB"
 
 
+def _fetch_when_free(source: Source, part: Path) -> None:
+    for seconds in WAITS:
+        try:
+            return _fetch(source, part)
+        except urllib.error.HTTPError as error:
+            if error.code not in BUSY:
+                raise
+            time.sleep(seconds)
+    _fetch(source, part)
+
+
 def _fetch(source: Source, part: Path) -> None:
     have = _size(part)
     request = urllib.request.Request(
-        source.url, headers={"Range": f"bytes={have}-"} if have else {}
+        source.url, headers={"User-Agent": "wlkit"} | ({"Range": f"bytes={have}-"} if have else {})
     )
     trust = ssl.create_default_context()
     trust.load_verify_locations(certifi.where())  # on a Mac, Python may have no roots of its own
     try:
         with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=trust) as response:
             have = have if response.status == 206 else 0  # a server may ignore the range
-            bar = tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, delay=5)
+            bar = tqdm(
+                desc=source.name, total=source.size or None, unit="B", unit_scale=True, delay=5
+            )
             with naming(part), part.open("ab" if have else "wb") as file, bar:
                 bar.update(have)
                 while block := response.read1(BLOCK):

@@ -1,11 +1,11 @@
-"""Made-up pictures of a field, which stand in for images: riders, horses, trees and so on."""
+"""Synthetic pictures of a field, which stand in for images: riders, horses, trees and so on."""
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
 from wlkit.datasets.dataset import Dataset
-from wlkit.encoders.image_set import ImageSet
+from wlkit.encoders.images import ImageSet
 
 SIDE, FINE = 64, 3  # a picture is drawn FINE times too large, and then shrunk to smooth it
 
@@ -39,7 +39,7 @@ OBJECTS: dict[str, list[Part]] = {
         ("ellipse", (-2, -15, 2, -11), "#c8966e"),
     ],
 }
-CHANCES = {"bird": 0.15, "sun": 0.25, "house": 0.2, "tree": 0.3, "car": 0.2, "horse": 0.3}
+PROBABILITIES = {"bird": 0.15, "sun": 0.25, "house": 0.2, "tree": 0.3, "car": 0.2, "horse": 0.3}
 RIDDEN, ON_FOOT, SADDLE = 0.6, 0.25, 8
 
 
@@ -55,7 +55,7 @@ def _scene(rng: np.random.Generator) -> dict[str, tuple[float, float]]:
     """Where each object stands, in the order in which to draw them."""
     places: dict[str, tuple[float, float]] = {}
     while not places:
-        for name, chance in (CHANCES | {"person": ON_FOOT}).items():
+        for name, chance in (PROBABILITIES | {"person": ON_FOOT}).items():
             heights = {"bird": (7, 22), "sun": (9, 18), "house": (32, 42), "tree": (32, 46)}
             if rng.random() < chance:
                 places[name] = rng.uniform(9, 55), rng.uniform(*heights.get(name, (44, 62)))

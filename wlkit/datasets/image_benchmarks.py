@@ -14,7 +14,7 @@ from wlkit._util.files import cache_folder
 from wlkit.datasets import downloads, image_layouts
 from wlkit.datasets.dataset import Dataset
 from wlkit.datasets.downloads import DataUnavailableError, Source
-from wlkit.encoders.image_set import ImageSet
+from wlkit.encoders.images import ImageSet
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,17 @@ def needs_download(name: str) -> bool:
     return bool(_Finder(name, downloads.data_folders(), downloads.sources_of(name)).missing())
 
 
-def finder_of(name: str, photo: image_layouts.File) -> image_layouts.Finder:
+def finder_of(name: str, image: image_layouts.File) -> image_layouts.Finder:
     """Finds the other files of the copy of a benchmark that holds this image."""
-    near = [photo.archive.parent] if isinstance(photo, Member) else list(photo.parents)[1:3]
+    near = [image.archive.parent] if isinstance(image, Member) else list(image.parents)[1:3]
     return _Finder(name, [*near, *downloads.data_folders()], downloads.sources_of(name))
 
 
-def load_images(name: str, folder: Path | None, sources: list[Source] | None = None) -> Dataset:
-    """`sources` stand in for the official archives, in a dry run."""
+def load_images(name: str, folder: Path | None) -> Dataset:
     benchmark = IMAGE_BENCHMARKS[name]
     roots = downloads.data_folders() if folder is None else [folder]
     try:
-        finder = _Finder(name, roots, sources or downloads.sources_of(name))
+        finder = _Finder(name, roots, downloads.sources_of(name))
         finder.make_sure(may_download=folder is None)
         train, test = benchmark.read(finder)
     except OSError as error:
@@ -80,7 +79,7 @@ def load_images(name: str, folder: Path | None, sources: list[Source] | None = N
         )
     Y = pd.concat([train.Y, test.Y], ignore_index=True).astype(np.int8)
     in_test = np.arange(len(Y)) >= len(train.Y)
-    return Dataset(ImageSet(train.photos + test.photos), Y, name, in_test=in_test)
+    return Dataset(ImageSet(train.images + test.images), Y, name, in_test=in_test)
 
 
 class _Finder:

@@ -31,7 +31,7 @@ VOC_CLASSES = [
 
 
 class Part(NamedTuple):
-    photos: list[File]
+    images: list[File]
     Y: pd.DataFrame
 
 
@@ -47,8 +47,8 @@ def read_voc(file: Finder, year: int, splits: tuple[str, str]) -> list[Part]:
             if odd := [name for name in names if marks.get(name) not in ("1", "0", "-1")]:
                 raise ValueError(f"{listing} gives no 1, 0 or -1 for image {odd[0]}")
             Y[label] = [marks[name] == "1" for name in names]
-        photos = [file(f"{root}/JPEGImages/{name}.jpg") for name in names]
-        parts.append(Part(photos, pd.DataFrame(Y)))
+        images = [file(f"{root}/JPEGImages/{name}.jpg") for name in names]
+        parts.append(Part(images, pd.DataFrame(Y)))
     return parts
 
 
@@ -70,8 +70,8 @@ def _coco_labels(source: File) -> tuple[np.ndarray, pd.DataFrame]:
     if (coco := annotations.read_coco(source.read_bytes())) is None:
         raise ValueError(f"{source} lists no images and categories")
     names = [category["name"] for category in sorted(coco.categories, key=lambda c: c["id"])]
-    labelled = sorted((number for number, things in coco.things.items() if things), key=str)
-    Y = from_tags([[thing.label for thing in coco.things[n]] for n in labelled], names=names)
+    labelled = sorted((number for number, boxes in coco.boxes.items() if boxes), key=str)
+    Y = from_tags([[box.label for box in coco.boxes[n]] for n in labelled], names=names)
     return np.array([coco.files[number] for number in labelled]), Y
 
 
@@ -95,8 +95,8 @@ def read_cub(file: Finder) -> list[Part]:
     parts = []
     for flag in ("1", "0"):
         chosen = [number for number in paths if in_train[number] == flag]
-        photos = [file(f"{root}/images/{paths[number]}") for number in chosen]
-        parts.append(Part(photos, Y.loc[[*map(int, chosen)]] == 1))
+        images = [file(f"{root}/images/{paths[number]}") for number in chosen]
+        parts.append(Part(images, Y.loc[[*map(int, chosen)]] == 1))
     return parts
 
 
@@ -120,8 +120,8 @@ def read_nuswide(file: Finder) -> list[Part]:
             raise ValueError(f"{len(paths):,} images are listed, but the labels are {Y.shape}")
         labelled = (Y == 1).any(axis=1)
         dropped += np.sum(~labelled)
-        photos = [file("Flickr/" + str(path).replace("\\", "/")) for path in paths[labelled]]
-        parts.append(Part(photos, pd.DataFrame(Y[labelled] == 1, columns=names)))
+        images = [file("Flickr/" + str(path).replace("\\", "/")) for path in paths[labelled]]
+        parts.append(Part(images, pd.DataFrame(Y[labelled] == 1, columns=names)))
     source = (
         "This is the NUS-WIDE split of Cole et al., as in the MIME paper; not the official one."
         if papers

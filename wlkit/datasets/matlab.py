@@ -1,9 +1,7 @@
 """Features and true labels from a MATLAB file."""
 
 import io
-import subprocess
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -20,15 +18,12 @@ USUAL_NAMES = (("data", "target"), ("features", "labels"), ("x", "y"))
 FEATURES = ("data", "features", "feature", "fea", "x")
 TRUTH = ("target", "targets", "labels", "label", "y")
 PARTS = (("train_{}", "test_{}"), ("{}",), ("train_{}",), ("test_{}",), ("{}_train", "{}_test"))
-COMPRESSED = b"\x0f\0\0\0"  # how a compressed variable begins
 
 
 def read_matlab(
     content: bytes, names: Sequence[str] | None
 ) -> tuple[Any, pd.DataFrame, np.ndarray | None]:
     try:
-        if content[128:132] != COMPRESSED and _crashes_scipy(content):
-            raise ValueError("it stops SciPy's reader")
         variables = {k.lower(): v for k, v in loadmat(io.BytesIO(content)).items() if k[:1] != "_"}
         for matrix in filter(sparse.issparse, variables.values()):
             matrix.tocsc().check_format()
@@ -37,24 +32,25 @@ def read_matlab(
             f"It is damaged, or is not a MATLAB file up to version 7 ({error}). "
             "In MATLAB, save it again with the option -v7."
         ) from None
-    tried: list[Any] = (
-        [[[name.lower() for name in names]]] if names else [USUAL_NAMES, product(FEATURES, TRUTH)]
-    )
-    for parts, (x, y) in (each for pairs in tried for each in product(PARTS, pairs)):
-        pairs = [(part.format(x), part.format(y)) for part in parts]
-        if all(name in variables for pair in pairs for name in pair):
-            return _join([_matlab_pair(variables, *pair) for pair in pairs])
+    for pairs in _possible_names(names):
+        if all(x in variables and y in variables for x, y in pairs):
+            return _join([_matlab_pair(variables, x, y) for x, y in pairs])
     raise ValueError(
         f"Its variables are {first_few(list(variables), 20)}. Name those of the features and of "
         "the labels, as variables=('data', 'target')."
     )
 
 
-def _crashes_scipy(content: bytes) -> bool:
-    """A damaged file with no checksums can kill the process, so try it in another first."""
-    trial = "import io, sys, scipy.io; scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()))"
-    result = subprocess.run([sys.executable, "-P", "-c", trial], input=content, capture_output=True)
-    return result.returncode not in (0, 1)  # 1 is an ordinary exception
+def _possible_names(given: Sequence[str] | None) -> Iterator[list[tuple[str, str]]]:
+    """The names of the features and of the labels in each part of a file, the likeliest first."""
+    if given:
+        features, labels = given
+        groups = [[(features.lower(), labels.lower())]]
+    else:
+        groups = [list(USUAL_NAMES), list(product(FEATURES, TRUTH))]
+    for group in groups:
+        for parts, (features, labels) in product(PARTS, group):
+            yield [(part.format(features), part.format(labels)) for part in parts]
 
 
 def _matlab_pair(variables: dict[str, Any], x: str, y: str) -> tuple[Any, np.ndarray]:

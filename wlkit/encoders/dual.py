@@ -22,23 +22,23 @@ class DualEncoder(ImageEncoder):
         super().__init__(place)
         self.length = self.model.config.text_config.max_position_embeddings
         self.room: int | None = self.length - self.tokenizer.num_special_tokens_to_add()
-        of_text = self._of_words(self.model, [hub.PROBE])[0].numpy()
+        of_text = self._embed_words(self.model, [hub.PROBE])[0].numpy()
         self.probe = np.concatenate([self.probe[:PROBE_VALUES], of_text[:PROBE_VALUES]])
         self.text_fingerprint = f"{self.fingerprint}-text"
 
     def open_processor(self, place: str) -> Any:
         opener = hub.transformers().AutoProcessor.from_pretrained
-        processor = hub.load(opener, place, "model", hub.FOR_PHOTOS)
+        processor = hub.load(opener, place, "model", hub.FOR_IMAGES)
         self.tokenizer = processor.tokenizer
         return processor.image_processor
 
-    def of_pixels(self, model: Any, pixels: Tensor) -> Tensor:
+    def embed_pixels(self, model: Any, pixels: Tensor) -> Tensor:
         return _unit(model.get_image_features(pixel_values=pixels.to(model.device, model.dtype)))
 
-    def of_texts(self, texts: list[str], device: torch.device) -> Tensor:
-        return self._of_words(self.model_on(device), texts)
+    def embed_text_batch(self, texts: list[str], device: torch.device) -> Tensor:
+        return self._embed_words(self.model_on(device), texts)
 
-    def _of_words(self, model: Any, texts: list[str]) -> Tensor:
+    def _embed_words(self, model: Any, texts: list[str]) -> Tensor:
         # SigLIP was trained on texts that are padded to the full length, and reads the last place.
         padding = {"padding": "max_length", "max_length": self.length, "truncation": True}
         tokens = self.tokenizer(texts, return_tensors="pt", **padding)
@@ -60,7 +60,7 @@ def _open(place: str, last_changed: int) -> ImageEncoder:
     if "photo" not in reads:
         raise ValueError(
             f"The backbone {place!r} does not read images. Give one that does, such as "
-            f"{hub.FOR_PHOTOS!r}, or a timm model, such as 'resnet50'."
+            f"{hub.FOR_IMAGES!r}, or a timm model, such as 'resnet50'."
         )
     return DualEncoder(place) if "text" in reads else ImageEncoder(place)
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import math
 import mimetypes
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ import torch
 
 from wlkit._util.checks import check_number
 from wlkit._util.devices import choose_device, memory_format
-from wlkit.encoders import dual, hub, long_texts, sentences
+from wlkit.encoders import dual, hub, sentences
 from wlkit.encoders.feature_cache import FORMAT_VERSION, Cache, Extraction
-from wlkit.encoders.photos import SUFFIXES, Photos
+from wlkit.encoders.images import SUFFIXES, ImageSet
 from wlkit.encoders.pixels import Pixels, Size
 from wlkit.networks.backbones import Backbone, Pretrained, is_backbone
 from wlkit.training.loop import seeded_torch
@@ -53,27 +54,29 @@ def extract_features(
         content, the weights and the size, so a changed item is never given old ones.
     """
     check_number("batch_size", batch_size, at_least=1, whole=True)
-    if not isinstance(images, Photos):
+    if not isinstance(images, ImageSet):
         items = _as_list(images)
-        if not is_backbone(backbone) and not any(map(_is_photo, items[:1])):
+        if not is_backbone(backbone) and not any(map(_is_image, items[:1])):
             return embed_texts(items, backbone, batch_size, device, cache, progress)
-        images = Photos(items)
+        images = ImageSet(items)
     if hub.is_name_or_folder(backbone):
         return _embed_images(images, backbone, batch_size, device, cache, progress)
 
-    photos = Pixels(images, image_size, batch_size)
+    prepared = Pixels(images, image_size, batch_size)
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
-    network = frozen_backbone(backbone, pretrained, photos.size)
+    network = frozen_backbone(backbone, pretrained, prepared.size)
     digests = images.digests()
     with torch.no_grad():
-        width = network(photos[np.arange(1)]).shape[1]
-    extraction = Extraction(digests, width, cache, _fingerprint(network, photos.size))
+        width = network(prepared[np.arange(1)]).shape[1]
+    extraction = Extraction(digests, width, cache, _fingerprint(network, prepared.size))
     if extraction.missing:  # otherwise the GPU is not woken
         where = named or choose_device("auto")
         network.to(where, memory_format=memory_format(where))  # type: ignore[call-overload]
 
         def batches(rows: list[int]) -> Iterator[torch.Tensor]:
-            return (network(pixels).mean((2, 3)) for pixels in photos.chunks(np.array(rows), where))
+            return (
+                network(pixels).mean((2, 3)) for pixels in prepared.chunks(np.array(rows), where)
+            )
 
         extraction.finish(batches, "image", progress)
     return extraction.features
@@ -86,17 +89,19 @@ def frozen_backbone(name: str, pretrained: Pretrained, size: tuple[int, int]) ->
 
 
 def _embed_images(
-    photos: Photos, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
+    images: ImageSet, backbone: hub.Name, batch_size: int, device: str, cache: Cache, progress: bool
 ) -> np.ndarray:
     """By an encoder from the hub."""
     named = None if device == "auto" else choose_device(device)  # a wrong name is refused now
     encoder = dual.open_encoder(backbone)
-    extraction = Extraction(photos.digests(), encoder.width, cache, encoder.fingerprint)
+    extraction = Extraction(images.digests(), encoder.width, cache, encoder.fingerprint)
     if extraction.missing:  # otherwise the GPU is not woken
         model = encoder.model_on(named or choose_device("auto"))
 
         def batches(rows: list[int]) -> Iterator[torch.Tensor]:
-            return (encoder.of_pixels(model, x) for x in encoder.decoded(photos, rows, batch_size))
+            return (
+                encoder.embed_pixels(model, x) for x in encoder.decoded(images, rows, batch_size)
+            )
 
         extraction.finish(batches, "image", progress)
     return extraction.features
@@ -133,13 +138,13 @@ def embed_texts(
             def batches(rows: list[int]) -> Iterator[torch.Tensor]:
                 for start in range(0, len(rows), batch_size):
                     batch = order[rows[start : start + batch_size]]
-                    yield encoder.of_texts([pieces[row] for row in batch], where)
+                    yield encoder.embed_text_batch([pieces[row] for row in batch], where)
 
             extraction.finish(batches, "text", progress)
         return extraction.features[np.argsort(order)]
 
     if whole and encoder.room:
-        return long_texts.embed_whole(cells, embed, encoder.tokenizer, encoder.room)
+        return embed_whole(cells, embed, encoder.tokenizer, encoder.room)
     return embed(cells)
 
 
@@ -161,7 +166,7 @@ def _as_list(items: Any) -> list[Any]:
     return list(items)
 
 
-def _is_photo(item: Any) -> bool:
+def _is_image(item: Any) -> bool:
     if isinstance(item, str):
         is_image = (mimetypes.guess_type(item)[0] or "").startswith("image/")
         return is_image or item.lower().endswith(SUFFIXES)
@@ -174,3 +179,32 @@ def _fingerprint(network: Backbone, size: tuple[int, int]) -> str:
     for tensor in network.state_dict().values():
         digest.update(tensor.numpy().tobytes())
     return f"{architecture}-{digest.hexdigest()[:16]}"
+
+
+# An encoder reads a limited number of tokens, so a longer text is read in pieces.
+
+SPARE = 0.9  # of the room: a piece may take a few more tokens when it stands alone
+
+
+def embed_whole(
+    texts: list[str], embed: Callable[[list[str]], np.ndarray], tokenizer: Any, room: int
+) -> np.ndarray:
+    """The mean of each text's pieces, at their mean length. `room` is a number of tokens."""
+    pieces = [_pieces(text, tokenizer, room) for text in texts]
+    vectors = embed([piece for several in pieces for piece in several])
+    starts = np.cumsum([0, *map(len, pieces)])[:-1]
+    whole = vectors[starts]
+    for row in (row for row, several in enumerate(pieces) if len(several) > 1):
+        own = vectors[starts[row] : starts[row] + len(pieces[row])]
+        mean = own.mean(axis=0)
+        whole[row] = mean * np.linalg.norm(own, axis=1).mean() / np.linalg.norm(mean)
+    return whole
+
+
+def _pieces(text: str, tokenizer: Any, room: int) -> list[str]:
+    """As few pieces of equal length as will fit."""
+    tokens = tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+    if len(tokens) <= room:
+        return [text]
+    count = math.ceil(len(tokens) / (SPARE * room))
+    return [tokenizer.decode(piece) for piece in np.array_split(tokens, count)]

@@ -36,9 +36,11 @@ class Extraction:
         self.missing: dict[str, list[int]] = {}  # copies of an item share a digest
         for row, digest in enumerate(digests):
             self.missing.setdefault(digest, []).append(row)
-        for path in sorted(self.folder.glob("[!.]*.npz")) if self.folder else ():
-            for digest, values in read(path, self.missing) if self.missing else ():
-                self.features[self.missing.pop(digest, [])] = values
+        if self.folder:
+            for path in sorted(self.folder.glob("[!.]*.npz")):
+                if self.missing:
+                    for digest, values in read(path, self.missing):
+                        self.features[self.missing.pop(digest, [])] = values
 
     @torch.inference_mode()
     def finish(

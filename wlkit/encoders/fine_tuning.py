@@ -12,16 +12,70 @@ from torch import Tensor, nn
 from wlkit._util import devices
 from wlkit._util.checks import height_and_width
 from wlkit.encoders.activation_maps import class_activation_maps
-from wlkit.encoders.photo_network import PhotoNetwork
-from wlkit.encoders.photos import Photos, are_images, as_images
-from wlkit.encoders.pixels import Pixels
-from wlkit.encoders.resizing import Resize
-from wlkit.networks.attention import LabelAttention
+from wlkit.encoders.images import ImageSet, are_images, as_images
+from wlkit.encoders.pixels import Pixels, Resize
+from wlkit.networks.attention import LabelAttention, LabelwiseLinear
 from wlkit.networks.backbones import Backbone, check_backbone
 from wlkit.networks.dense import check_own_network
 from wlkit.training.inputs import Features, TableInput
 
 SETTINGS = ("image_size", "attention", "pretrained", "freeze", "backbone_rate", "flip", "precision")
+
+
+class ImageNetwork(nn.Module):
+    """Pixels to logits, or with `logits=False` to features.
+
+    A `body` that gives a map of features is averaged over the image, or with `attention` read by a
+    `LabelAttention`. One that gives a row for each image is used as it is. `example` is a batch of
+    pixels, from which the shapes are found.
+
+    Attributes
+    ----------
+    precision : what it computes in. Its output is float32, so no loss ever sees a narrower type.
+    """
+
+    def __init__(
+        self, body: nn.Module, example: Tensor, n_labels: int, attention: bool, logits: bool
+    ) -> None:
+        super().__init__()
+        self.body, self.precision = body, torch.float32
+        self.gather: nn.Module = nn.Identity()
+        self.head: nn.Module = nn.Identity()
+        with torch.no_grad():
+            shape = body.eval()(example).shape
+        if len(shape) == 4 and attention:
+            self.gather = LabelAttention(shape[1], n_labels)
+            self.head = LabelwiseLinear(shape[1], n_labels) if logits else self.head
+        elif len(shape) == 4:
+            self.gather = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+            self.head = nn.Linear(shape[1], n_labels) if logits else self.head
+        elif attention:
+            raise ValueError(
+                f"Attention needs a map of shape (batch, channels, h, w), but the network returns "
+                f"{tuple(shape)}. Remove its pooling and its last layer."
+            )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        if self.precision == torch.float32:
+            return self.head(self.gather(self.body(pixels)))
+        with torch.autocast(pixels.device.type, self.precision):
+            features = self.gather(self.body(pixels))
+        features = features.float()  # narrow logits would tie
+        if self.precision == torch.float16 and not self.training:
+            features = self._without_overflows(features, pixels)
+        return self.head(features)
+
+    def _without_overflows(self, features: Tensor, pixels: Tensor) -> Tensor:
+        """Training skips a step that overflows, but every image must get its scores."""
+        overflowed = ~features.isfinite().flatten(1).all(1)
+        if overflowed.any():
+            features[overflowed] = self.gather(self.body(pixels[overflowed]))
+        return features
+
+    @torch.no_grad()
+    def attention_maps(self, pixels: Tensor) -> Tensor:
+        assert isinstance(self.gather, LabelAttention)
+        return self.gather.maps(self.body(pixels))
 
 
 def check_settings(model: Any) -> None:
@@ -48,9 +102,9 @@ class PixelInput(TableInput):
         )
 
     def blank(self, model: Any) -> Pixels:
-        return self.read(Photos([np.zeros((1, 1), np.uint8)] * model.n_rows_), model)
+        return self.read(ImageSet([np.zeros((1, 1), np.uint8)] * model.n_rows_), model)
 
-    def make_network(self, model: Any, X: Features, loading: bool) -> PhotoNetwork:
+    def make_network(self, model: Any, X: Features, loading: bool) -> ImageNetwork:
         if isinstance(model.network, nn.Module):
             body = copy.deepcopy(model.network).cpu()
         else:  # a model that is being loaded has its weights in its own file
@@ -73,7 +127,7 @@ class PixelInput(TableInput):
         try:
             if isinstance(model.network, nn.Module) and not loading:
                 check_own_network(body, X[np.arange(2) % len(X)], not model.wants_features)
-            network = PhotoNetwork(body, row, n_labels, model.attention, not model.wants_features)
+            network = ImageNetwork(body, row, n_labels, model.attention, not model.wants_features)
         except (RuntimeError, AssertionError) as error:
             raise ValueError(
                 f"The network cannot take pixels of shape {tuple(row.shape)} ({error}). "

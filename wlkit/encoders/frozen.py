@@ -10,9 +10,8 @@ from wlkit._util.checks import height_and_width
 from wlkit._util.devices import choose_device
 from wlkit.encoders.activation_maps import class_activation_maps
 from wlkit.encoders.extraction import BACKBONE, extract_features, frozen_backbone, items_at_once
-from wlkit.encoders.photos import are_images, as_images
-from wlkit.encoders.pixels import Pixels
-from wlkit.encoders.resizing import Resize
+from wlkit.encoders.images import are_images, as_images
+from wlkit.encoders.pixels import Pixels, Resize
 from wlkit.training import Features, Learner
 from wlkit.training.inputs import TableInput
 

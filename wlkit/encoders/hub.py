@@ -15,7 +15,7 @@ import torch
 from wlkit.networks.backbones import is_backbone
 
 FOR_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
-FOR_PHOTOS = "google/siglip-base-patch16-224"
+FOR_IMAGES = "google/siglip-base-patch16-224"
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 PROBE = "A cat and two dogs sat on the mat."
 
@@ -31,7 +31,7 @@ class Encoder(Protocol):
     tokenizer: Any
     room: int | None  # how many tokens of a text it reads, if there is a limit
 
-    def of_texts(self, texts: list[str], device: torch.device) -> torch.Tensor: ...
+    def embed_text_batch(self, texts: list[str], device: torch.device) -> torch.Tensor: ...
 
 
 def is_name_or_folder(backbone: Any) -> bool:
@@ -49,7 +49,7 @@ def place_of(backbone: Name) -> str:
     if not isinstance(backbone, str) or not HUB_NAME.fullmatch(backbone):
         raise FileNotFoundError(
             f"There is no folder {str(backbone)!r}. Give as backbone the folder of a model, or its "
-            f"name on the Hugging Face hub, such as {FOR_TEXT!r} or {FOR_PHOTOS!r}."
+            f"name on the Hugging Face hub, such as {FOR_TEXT!r} or {FOR_IMAGES!r}."
         )
     return backbone
 
@@ -92,7 +92,7 @@ def inputs_of(backbone: Name) -> set[str]:
 @lru_cache(maxsize=8)
 def stated_inputs(place: str, last_changed: int) -> set[str]:
     library = transformers()
-    config = load(library.AutoConfig.from_pretrained, place, "model", FOR_PHOTOS)
+    config = load(library.AutoConfig.from_pretrained, place, "model", FOR_IMAGES)
     if hasattr(config, "vision_config") and hasattr(config, "text_config"):
         return {"photo", "text"}
     return {"photo"} if type(config) in library.MODEL_FOR_IMAGE_MAPPING else {"text"}

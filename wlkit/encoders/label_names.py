@@ -69,11 +69,11 @@ def by_label(descriptions: Any, labels: Sequence[Any]) -> dict[Any, str]:
     found = {label: exact.get(str(label), texts.get(_folded(label))) for label in labels}
 
     known = set(map(_folded, labels))
-    strangers = [name for name in descriptions if _folded(name) not in known]
+    unknown = [name for name in descriptions if _folded(name) not in known]
     lacking = [label for label in labels if _folded(label) not in texts]
-    if strangers and lacking:
+    if unknown and lacking:
         message = (
-            f"descriptions names {first_few(strangers)}, but not the labels {first_few(lacking)}. "
+            f"descriptions names {first_few(unknown)}, but not the labels {first_few(lacking)}. "
             "Check the spelling."
         )
         if len(lacking) == len(labels):
@@ -94,7 +94,7 @@ def check_descriptions(descriptions: Any) -> None:
         )
 
 
-def for_a_file(descriptions: Any) -> Any:
+def storable_descriptions(descriptions: Any) -> Any:
     """The same descriptions in the types that JSON has, whose keys are text."""
     if isinstance(descriptions, Mapping | pd.Series):
         return {str(name): text for name, text in descriptions.items() if isinstance(text, str)}

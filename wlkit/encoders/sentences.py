@@ -27,14 +27,14 @@ class SentenceEncoder:
         for tensor in network.state_dict().values():
             digest.update(tensor.numpy().tobytes())
         self.text_fingerprint = f"sentences-{digest.hexdigest()[:16]}"
-        self.probe = self.of_texts([hub.PROBE], torch.device("cpu"))[0].numpy()
+        self.probe = self.embed_text_batch([hub.PROBE], torch.device("cpu"))[0].numpy()
         self.width, self.tokenizer = len(self.probe), network.tokenizer
         self.room: int | None = None
         if isinstance(network.max_seq_length, int):
             prompt = network.prompts.get(network.default_prompt_name) or ""
             self.room = network.max_seq_length - len(self.tokenizer(prompt)["input_ids"])
 
-    def of_texts(self, texts: list[str], device: torch.device) -> torch.Tensor:
+    def embed_text_batch(self, texts: list[str], device: torch.device) -> torch.Tensor:
         options = {"convert_to_tensor": True, "show_progress_bar": False}
         return self.network.encode(texts, batch_size=len(texts), device=str(device), **options)
 

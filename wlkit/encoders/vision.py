@@ -15,7 +15,7 @@ from torch import Tensor
 from wlkit._util.devices import choose_precision
 from wlkit.encoders import hub
 from wlkit.encoders.feature_cache import FORMAT_VERSION
-from wlkit.encoders.photos import THREADS, Photos
+from wlkit.encoders.images import THREADS, ImageSet
 
 USUAL_SIZE = 224  # in pixels, for a model that states none
 
@@ -26,13 +26,13 @@ class ImageEncoder:
     @torch.no_grad()
     def __init__(self, place: str) -> None:
         library = hub.transformers()
-        model = hub.load(library.AutoModel.from_pretrained, place, "model", hub.FOR_PHOTOS)
+        model = hub.load(library.AutoModel.from_pretrained, place, "model", hub.FOR_IMAGES)
         self.model = model.float().eval()
         self.resize = self.open_processor(place)
         self._in_use: dict[torch.device, Any] = {}
 
         gradient = self.pixels(Image.radial_gradient("L").convert("RGB"))
-        self.probe = self.of_pixels(model, gradient)[0].numpy()
+        self.probe = self.embed_pixels(model, gradient)[0].numpy()
         self.width = len(self.probe)
 
         sizing = self.resize.to_dict()
@@ -48,12 +48,12 @@ class ImageEncoder:
         opener = hub.transformers().AutoImageProcessor.from_pretrained
         if hasattr(self.model.config, "mask_ratio"):  # a masked autoencoder would hide patches
             self.model.config.mask_ratio = 0.0
-        return hub.load(opener, place, "model", hub.FOR_PHOTOS)
+        return hub.load(opener, place, "model", hub.FOR_IMAGES)
 
     def pixels(self, image: Image.Image) -> Tensor:
         return self.resize(images=[image], return_tensors="pt")["pixel_values"]
 
-    def of_pixels(self, model: Any, pixels: Tensor) -> Tensor:
+    def embed_pixels(self, model: Any, pixels: Tensor) -> Tensor:
         last = model(pixel_values=pixels.to(model.device, model.dtype)).last_hidden_state.float()
         is_convolutional = last.ndim == 4
         return F.normalize(last.mean((2, 3)) if is_convolutional else last.mean(1), dim=1)
@@ -67,13 +67,13 @@ class ImageEncoder:
             self._in_use = {device: copy.deepcopy(self.model).to(device=device, dtype=precision)}
         return self._in_use[device]
 
-    def decoded(self, photos: Photos, rows: list[int], batch_size: int) -> Iterator[Tensor]:
+    def decoded(self, images: ImageSet, rows: list[int], batch_size: int) -> Iterator[Tensor]:
         """Each batch's pixels. The next is decoded while the model works on this one."""
         config = getattr(self.model.config, "vision_config", self.model.config)
         twice_its_size = 2 * getattr(config, "image_size", USUAL_SIZE)
 
         def decode(row: int) -> Tensor:
-            return self.pixels(photos.open(row, at_least=twice_its_size))
+            return self.pixels(images.open(row, at_least=twice_its_size))
 
         with ThreadPoolExecutor(THREADS) as pool:
             ahead = pool.map(decode, rows[:batch_size])

@@ -18,7 +18,7 @@ from wlkit.datasets import Dataset, ImageSet, load, object_weights
 from wlkit.datasets.trees import Surveys
 from wlkit.experiments import runner
 from wlkit.experiments.methods import as_method, by_name, key_of, labels_for, seeded
-from wlkit.experiments.papers import own
+from wlkit.experiments.papers import user_inputs
 from wlkit.experiments.trial import SIMULATORS, Trial
 from wlkit.training import DivergenceError, Learner
 from wlkit.training.pipelines import chosen_by_search
@@ -98,7 +98,7 @@ class Comparison(runner.Run):
     """One method at one seed, which fixes the split, the weak labels and the training."""
 
     name: Any
-    method: own.OwnMethod
+    method: user_inputs.OwnMethod
     data: Dataset
     kind: str
     seed: int
@@ -145,7 +145,7 @@ def _methods(given: Any) -> dict[Any, Any]:
 
 
 def _datasets(given: Any) -> list[Dataset]:
-    names, users = own.sort_datasets(given)
+    names, users = user_inputs.sort_datasets(given)
     if not names:
         raise ValueError("data is empty. Give a Dataset, a name, or a list of them.")
     return [users[name].data if name in users else load(name) for name in names]
@@ -164,7 +164,7 @@ def _runs(
     if not isinstance(seeds, Iterable):
         raise ValueError(f"seeds must list the seeds, such as range({seeds!r}).")
     seeds = list(dict.fromkeys(map(plain_number, seeds)))
-    methods = {name: own.for_workers(name, model) for name, model in models.items()}
+    methods = {name: user_inputs.for_workers(name, model) for name, model in models.items()}
     return [
         Comparison(name, method, data, kind, seed, test_size, options, each_epoch)
         for data in sets
@@ -223,14 +223,16 @@ def _keys(runs: list[Comparison]) -> list[str]:
     """A stored fit is used again only if its code, settings and data are the same."""
 
     @cache
-    def of_data(data: Dataset) -> str:
+    def data_hash(data: Dataset) -> str:
         options = next(run.simulator for run in runs if run.data is data) | {"weak": data.weak}
         values = [np.asarray(options[name]).tolist() for name in sorted(options)]
-        return joblib.hash(f"{own.contents(data)} {sorted(options)} {values}")
+        return joblib.hash(f"{user_inputs.contents(data)} {sorted(options)} {values}")
 
-    of_method = cache(lambda method: fingerprint(method.model))
+    method_hash = cache(lambda method: fingerprint(method.model))
     return [
-        joblib.hash(f"{of_data(r.data)} {of_method(r.method)} {r.kind} {r.seed} {r.test_size!r}")
+        joblib.hash(
+            f"{data_hash(r.data)} {method_hash(r.method)} {r.kind} {r.seed} {r.test_size!r}"
+        )
         for r in runs
     ]
 

@@ -65,7 +65,7 @@ class GPUs:
         return FileLock(Path(tempfile.gettempdir()) / f"wlkit-{digest}.lock")
 
 
-def in_a_child(function: Callable[..., Any], *arguments: Any) -> Any:
+def run_in_subprocess(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call it in a process that then ends.
 
     A process holds each GPU that it has used for as long as it lives. On a cluster whose GPUs take
@@ -81,7 +81,7 @@ def check_usable(names: list[str]) -> None:
         if name != "auto" and name not in on_cuda:
             check_device(name)
     if on_cuda:
-        in_a_child(_check_cuda, on_cuda)
+        run_in_subprocess(_check_cuda, on_cuda)
 
 
 def _check_cuda(names: list[str]) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import starmap
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any
 
 import psutil
@@ -92,15 +93,16 @@ def complete(
         with replacing(store) as scratch:  # end the line that a kill cut short
             scratch.write_bytes(text + b"\n")
     with progress_bar(total=len(wanted), initial=len(done), unit="run", delay=2) as bar:
-        for record in _records(todo, machines) if todo else ():
-            key = record["key"]
-            if "error" in record:
-                errors[key] = record["error"]
-            else:
-                _append(store, record)
-                done[key] = record
-                wanted[key].tidy_up()
-            bar.update()
+        if todo:
+            for record in _records(todo, machines):
+                key = record["key"]
+                if "error" in record:
+                    errors[key] = record["error"]
+                else:
+                    _append(store, record)
+                    done[key] = record
+                    wanted[key].tidy_up()
+                bar.update()
     return done, [f"{run}: {errors[key]}" for key, run in todo.items() if key not in done]
 
 
@@ -113,9 +115,14 @@ def _records(todo: Mapping[str, Run], machines: Machines) -> Iterator[Record]:
         return delayed(_work)(key, run, data, gpus if machines.needs_a_gpu(run) else None, parent)
 
     with _backend(machines, list(todo.values())), suppress(BrokenExecutor):
-        yield from Parallel(return_as="generator_unordered", batch_size=1)(
-            starmap(task, todo.items())
-        )
+        parallel = Parallel(return_as="generator_unordered", batch_size=1)
+        try:
+            yield from parallel(starmap(task, todo.items()))
+        except PicklingError as error:
+            raise ValueError(
+                "Your method could not be sent to a worker. Use jobs=1, or let its code name no "
+                "open file or lock."
+            ) from error
 
 
 def _work(
@@ -142,17 +149,18 @@ def _exit_with(parent: int) -> None:
 def read_store(store: Path | None) -> dict[str, Record]:
     """The records in a file of one JSON object a line. A line cut short by a kill is skipped."""
     records = {}
-    for line in store.read_bytes().splitlines() if store and store.exists() else ():
-        try:
-            record = json.loads(line)
-            key, version = record["key"], record["format_version"]
-        except (ValueError, KeyError, TypeError):
-            continue
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"{store} was written by a newer wlkit. Upgrade, or use another folder."
-            )
-        records[key] = record
+    if store and store.exists():
+        for line in store.read_bytes().splitlines():
+            try:
+                record = json.loads(line)
+                key, version = record["key"], record["format_version"]
+            except (ValueError, KeyError, TypeError):
+                continue
+            if version > FORMAT_VERSION:
+                raise ValueError(
+                    f"{store} was written by a newer wlkit. Upgrade, or use another folder."
+                )
+            records[key] = record
     return records
 
 

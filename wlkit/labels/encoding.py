@@ -114,9 +114,9 @@ def check_spelling(weak: np.ndarray, names: list[Any], usually_present: Any) -> 
     if usually_present is True:
         return
     confirmed = usually_present or ()
-    if strangers := [name for name in confirmed if name not in names]:
+    if unknown := [name for name in confirmed if name not in names]:
         raise ValueError(
-            f"usually_present names {first_few(strangers)}, but the labels are {first_few(names)}."
+            f"usually_present names {first_few(unknown)}, but the labels are {first_few(names)}."
         )
     absent, present = np.sum(weak == ABSENT, axis=0), np.sum(weak == PRESENT, axis=0)
     counts = {name: n for name, n in zip(names, absent, strict=True) if isinstance(name, str)}

@@ -7,7 +7,6 @@ and `report` counts them.
 """
 
 from wlkit.labels.ranking import weak_score
-from wlkit.metrics.predictions import f1, hamming_loss
 from wlkit.metrics.ranking import (
     average_precision,
     coverage,
@@ -15,7 +14,7 @@ from wlkit.metrics.ranking import (
     one_error,
     ranking_loss,
 )
-from wlkit.metrics.reports import by_label, report
+from wlkit.metrics.reports import by_label, f1, hamming_loss, report
 
 __all__ = [
     "average_precision",

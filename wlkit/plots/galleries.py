@@ -12,7 +12,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from scipy.special import expit
 
-from wlkit.encoders.photos import Photos, as_images
+from wlkit.encoders.images import ImageSet, as_images
 from wlkit.plots import style
 from wlkit.training.pipelines import method_in
 
@@ -26,7 +26,7 @@ def strips(X: np.ndarray, captions: Sequence[str], columns: int = 4) -> style.Fi
     return _captioned([as_strip(row) for row in np.asarray(X)], captions, columns, WIDTH / 3)
 
 
-def gallery(images: Photos, captions: Sequence[str], columns: int = 4) -> style.Figure:
+def gallery(images: ImageSet, captions: Sequence[str], columns: int = 4) -> style.Figure:
     """Each image above its caption."""
     if not len(images) or len(images) != len(captions):
         raise ValueError(
@@ -37,7 +37,7 @@ def gallery(images: Photos, captions: Sequence[str], columns: int = 4) -> style.
 
 
 def added_labels(
-    images: Photos, tags: pd.DataFrame, added: Mapping[str, pd.DataFrame], columns: int = 4
+    images: ImageSet, tags: pd.DataFrame, added: Mapping[str, pd.DataFrame], columns: int = 4
 ) -> style.Figure:
     """A row for each kind of added label, such as "recovered": the first images that have one.
 
@@ -145,7 +145,7 @@ def _overlay(ax: Axes, image: Any, weights: np.ndarray) -> None:
     ax.imshow(weights, GLOW, vmin=0, vmax=weights.max(), extent=edges, **smooth)
 
 
-def _few(images: Any) -> Photos:
+def _few(images: Any) -> ImageSet:
     images = as_images(images)
     if not 0 < len(images) <= MOST_IMAGES:
         raise ValueError(
@@ -178,6 +178,6 @@ def _captioned(pictures: Any, captions: Sequence[str], columns: int, height: flo
     return figure
 
 
-def _height(images: Photos) -> float:
+def _height(images: ImageSet) -> float:
     first_row = [images[i] for i in range(min(4, len(images)))]
     return WIDTH * min(1.0, max(image.height / image.width for image in first_row))

@@ -1,9 +1,13 @@
 """Pictures of the steps of the proofs."""
 
+import math
+
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from wlkit.plots import style
 
@@ -22,9 +26,10 @@ def two_samples(
     for i, (ax, (title, samples)) in enumerate(zip(axes, cases.items(), strict=True)):
         for height, wrong in zip((1, 0), samples, strict=True):
             _dots(ax, np.asarray(wrong, dtype=bool), height)
-        for x in np.flatnonzero(marked) if i and marked is not None else ():
-            arrow = {"arrowstyle": "<->", "shrinkA": 6, "shrinkB": 6, "mutation_scale": 7}
-            ax.annotate("", (x, 0), (x, 1), arrowprops=arrow)
+        if i and marked is not None:
+            for x in np.flatnonzero(marked):
+                arrow = {"arrowstyle": "<->", "shrinkA": 6, "shrinkB": 6, "mutation_scale": 7}
+                ax.annotate("", (x, 0), (x, 1), arrowprops=arrow)
         ax.set_yticks([1, 0], ["training sample", "second sample"])
         ax.set(xticks=[], ylim=(-0.4, 1.4))
         ax.spines[:].set_visible(False)
@@ -69,3 +74,34 @@ def _dots(ax: Axes, wrong: np.ndarray, height: float) -> None:
     x = np.arange(len(wrong))
     ax.plot(x[~wrong], np.full((~wrong).sum(), height), "o", mfc="white", mec=style.GREY, ms=8)
     ax.plot(x[wrong], np.full(wrong.sum(), height), "X", color=style.RED, ms=10)
+
+
+# A figure of a hypothesis class's labellings.
+
+SHADES = ListedColormap(["white", "#E4E4E4", style.BLUE])
+
+
+def labellings(groups: dict[str, np.ndarray], across: int = 8) -> style.Figure:
+    """Groups of hypotheses, each a tile with a column for a point and a row for a label."""
+    heights = [math.ceil(len(g) / across) * (g.shape[2] + 1) + 1.5 for g in groups.values()]
+    size = (9, 0.2 * sum(heights) + 0.2)
+    figure, axes = style.canvas(1, len(groups), size=size, height_ratios=heights)
+    width = across * (max(group.shape[1] for group in groups.values()) + 1)
+    for ax, (title, group) in zip(axes, groups.items(), strict=True):
+        _tiles(ax, group, across)
+        ax.set(xlim=(-0.5, width), anchor="W")
+        ax.set_title(title, fontsize=10, loc="left")
+    return figure
+
+
+def _tiles(ax: Axes, tiles: np.ndarray, across: int) -> None:
+    """Dark is on and pale is off."""
+    _, points, labels = tiles.shape
+    sheet = np.zeros((math.ceil(len(tiles) / across) * (labels + 1), across * (points + 1)))
+    for i, tile in enumerate(tiles):
+        y, x = i // across * (labels + 1), i % across * (points + 1)
+        sheet[y : y + labels, x : x + points] = tile.T + 1
+        ax.add_artist(Rectangle((x, y), points, labels, fill=False, lw=0.8, zorder=3))
+    ax.pcolormesh(sheet, cmap=SHADES, vmin=0, vmax=2, edgecolors="white", lw=0.5)
+    ax.set(ylim=(len(sheet) - 0.5, -0.5), xlim=(-0.5, sheet.shape[1] - 0.5), aspect="equal")
+    ax.set_axis_off()

@@ -1,4 +1,4 @@
-from .audits import audit as audit
+from .calibration import audit as audit
 from .missing import missing_tags as missing_tags
 from .reports import Report as Report
 from .reports import report as report

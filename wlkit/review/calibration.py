@@ -3,12 +3,17 @@
 import copy
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import torch
+import torch.nn.functional as F
+from scipy.special import expit, logit
+from scipy.stats import bootstrap
+from torch import Tensor
 
+from wlkit import metrics
 from wlkit._util.checks import (
     check_number,
     check_same_columns,
@@ -19,8 +24,8 @@ from wlkit._util.checks import (
 )
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.ranking import as_scores
-from wlkit.review.audits import audit
-from wlkit.review.correction import Correction, fit_correction
+from wlkit.labels.simulation import Seed
+from wlkit.metrics.ranking import by_row
 from wlkit.training import Estimator, decisions, saving
 from wlkit.training.pipelines import method_in
 
@@ -72,6 +77,17 @@ def calibrate(model: Any, X: Any, Y: Any) -> "Calibrated":
     return Calibrated(copy.deepcopy(model), fit_correction(logits, truth), _quality(logits, truth))
 
 
+class Correction(NamedTuple):
+    slopes: np.ndarray
+    shifts: np.ndarray
+    threshold: float  # the probability above which the answer is yes
+
+    def apply(self, logits: np.ndarray) -> np.ndarray:
+        corrected = self.slopes * logits
+        corrected += self.shifts  # in place, since the table may be large
+        return corrected
+
+
 class Calibrated:
     """What `wlkit.calibrate` returns.
 
@@ -90,7 +106,7 @@ class Calibrated:
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The corrected logit of each row and label."""
-        return self.correction_.of(self.model.decision_function(X))
+        return self.correction_.apply(self.model.decision_function(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability that each label is true of each row."""
@@ -176,6 +192,113 @@ def _quality(logits: np.ndarray, truth: np.ndarray) -> pd.DataFrame:
     for fold in range(min(FOLDS, len(truth))):
         held = np.arange(len(truth)) % FOLDS == fold
         correction = fit_correction(logits[~held], truth[~held])
-        corrected[held] = correction.of(logits[held])
+        corrected[held] = correction.apply(logits[held])
         answers[held] = decisions.above_probability(corrected[held], correction.threshold)
     return audit(truth, corrected, answers)
+
+
+# The mathematics of calibration: a slope and a shift for each label's logit.
+
+# The priors' standard deviations. A label's own terms stay near 0 unless the audit insists.
+SHARED_SPREAD, OWN_SLOPE_SPREAD, OWN_SHIFT_SPREAD = 2.0, 0.25, 1.0
+
+
+def fit_correction(logits: np.ndarray, truth: np.ndarray) -> Correction:
+    """Logistic regression from a model's logits to the truth (Platt scaling), with priors.
+
+    A logit is its label's mean, plus the row's difference from that mean. Both are standardised,
+    since some models' logits are far larger than others'. Then for label j
+
+        corrected = exp(a + aⱼ) × difference + c × meanⱼ + b + bⱼ
+
+    where a, b and c are shared. The slope is positive, so a label's rows keep their order.
+    """
+    means = logits.mean(axis=0)
+    unit = float((logits - means).std())
+    unit = unit if unit > 1e-6 else 1.0  # the model may ignore the features
+    difference = torch.tensor((logits - means) / unit)
+    mean = torch.tensor((means - means.mean()) / max(float(means.std()), unit))
+    base_rate = float(logit((truth.sum() + 1) / (truth.size + 2)))
+    target = torch.tensor(truth, dtype=torch.float64)
+
+    shared = torch.zeros(3, dtype=torch.float64, requires_grad=True)
+    own = torch.zeros(2, len(means), dtype=torch.float64, requires_grad=True)
+
+    def line() -> tuple[Tensor, Tensor]:
+        a, b, c = SHARED_SPREAD * shared
+        a_own, b_own = OWN_SLOPE_SPREAD * own[0], OWN_SHIFT_SPREAD * own[1]
+        return (a + a_own).clamp(max=10).exp(), c * mean + base_rate + b + b_own
+
+    def objective() -> Any:
+        slopes, shifts = line()
+        corrected = slopes * difference + shifts
+        loss = F.binary_cross_entropy_with_logits(corrected, target, reduction="sum")
+        loss = loss + (shared.square().sum() + own.square().sum()) / 2
+        shared.grad, own.grad = torch.autograd.grad(loss, [shared, own])
+        return loss.item()
+
+    torch.optim.LBFGS(
+        [shared, own], max_iter=200, tolerance_change=1e-6, line_search_fn="strong_wolfe"
+    ).step(objective)
+    slopes, shifts = (part.detach().numpy() for part in line())
+    slopes, shifts = slopes / unit, shifts - slopes / unit * means  # for the logits as they come
+    return Correction(slopes, shifts, _matching_count(expit(slopes * logits + shifts), truth))
+
+
+def _matching_count(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    """The threshold that gives these rows as many yeses as they have true labels, or nearest so."""
+    values, counts = np.unique(probabilities, return_counts=True)
+    edges = np.concatenate([[0], values, [1]])
+    thresholds = (edges[:-1] + edges[1:]) / 2
+    yeses = truth.size - np.concatenate([[0], counts.cumsum()])
+    return float(thresholds[np.abs(yeses - truth.sum()).argmin()].clip(1e-9, 1 - 1e-9))
+
+
+# An audit: a small random sample, labelled in full, says how good a model is.
+
+RESAMPLES = 2000
+
+
+def audit(
+    Y: Any,
+    scores: Any = None,
+    predictions: Any = None,
+    level: float = 0.95,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """The cardinality and, given `scores`, the metrics, each with a bootstrap interval.
+
+    `Y` holds the true labels of a random sample of rows. mAP is left out, because a small sample
+    overstates it. `predictions` add the Hamming loss, and the precision and recall over all the
+    labels together. Below about 30 rows the intervals are too narrow.
+    """
+    check_number("level", level, above=0, below=1)
+    truth = as_truth(Y)
+    if len(truth) < 2:
+        raise ValueError("An audit needs at least two rows. Label about a hundred.")
+    each = {"cardinality": truth.sum(axis=1).astype(float)}
+    if scores is not None:
+        each |= by_row(Y, scores)
+    shares = {}
+    if predictions is not None:
+        metrics.hamming_loss(Y, predictions)  # checks that they match
+        yes = as_truth(predictions)
+        each["hamming_loss"] = np.mean(truth != yes, axis=1)
+        right = np.sum((truth == 1) & (yes == 1), axis=1)
+        shares = {"precision": (right, yes.sum(axis=1)), "recall": (right, truth.sum(axis=1))}
+    options: dict[str, Any] = {"n_resamples": RESAMPLES, "confidence_level": level, "batch": 100}
+    options |= {"method": "percentile", "random_state": np.random.default_rng(random_state)}
+    table: dict[str, tuple] = {}
+    for name, values in each.items():
+        if len(values := values[~np.isnan(values)]) > 1:
+            low, high = bootstrap([values], np.mean, **options).confidence_interval
+            table[name] = (values.mean(), low, high, len(values))
+    for name, (right, total) in shares.items():
+        if total.any():
+            resampled = bootstrap([right, total], _share, paired=True, **options)
+            table[name] = (_share(right, total), *resampled.confidence_interval, len(truth))
+    return pd.DataFrame.from_dict(table, "index", columns=["estimate", "low", "high", "rows"])
+
+
+def _share(right: np.ndarray, total: np.ndarray, axis: int = -1) -> np.ndarray:
+    return right.sum(axis) / np.maximum(total.sum(axis), 1)

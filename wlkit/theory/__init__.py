@@ -3,30 +3,33 @@
 Both papers use ξ, for different things: here MIME's is `unreliability` and NMCB's is `stability`.
 """
 
-from wlkit.theory.classes import hypothesis_class
+from wlkit.theory.bounds import (
+    log_failure_bound,
+    loss_bound,
+    our_consistent_size,
+    our_covering_size,
+    our_erm_size,
+    sample_complexity,
+    smallest_sample_size,
+    stability_bound,
+    theta1,
+    theta2,
+)
 from wlkit.theory.conditions import (
     choice_chances,
     observed_error_rate,
     sampling_floor,
     unreliability,
 )
-from wlkit.theory.corrected import our_consistent_size, our_covering_size, our_erm_size
 from wlkit.theory.information import entropy, mutual_information, score_gain
-from wlkit.theory.learnability import (
-    log_failure_bound,
-    sample_complexity,
-    smallest_sample_size,
-    theta1,
-    theta2,
-)
 from wlkit.theory.natarajan import (
     Witness,
     growth_function,
+    hypothesis_class,
     mixtures,
     natarajan_dimension,
     natarajan_lemma,
 )
-from wlkit.theory.stability import loss_bound, stability_bound
 from wlkit.theory.thresholds import observed_sample_complexity, threshold_erm, threshold_risks
 
 __all__ = [

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from wlkit._util.checks import as_matrix, check_alike
-from wlkit.labels.annotators import by_label
 from wlkit.labels.encoding import as_truth
-from wlkit.labels.simulation import Weights
+from wlkit.labels.simulation import Weights, by_label
 from wlkit.metrics import hamming_loss
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from wlkit._util.checks import check_choice, check_number
 from wlkit.labels.encoding import as_truth
 from wlkit.labels.simulation import Seed
-from wlkit.theory._arguments import check, check_one_condition
+from wlkit.theory.bounds import check_one_condition, check_ranges
 
 VALUES = 50
 LEARNERS = ("lowest positive", "assume negative", "all positive")
@@ -63,7 +63,7 @@ def threshold_risks(
     count = rng.multinomial(n, np.full(VALUES, 1 / VALUES), trials)[:, None]  # trials × 1 × values
 
     if unreliability is not None:
-        check(unreliability=unreliability)
+        check_ranges(unreliability=unreliability)
         if learner is not None:
             raise ValueError("With unreliability the learner is always ERM. Leave out learner.")
         ones = rng.binomial(count, np.where(present, 1 - unreliability, unreliability))
@@ -95,7 +95,7 @@ def observed_sample_complexity(
 
     `setting` is as for `threshold_risks`. It is infinite if ten million examples are too few.
     """
-    check(epsilon=epsilon, delta=delta)
+    check_ranges(epsilon=epsilon, delta=delta)
     if delta * setting.get("trials", 400) < 1:
         raise ValueError(
             f"To see a share of {delta:g}, give trials={math.ceil(1 / delta)}, or raise delta."
@@ -125,7 +125,7 @@ def _mistakes(ones: np.ndarray, zeros: np.ndarray) -> np.ndarray:
 
 def _choice(present: np.ndarray, sampling_floor: Any) -> np.ndarray:
     """The chance that each label is the observed one, as values × labels."""
-    check(sampling_floor=sampling_floor)
+    check_ranges(sampling_floor=sampling_floor)
     if not present[0].all():
         raise ValueError(
             "With sampling_floor the first threshold must be 0, so every x has a label."
@@ -141,7 +141,7 @@ def _choice(present: np.ndarray, sampling_floor: Any) -> np.ndarray:
 
 
 def _checked_thresholds(thresholds: Sequence[int], trials: int) -> np.ndarray:
-    check(trials=trials)
+    check_ranges(trials=trials)
     if np.ndim(thresholds) != 1 or not 0 < len(thresholds) * trials <= MOST_DRAWS:
         raise ValueError(
             f"List a threshold for each label, and keep labels × trials within {MOST_DRAWS:,}."

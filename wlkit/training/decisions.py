@@ -46,12 +46,16 @@ SAMPLE_ROWS = 2000
 STEPS = 256  # the most thresholds in a table
 NEVER = float(np.finfo(np.float32).max)  # stands for infinity, which JSON lacks
 
-Table = list[tuple[float, float]]  # a mean number of labels, and the threshold that gives it
+ThresholdTable = list[
+    tuple[float, float]
+]  # a mean number of labels, and the threshold that gives it
 
 
 class Thresholds(TypedDict):
-    of_all: Table  # on every logit, so that a row may get no label
-    of_the_rest: Table | None  # on all but each row's top label; None if a row may have no label
+    of_all: ThresholdTable  # on every logit, so that a row may get no label
+    of_the_rest: (
+        ThresholdTable | None
+    )  # on all but each row's top label; None if a row may have no label
     is_relative: bool  # whether `of_the_rest` is on `place_in_row`, and not on the logit
     cardinality: float | None  # if the weak labels show it
 
@@ -92,7 +96,7 @@ def shown_cardinality(weak: np.ndarray) -> float | None:
     return float(np.sum(weak[is_whole] == PRESENT) / is_whole.sum())
 
 
-def _table(values: np.ndarray, n_rows: int) -> Table:
+def _table(values: np.ndarray, n_rows: int) -> ThresholdTable:
     """Thresholds half way between neighbouring values, at counts that grow geometrically."""
     distinct, repeats = np.unique(values.astype(float), return_counts=True)
     distinct, repeats = distinct[::-1], repeats[::-1]  # from the largest down
@@ -103,6 +107,6 @@ def _table(values: np.ndarray, n_rows: int) -> Table:
     return [(float(counts[i]), float(cuts[i].clip(-NEVER, NEVER))) for i in kept]
 
 
-def _nearest(table: Table, count: float) -> np.float64:
+def _nearest(table: ThresholdTable, count: float) -> np.float64:
     counts, cuts = np.array(table).T
     return cuts[np.abs(counts - count).argmin()]

@@ -12,7 +12,7 @@ TAIL = 5.0  # in units from the centre; beyond it, values are compressed
 LONGEST_REACH = 15.0  # in units: the most that a compressed value lies beyond TAIL
 ROW_LENGTH = 3.0  # the papers' learning rates suit rows of about this length
 OFTEN = 0.1  # a smallest value that fills this share of a column is its zero
-CHUNK_CELLS, TINY = 2**22, 1e-30
+CHUNK_CELLS, BLOCK_CELLS, TINY = 2**22, 2**18, 1e-30
 MANY_COLUMNS = 20  # with fewer, the faint ones are too few to drown the rest
 MARGIN, RELATIVE_MARGIN = 3.0, 0.05  # the lead that a shared unit needs: in nats, and as a share
 SAMPLE_ROWS, SAMPLE_SIDE = 20_000, 1024  # the sample's most rows; the most of its shorter side
@@ -131,51 +131,68 @@ def compress(values: Any, tail: float, reach: Any) -> Any:
     return inside + excess * reach / (reach + abs(excess) + TINY)
 
 
-def _column_statistics(X: Any) -> tuple[np.ndarray, ...]:
-    """Each column's centre, its unit, its variance if clipped, and its count in the tail."""
-    n_rows, n_columns = X.shape
-    centre, unit, variance, in_tail = np.zeros((4, n_columns))
-    for j, values in _nonzero_values(X):
-        if 2 * len(values) >= n_rows:  # otherwise most are 0, and so is the median
-            values = np.append(values, np.zeros(n_rows - len(values)))
-            centre[j] = _centre_of(values)
-        offsets = values[values != centre[j]] - centre[j]
-        if len(offsets):
-            unit[j] = _quantile(np.abs(offsets), 0.9)
-            scaled = (offsets / unit[j]).clip(-TAIL, TAIL)
-            variance[j] = np.sum(scaled**2) / n_rows - (np.sum(scaled) / n_rows) ** 2
-            in_tail[j] = np.count_nonzero(np.abs(scaled) == TAIL)
-    return centre, unit, variance, in_tail
+def _column_statistics(X: Any) -> np.ndarray:
+    """Four rows: each column's centre, unit, variance if clipped, and count in the tail."""
+    statistics = np.zeros((4, X.shape[1]))
+    for columns, values in _columns_in_blocks(X):
+        statistics[:, columns] = _block_statistics(values, X.shape[0])
+    return statistics
+
+
+def _block_statistics(values: np.ndarray, n_rows: int) -> list[np.ndarray]:
+    """`values` has a row for each column of the table. Any values that it leaves out are 0."""
+    is_mostly_zero = values.shape[1] < n_rows  # and then so is its median
+    centre = np.zeros(len(values)) if is_mostly_zero else _centres(values)
+    offsets = values - centre[:, None]
+
+    # The unit is the 0.9 quantile of the distances that are not 0, which come last when sorted.
+    distances, count = np.sort(np.abs(offsets), axis=1), np.count_nonzero(offsets, axis=1)
+    position = values.shape[1] - count + (0.9 * (count - 1)).astype(int)
+    unit = distances[np.arange(len(values)), position.clip(max=values.shape[1] - 1)]
+
+    scaled = (offsets / np.where(unit > 0, unit, 1)[:, None]).clip(-TAIL, TAIL)
+    variance = np.sum(scaled**2, axis=1) / n_rows - (np.sum(scaled, axis=1) / n_rows) ** 2
+    return [centre, unit, variance, np.count_nonzero(np.abs(scaled) == TAIL, axis=1)]
 
 
 def _gain(variances: np.ndarray) -> float:
-    total = sum(variances)
+    total = variances.sum()
     return float(ROW_LENGTH / np.sqrt(total)) if total > 0 else 1.0
 
 
-def _centre_of(values: np.ndarray) -> float:
-    median, smallest = _quantile(values, 0.5), values.min()
-    at_median, at_smallest = np.mean(values == median), np.mean(values == smallest)
-    return smallest if at_smallest > max(OFTEN, at_median) else median
+def _centres(values: np.ndarray) -> np.ndarray:
+    """Each row's median, or its smallest value if that is commoner and fills enough of it."""
+    middle = (values.shape[1] - 1) // 2
+    median, smallest = np.partition(values, middle, axis=1)[:, middle], values.min(axis=1)
+    at_median = np.mean(values == median[:, None], axis=1)
+    at_smallest = np.mean(values == smallest[:, None], axis=1)
+    return np.where(at_smallest > np.maximum(OFTEN, at_median), smallest, median)
 
 
-def _quantile(values: np.ndarray, share: float) -> float:
-    """One of the values themselves. For a short column this is far quicker than `np.quantile`."""
-    place = int(share * (len(values) - 1))
-    return np.partition(values, place)[place]
+def _columns_in_blocks(X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The positions of some columns, and their values with a row for each.
 
-
-def _nonzero_values(X: Any) -> Iterator[tuple[int, np.ndarray]]:
-    """The position and the nonzero values of each column that has any."""
+    A column that is mostly 0 gives only its other values, beside the columns that have as many.
+    """
+    n_rows = X.shape[0]
     if sparse.issparse(X):
-        X = X.tocsc()
-        filled = np.flatnonzero(np.diff(X.indptr)).tolist()
-        columns = ((j, X.data[X.indptr[j] : X.indptr[j + 1]]) for j in filled)
-    else:
-        columns = ((j, X[:, j]) for j in range(X.shape[1]))
-    for j, values in columns:
-        values = values.astype(float)
-        yield j, values[values != 0]
+        X = sparse.csc_matrix(X, copy=True)
+        X.eliminate_zeros()
+    counts = np.diff(X.indptr) if sparse.issparse(X) else np.count_nonzero(X, axis=0)
+    lengths = np.where(2 * counts >= n_rows, n_rows, counts)
+    for length in np.unique(lengths[lengths > 0]):
+        alike = np.flatnonzero(lengths == length)
+        size = max(1, BLOCK_CELLS // (length if sparse.issparse(X) else n_rows))
+        for start in range(0, len(alike), size):
+            columns = alike[start : start + size]
+            if not sparse.issparse(X):
+                values = X[:, columns].T
+                values = values if length == n_rows else values[values != 0]
+            elif length == n_rows:
+                values = X[:, columns].toarray().T
+            else:
+                values = X.data[X.indptr[columns, None] + np.arange(length)]
+            yield columns, np.ascontiguousarray(values, float).reshape(len(columns), length)
 
 
 # How well a table's columns explain the weak labels, found without any training.

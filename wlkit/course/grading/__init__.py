@@ -8,7 +8,7 @@ import psutil
 from tqdm import tqdm
 
 from wlkit.course.grading.inbox import File, files_in
-from wlkit.course.grading.kernel import Desk
+from wlkit.course.grading.kernel import Workspace
 from wlkit.course.grading.results import Result, read, results_of
 from wlkit.course.grading.students import Student, as_handed_in, students_of
 
@@ -28,11 +28,11 @@ def collect(inbox: Path, skipped: Collection[Path] = ()) -> dict[Student, list[F
 
 
 def grade(
-    submissions: Mapping[Student, list[File]], means: str | None, time_limit: float = 300
+    submissions: Mapping[Student, list[File]], sandbox: str | None, time_limit: float = 300
 ) -> dict[Student, list[Result]]:
     """Each student's results: one for each lesson in each of their files.
 
-    `means` is from `confinement.choose_means`. With None, the notebooks have the caller's rights.
+    `sandbox` is from `confinement.choose_sandbox`. With None, notebooks have the caller's rights.
     """
     owners, jobs = [], []
     for student, files in submissions.items():
@@ -40,9 +40,9 @@ def grade(
         has_a_notebook = any(file.cells for file in files)
         for file in files:
             if file.content is None or not has_a_notebook:
-                desk = Desk(means, beside, as_handed_in(file.path).rpartition("/")[0])
+                workspace = Workspace(sandbox, beside, as_handed_in(file.path).rpartition("/")[0])
                 owners.append(student)
-                jobs.append(joblib.delayed(results_of)(file, *read(file), desk, time_limit))
+                jobs.append(joblib.delayed(results_of)(file, *read(file), workspace, time_limit))
 
     kernels = max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // KERNEL_BYTES))
     parallel = joblib.Parallel(kernels, backend="threading", batch_size=1, return_as="generator")

@@ -1,4 +1,4 @@
-"""Keeping a submission in its own folder, by whichever means of the system passes a test."""
+"""Keeping a submission in its own folder, by whichever sandbox of the system passes a test."""
 
 import os
 import shutil
@@ -44,13 +44,14 @@ for name, attempt in {
 """
 
 
-def choose_means() -> str:
+def choose_sandbox() -> str:
     """The first that keeps a trial program from a decoy file and a local server."""
     reasons = []
-    for means in (BUBBLEWRAP, LANDLOCK) if sys.platform == "linux" else ():
-        if not (fault := trial_of(means)):
-            return means
-        reasons.append(f"{means}: {fault}")
+    if sys.platform == "linux":
+        for sandbox in (BUBBLEWRAP, LANDLOCK):
+            if not (fault := trial_of(sandbox)):
+                return sandbox
+            reasons.append(f"{sandbox}: {fault}")
     raise OSError(
         "The notebooks cannot be confined on this computer"
         + (f" ({'; '.join(reasons)}). Install bubblewrap, or mark" if reasons else ". Mark")
@@ -59,7 +60,7 @@ def choose_means() -> str:
     )
 
 
-def trial_of(means: str) -> str:
+def trial_of(sandbox: str) -> str:
     """What went wrong, if anything did."""
     with own_folder() as folder, own_folder() as outside:
         (decoy := outside / "decoy").touch()
@@ -67,7 +68,7 @@ def trial_of(means: str) -> str:
             trial = [sys.executable, "-c", TRIAL, str(decoy), str(server.getsockname()[1])]
             try:
                 done = subprocess.run(
-                    confined(trial, means, folder, folder),
+                    confined(trial, sandbox, folder, folder),
                     cwd=folder,
                     env=environment(folder),
                     capture_output=True,
@@ -78,12 +79,12 @@ def trial_of(means: str) -> str:
     return (done.stderr.strip().splitlines() or ["it failed"])[-1] if done.returncode else ""
 
 
-def confined(command: list[str], means: str | None, folder: Path, start_in: Path) -> list[str]:
+def confined(command: list[str], sandbox: str | None, folder: Path, start_in: Path) -> list[str]:
     """`command`, which may then write only in `folder`, and read only that and the software."""
-    if means == LANDLOCK:
+    if sandbox == LANDLOCK:
         script = Path(__file__).with_name("landlock.py")
         return [sys.executable, "-I", str(script), str(folder), *readable(), "--", *command]
-    if means == BUBBLEWRAP:
+    if sandbox == BUBBLEWRAP:
         options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
         options += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
         options += ["--remount-ro", "/proc"]

@@ -30,7 +30,7 @@ ADVICE = {
 }
 
 
-class Cell(NamedTuple):
+class NotebookCell(NamedTuple):
     is_code: bool
     text: str
     is_solution: bool = False
@@ -40,13 +40,13 @@ class File(NamedTuple):
     """A notebook's cells, or the reason why there are none."""
 
     path: str  # with forward slashes, in which a zip counts as a folder
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[NotebookCell, ...] = ()
     problem: str = ""
     content: bytes | None = None  # of any other file, which a notebook may need
 
 
 @dataclass
-class Room:
+class ZipBudget:
     """What the zips that share it may still hold between them."""
 
     megabytes: int
@@ -77,7 +77,7 @@ def files_in(inbox: Path, skipped: Collection[Path] = ()) -> list[File]:
         if inbox.is_dir() and (folder / path).is_symlink():  # it could lead to anyone's file
             found.append(File(path.as_posix(), problem="it is a link; put the file in its place"))
         elif whole not in ours:
-            found += _read(path.as_posix(), partial(io.FileIO, whole), Room(2000, 20_000), 0)
+            found += _read(path.as_posix(), partial(io.FileIO, whole), ZipBudget(2000, 20_000), 0)
     return sorted(_without_the_lecturers(found), key=lambda file: file.path)
 
 
@@ -88,7 +88,7 @@ def _without_the_lecturers(files: list[File]) -> list[File]:
     return [file for file in files if not file.path.startswith(others)]
 
 
-def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) -> list[File]:
+def _read(path: str, opened: Callable[[], IO[bytes]], budget: ZipBudget, depth: int) -> list[File]:
     """A file is known by its content, since students and platforms rename them."""
     suffix, content = Path(path).suffix.lower(), None
     try:
@@ -96,12 +96,12 @@ def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) ->
             start = file.read(64)
             is_zip = start.startswith(b"PK") and suffix not in ZIPS_INSIDE
             if is_zip and depth == 0:
-                return list(_unzip(path, file, room, depth))
+                return list(_unzip(path, file, budget, depth))
             content = start + file.read(MOST_BYTES)
         if len(content) > MOST_BYTES:
             return [File(path, problem="over 100 MB; clear its outputs")]
         if is_zip:
-            return list(_unzip(path, io.BytesIO(content), room, depth))
+            return list(_unzip(path, io.BytesIO(content), budget, depth))
         return [_notebook(path, content)]
     except PermissionError:
         return [File(path, problem="you may not read it; change its permissions")]
@@ -110,7 +110,7 @@ def _read(path: str, opened: Callable[[], IO[bytes]], room: Room, depth: int) ->
         return [File(path, (), ADVICE.get(suffix, DAMAGED), None if is_work else content)]
 
 
-def _unzip(path: str, file: IO[bytes], room: Room, depth: int) -> Iterator[File]:
+def _unzip(path: str, file: IO[bytes], budget: ZipBudget, depth: int) -> Iterator[File]:
     if depth == MOST_DEPTH:
         yield File(path, problem=f"it is a zip within {MOST_DEPTH} others; unpack it")
         return
@@ -118,8 +118,8 @@ def _unzip(path: str, file: IO[bytes], room: Room, depth: int) -> Iterator[File]
         members = [member for member in archive.infolist() if _is_visible(_name_of(member))]
         if not members:
             yield File(path, problem="the zip is empty")
-        elif not room.admits(members):
-            limit = f"{room.megabytes:,} MB or {room.files:,} files"
+        elif not budget.admits(members):
+            limit = f"{budget.megabytes:,} MB or {budget.files:,} files"
             yield File(path, problem=f"it unpacks to over {limit}; take the notebooks out of it")
             return
         for member in members:
@@ -127,7 +127,7 @@ def _unzip(path: str, file: IO[bytes], room: Room, depth: int) -> Iterator[File]
             if member.flag_bits & 1:
                 yield File(inner, problem="it has a password; unpack it")
             else:  # each zip in the outermost has room of its own, so that one cannot cost another
-                own = Room(200, 2000) if depth == 0 else room
+                own = ZipBudget(200, 2000) if depth == 0 else budget
                 yield from _read(inner, partial(archive.open, member), own, depth + 1)
 
 
@@ -143,7 +143,7 @@ def _is_visible(name: str) -> bool:
 
 def _notebook(path: str, content: bytes) -> File:
     cells = tuple(
-        Cell(cell["cell_type"] == "code", text_of(cell), _is_solution(cell))
+        NotebookCell(cell["cell_type"] == "code", text_of(cell), _is_solution(cell))
         for cell in json.loads(content)["cells"]
     )
     if sum(len(cell.text) for cell in cells if cell.is_code) > MOST_CODE:

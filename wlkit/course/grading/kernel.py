@@ -19,8 +19,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from wlkit.course.exercises import EXERCISES
 from wlkit.course.grading import confinement
-from wlkit.course.grading.plan import Check, Plan
-from wlkit.course.grading.statements import Statement
+from wlkit.course.grading.plan import Check, MarkingPlan, Statement
 from wlkit.course.judging import Verdict
 
 BRIEF, AMPLE = 10, 900  # seconds: for what should take an instant, and for the lesson's own work
@@ -32,10 +31,10 @@ QUIET = logging.Logger("wlkit.grading", logging.CRITICAL)
 Execute = Callable[[str, float], str]
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """Where a notebook runs."""
 
-    means: str | None  # of confinement
+    sandbox: str | None  # which one confines it
     files: Mapping[str, bytes]  # that were handed in with it, by path
     folder: str  # the notebook's own, among those paths
 
@@ -45,7 +44,7 @@ class StoppedError(Exception):
 
 
 @dataclass
-class Outcome:
+class RunLog:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     errors: dict[Statement, str] = field(default_factory=dict)  # what each one raised
     stopped: dict[Statement, str] = field(default_factory=dict)
@@ -54,49 +53,49 @@ class Outcome:
     def has_passed(self, name: str) -> bool:
         return name in self.verdicts and self.verdicts[name].passed
 
-    def is_complete(self, plan: Plan) -> bool:
+    def is_complete(self, plan: MarkingPlan) -> bool:
         checks = (step for step in plan.steps if isinstance(step, Check))
         return all(self.has_passed(c.name) or c in self.stopped_checks for c in checks)
 
 
-def run(plan: Plan, desk: Desk, time_limit: float) -> Outcome:
+def run(plan: MarkingPlan, workspace: Workspace, time_limit: float) -> RunLog:
     """A statement that ends its kernel, or never ends, is left out, and the rest is run afresh."""
-    outcome = Outcome()
+    log = RunLog()
     for _ in range(1 + MOST_RESTARTS):
-        with confinement.own_folder() as folder, _kernel(folder, desk) as execute:
+        with confinement.own_folder() as folder, _kernel(folder, workspace) as execute:
             if error := execute(PREPARE, AMPLE):
                 raise OSError(error)
             with suppress(StoppedError):
-                _run_steps(plan, execute, time_limit, outcome)
-                return outcome
-        if outcome.is_complete(plan):
-            return outcome
+                _run_steps(plan, execute, time_limit, log)
+                return log
+        if log.is_complete(plan):
+            return log
     gave_up = Verdict(False, f"Not marked: the notebook was stopped {MOST_RESTARTS + 1} times.")
-    outcome.verdicts = dict.fromkeys(plan.tries, gave_up) | outcome.verdicts
-    return outcome
+    log.verdicts = dict.fromkeys(plan.tries, gave_up) | log.verdicts
+    return log
 
 
-def _run_steps(plan: Plan, execute: Execute, time_limit: float, outcome: Outcome) -> None:
+def _run_steps(plan: MarkingPlan, execute: Execute, time_limit: float, log: RunLog) -> None:
     for step in plan.steps:
         if isinstance(step, Check):
-            if outcome.has_passed(step.name):
+            if log.has_passed(step.name):
                 continue
             try:
-                verdict = outcome.stopped_checks.get(step) or _judge(step, execute, time_limit)
+                verdict = log.stopped_checks.get(step) or _judge(step, execute, time_limit)
             except StoppedError as stop:
                 verdict = Verdict(False, f"Your answer {stop} when it was tried.")
-                outcome.verdicts[step.name] = outcome.stopped_checks[step] = verdict
+                log.verdicts[step.name] = log.stopped_checks[step] = verdict
                 raise
-            outcome.verdicts[step.name] = verdict
-            if outcome.is_complete(plan):
+            log.verdicts[step.name] = verdict
+            if log.is_complete(plan):
                 return
-        elif step not in outcome.stopped:
+        elif step not in log.stopped:
             # A busy machine can take long over an import.
             seconds = max(time_limit, 6 * BRIEF) if step.is_import else time_limit
             try:
-                outcome.errors[step] = execute(step.code, AMPLE if step in plan.given else seconds)
+                log.errors[step] = execute(step.code, AMPLE if step in plan.given else seconds)
             except StoppedError as error:
-                outcome.stopped[step] = str(error)
+                log.stopped[step] = str(error)
                 raise
 
 
@@ -114,9 +113,9 @@ def _judge(check: Check, execute: Execute, time_limit: float) -> Verdict:
 
 
 @contextmanager
-def _kernel(folder: Path, desk: Desk) -> Iterator[Execute]:
+def _kernel(folder: Path, workspace: Workspace) -> Iterator[Execute]:
     """This Python's kernel, whichever others are installed. Its children are killed with it."""
-    start_in = _lay_out(folder / "work", desk)
+    start_in = _lay_out(folder / "work", workspace)
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=QUIET)
     manager.connection_file = str(folder / "kernel.json")
     if sys.platform != "win32":  # no port, which a confined kernel could not open
@@ -124,7 +123,7 @@ def _kernel(folder: Path, desk: Desk) -> Iterator[Execute]:
     # -P keeps a student's random.py from standing in for Python's own while the kernel starts.
     command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     assert manager.kernel_spec
-    manager.kernel_spec.argv = confinement.confined(command, desk.means, folder, start_in)
+    manager.kernel_spec.argv = confinement.confined(command, workspace.sandbox, folder, start_in)
     notebook = new_notebook(cells=[new_code_cell()])
     client = NotebookClient(
         notebook, manager, log=QUIET, allow_errors=True, store_widget_state=False
@@ -149,7 +148,7 @@ def _kernel(folder: Path, desk: Desk) -> Iterator[Execute]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cleanup_kc=True,
-        independent=desk.means == confinement.BUBBLEWRAP,  # which hides the parent's process
+        independent=workspace.sandbox == confinement.BUBBLEWRAP,  # which hides the parent's process
     ):
         group = getattr(manager.provisioner, "pgid", None)
         try:
@@ -158,16 +157,16 @@ def _kernel(folder: Path, desk: Desk) -> Iterator[Execute]:
             confinement.kill_group(group)  # Jupyter spares the children of a kernel that crashed
 
 
-def _lay_out(work: Path, desk: Desk) -> Path:
+def _lay_out(work: Path, workspace: Workspace) -> Path:
     """Write the student's files, and return the notebook's folder."""
     work.mkdir()
-    for name, content in desk.files.items():
+    for name, content in workspace.files.items():
         with suppress(OSError, ValueError):  # a name that this system does not allow
             if (path := (work / name).resolve()).is_relative_to(work):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
     with suppress(OSError, ValueError):
-        if (path := (work / desk.folder).resolve()).is_relative_to(work):
+        if (path := (work / workspace.folder).resolve()).is_relative_to(work):
             path.mkdir(parents=True, exist_ok=True)
             return path
     return work

@@ -18,6 +18,10 @@ CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446  # the system calls
 OLDEST_ABI = 3  # before Linux 6.2, a file that may be read could also be emptied
 SCOPED_ABI = 6  # from which Landlock itself keeps signals inside
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, EVERYTHING = 1, 2, 4, 8, 2**15 - 1
+PR_SET_SECCOMP, SECCOMP_MODE_FILTER, PR_SET_NO_NEW_PRIVS = 22, 2, 38  # for prctl
+CAPABILITY_VERSION_3, NO_CAPABILITIES = 0x20080522, bytes(24)  # for capset
+X32_SYSCALL_BIT = 2**30  # calls with this bit are a second way to each system call on x86-64
+AF_UNIX, SOCK_STREAM, SOCKET_TYPE_MASK = 1, 1, 0xF
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 HARDWARE = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
 
@@ -84,10 +88,14 @@ def limit_calls(abi: int) -> None:
 
     refuse, allow = (RETURN, 0, 0, REFUSE), (RETURN, 0, 0, ALLOW)
     program = [(LOAD, 0, 0, ARCHITECTURE), (IF_EQUAL, 1, 0, ARCHITECTURES[platform.machine()])]
-    program += [refuse, (LOAD, 0, 0, NUMBER), (IF_AT_LEAST, 0, 1, 2**30), refuse]  # the x32 calls
+    program += [refuse, (LOAD, 0, 0, NUMBER), (IF_AT_LEAST, 0, 1, X32_SYSCALL_BIT), refuse]
     for numbers in (SOCKET, SOCKETPAIR):  # only Unix streams, on which the kernel waits for us
-        is_unix = [(LOAD, 0, 0, FIRST_ARGUMENT), (IF_EQUAL, 0, 4, 1)]
-        is_stream = [(LOAD, 0, 0, SECOND_ARGUMENT), (AND, 0, 0, 0xF), (IF_EQUAL, 0, 1, 1)]
+        is_unix = [(LOAD, 0, 0, FIRST_ARGUMENT), (IF_EQUAL, 0, 4, AF_UNIX)]
+        is_stream = [
+            (LOAD, 0, 0, SECOND_ARGUMENT),
+            (AND, 0, 0, SOCKET_TYPE_MASK),
+            (IF_EQUAL, 0, 1, SOCK_STREAM),
+        ]
         program += when(numbers, *is_unix, *is_stream, allow, refuse)
     program += when(PRLIMIT, (LOAD, 0, 0, FIRST_ARGUMENT), (IF_EQUAL, 0, 1, 0), allow, refuse)
     for numbers in (REFUSED if abi >= SCOPED_ABI else REFUSED | SIGNALS).values():
@@ -96,7 +104,8 @@ def limit_calls(abi: int) -> None:
         program += when(pair, (RETURN, 0, 0, IGNORE))
     program.append(allow)
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
-    call("prctl", 22, 2, struct.pack("HP", len(program), ctypes.addressof(code)))  # SECCOMP, FILTER
+    packed = struct.pack("HP", len(program), ctypes.addressof(code))
+    call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, packed)
 
 
 def main(arguments: list[str]) -> None:
@@ -105,8 +114,8 @@ def main(arguments: list[str]) -> None:
     abi = call("syscall", CREATE_RULESET, 0, 0, 1)
     if abi < OLDEST_ABI or platform.machine() not in ARCHITECTURES:
         sys.exit("it needs Linux 6.2 or newer, on x86-64 or ARM64")
-    call("prctl", 38, 1, 0, 0, 0)  # NO_NEW_PRIVS
-    call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))  # root gives up its powers
+    call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    call("capset", struct.pack("Ii", CAPABILITY_VERSION_3, 0), NO_CAPABILITIES)  # even for root
     limit_files(writable, readable, abi)
     limit_calls(abi)
     os.execv(command[0], command)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from wlkit.course.grading.inbox import File
-from wlkit.course.grading.statements import statements_of
+from wlkit.course.grading.plan import statements_of
 from wlkit.course.lessons import CHECK, exercises_of, lessons, tagged, text_of
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from wlkit.course.grading import kernel
 from wlkit.course.grading.inbox import File
-from wlkit.course.grading.plan import Plan, plan_of
+from wlkit.course.grading.plan import MarkingPlan, Statement, plan_of, statements_of
 from wlkit.course.grading.recognition import course, exercises_in
-from wlkit.course.grading.statements import Statement, statements_of
 from wlkit.course.grading.students import is_late
 from wlkit.course.judging import FETCHED, Verdict
 
@@ -35,7 +34,7 @@ class Result:
         return [f"{name} {v.flag}" for name, v in self.verdicts.items() if v.flag]
 
 
-def read(file: File) -> tuple[dict[str, list[str]], Plan]:
+def read(file: File) -> tuple[dict[str, list[str]], MarkingPlan]:
     """The exercises of each lesson in the file, and how to get their answers."""
     statements = statements_of([cell.text for cell in file.cells if cell.is_code])
     any_lesson = frozenset[str]().union(*(lesson.code for lesson in course().values()))
@@ -48,23 +47,27 @@ def read(file: File) -> tuple[dict[str, list[str]], Plan]:
 
 
 def results_of(
-    file: File, held: dict[str, list[str]], plan: Plan, desk: kernel.Desk, seconds: float
+    file: File,
+    held: dict[str, list[str]],
+    plan: MarkingPlan,
+    workspace: kernel.Workspace,
+    seconds: float,
 ) -> list[Result]:
     if file.problem:
         return [Result(file.path, f"not opened: {file.problem}")]
     if not held:
         return [Result(file.path, "not run: it has no lesson's title or exercises")]
     try:
-        outcome = kernel.run(plan, desk, seconds)
+        log = kernel.run(plan, workspace, seconds)
     except Exception as error:  # of any kind, since the others must still get their marks
         reason = _printable(f"{type(error).__name__}: {error}")
         return [Result(file.path, f"not run: its kernel failed ({reason}); run wlkit doctor")]
-    faults, late = _faults(list(outcome.errors | outcome.stopped), outcome), is_late(file.path)
+    faults, late = _faults(list(log.errors | log.stopped), log), is_late(file.path)
     code = [cell for cell in file.cells if cell.is_code]
     solutions = {number for number, cell in enumerate(code, 1) if cell.is_solution}
     results = []
     for lesson, names in held.items():
-        verdicts = {name: _explained(name, plan, outcome, solutions) for name in names}
+        verdicts = {name: _explained(name, plan, log, solutions) for name in names}
         status = ["late, and ran" if late else "ran", *faults[:3]]
         if solutions:
             status.append("it holds the lesson's own solutions")
@@ -74,16 +77,16 @@ def results_of(
     return results
 
 
-def _explained(name: str, plan: Plan, outcome: kernel.Outcome, solutions: set[int]) -> Verdict:
+def _explained(name: str, plan: MarkingPlan, log: kernel.RunLog, solutions: set[int]) -> Verdict:
     """The kernel's verdict, with what the notebook's text adds to it."""
-    passed, reason, flag = outcome.verdicts[name]
+    passed, reason, flag = log.verdicts[name]
     tries = [statement for statement in plan.tries[name] if statement not in plan.given]
     if not passed:
         if len(cells := sorted({statement.cell for statement in tries})) > 1:
             reason += (
                 f" It is set in {len(cells)} cells, and the last counts: code cell {cells[-1]}."
             )
-        causes = [f"First, {fault.rstrip('.')}." for fault in _faults(tries[-1:], outcome)]
+        causes = [f"First, {fault.rstrip('.')}." for fault in _faults(tries[-1:], log)]
         if causes and reason.startswith(("Nothing called", "Not attempted")):
             reason = "So there was no answer to try."
         reason = " ".join([*causes, _printable(reason)])
@@ -96,13 +99,13 @@ def _explained(name: str, plan: Plan, outcome: kernel.Outcome, solutions: set[in
     return Verdict(passed, reason, flag)
 
 
-def _faults(statements: list[Statement], outcome: kernel.Outcome) -> list[str]:
+def _faults(statements: list[Statement], log: kernel.RunLog) -> list[str]:
     """The first fault of each cell."""
     faults: dict[int, str] = {}
     for statement in sorted(statements, key=lambda statement: statement.cell):
-        if how := outcome.stopped.get(statement):
+        if how := log.stopped.get(statement):
             faults[statement.cell] = f"code cell {statement.cell} {how}"
-        elif error := outcome.errors.get(statement):
+        elif error := log.errors.get(statement):
             error = re.sub(r" \(\d+\.py, line \d+\)$", "", error)  # the kernel's name for the cell
             faults.setdefault(statement.cell, f"code cell {statement.cell} raised {error}")
     return [_printable(fault) for fault in faults.values()]

@@ -48,7 +48,7 @@ def students_of(held: Mapping[str, Collection[str]]) -> dict[str, Student]:
     for path, numbers in held.items():
         parts = path.split("/")
         inside = parts[len(wrapper) :] if parts[: len(wrapper)] == wrapper else parts
-        if student := _on_a_platform(parts, exports):
+        if student := _student_on_a_platform(parts, exports):
             owners[path] = student
             continue
         owners[path], below = _plain(inside, numbers)
@@ -92,7 +92,7 @@ def _canvas_exports(paths: Collection[str]) -> set[tuple[str, ...]]:
     names = defaultdict(set)
     for parts in (path.split("/") for path in paths):
         for depth, part in enumerate(parts):
-            if student := _on_canvas(part):
+            if student := _student_on_canvas(part):
                 names[tuple(parts[:depth])].add(student.name)
     return {
         folder
@@ -101,8 +101,11 @@ def _canvas_exports(paths: Collection[str]) -> set[tuple[str, ...]]:
     }
 
 
-def _on_canvas(name: str) -> Student | None:
-    """A group may be called hw1. Then its id must not look like a lesson's number or a year."""
+def _student_on_canvas(name: str) -> Student | None:
+    """The student in a file's name as Canvas writes it, if it is such a name.
+
+    A name such as hw1 may be a group's. Then its id must not look like a lesson's number or a year.
+    """
     if not (match := CANVAS.match(name)):
         return None
     is_an_id = len(match["id"]) > 2 and not re.fullmatch(r"20\d\d", match["id"])
@@ -111,13 +114,13 @@ def _on_canvas(name: str) -> Student | None:
     )
 
 
-def _on_a_platform(parts: list[str], exports: set[tuple[str, ...]]) -> Student | None:
+def _student_on_a_platform(parts: list[str], exports: set[tuple[str, ...]]) -> Student | None:
     for depth, part in enumerate(parts):
         if match := MOODLE.match(part) or BLACKBOARD.match(part) or ANONYMOUS.match(part):
             return Student(match["name"], match["id"] or "")
         if part == "submitted" and len(parts) > depth + 3:  # nbgrader's STUDENT/ASSIGNMENT/FILE
             return Student(parts[depth + 1])
-        if tuple(parts[:depth]) in exports and (student := _on_canvas(part)):
+        if tuple(parts[:depth]) in exports and (student := _student_on_canvas(part)):
             return student
     return None
 

@@ -3,19 +3,26 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from wlkit._util.checks import first_few, warn
 from wlkit.datasets.tables import dates, label_studio
-from wlkit.datasets.tables.headers import as_string
-from wlkit.datasets.tables.numbers import EMPTY, GAPS, Numbers
-from wlkit.encoders.photos import SUFFIXES, check_suffix
+from wlkit.datasets.tables.cell_text import as_string
+from wlkit.datasets.tables.numbers import EMPTY, GAPS, Numbers, plain_numbers
+from wlkit.encoders.images import SUFFIXES, check_suffix
 
 KINDS = ("number", "date", "text", "photo", "ignore")
 SAMPLE = 1000
+
+
+class _Units(dict[str, str]):
+    """pandas copies `attrs` for each column that is read, which would take long in a wide table."""
+
+    def __deepcopy__(self, _: Any) -> Self:
+        return self
 
 
 def typed(
@@ -30,28 +37,31 @@ def typed(
     `told` has the user's `decimal` and `dayfirst`, or None. Those in `usual` hold if no column
     shows them. `attrs` of the result has the ones that were used, and the columns' `units`.
     """
-    given = {name: _without_lists(column) for name, column in cells.items()}
+    plain = _plain_columns(cells, kinds, told["decimal"] or ".,")
+    given = {name: _without_lists(cells[name]) for name in cells if name not in plain}
+    kinds = {name: "date" for name, column in given.items() if _are_dates(column)} | {**kinds}
     numbers = {
-        name: Numbers.of(column, told["decimal"] or ".,")
+        name: Numbers.parse(column, told["decimal"] or ".,")
         for name, column in given.items()
         if kinds.get(name, "number") == "number"
     }
-    chosen = {name: kinds.get(name) or kind_of(numbers[name]) for name in cells}
-    if empty := [name for name in cells if chosen[name] == "ignore" and name not in kinds]:
+    chosen = {name: kinds.get(name) or kind_of(numbers[name]) for name in given}
+    if empty := [name for name in given if chosen[name] == "ignore" and name not in kinds]:
         warn(f"Columns that are empty, or hold unsaved formulas, are left out: {first_few(empty)}.")
 
     # A cell that reads only one way, such as 1,5 or 31/01/2026, settles the rest of the file.
-    marks = {numbers[name].marks for name in cells if chosen[name] == "number"} - {".,"}
-    decimal = _the_one(marks, usual.get("decimal"))
+    marks = {numbers[name].marks for name in given if chosen[name] == "number"}
+    marks = (marks | {mark for _, mark in plain.values()}) - {".,"}
+    decimal = _only_convention(marks, usual.get("decimal"))
     # With no sign either way, 1.500 is taken as a decimal, unless semicolons suggest otherwise.
     trust_points = not marks and cells.attrs.get("separator") != ";"
-    days = {name: given[name].map(as_string) for name in cells if chosen[name] == "date"}
+    days = {name: given[name].map(as_string) for name in given if chosen[name] == "date"}
     orders = {order for texts in days.values() for order in dates.day_comes_first(texts)}
     dayfirst = told["dayfirst"]
-    dayfirst = _the_one(orders, usual.get("dayfirst")) if dayfirst is None else dayfirst
+    dayfirst = _only_convention(orders, usual.get("dayfirst")) if dayfirst is None else dayfirst
 
-    columns: dict[str, Any] = {}
-    units: dict[str, str] = {}
+    columns: dict[str, Any] = {name: values for name, (values, _) in plain.items()}
+    units = {str(name): "" for name, values in columns.items() if (np.abs(values) > 0).any()}
     for name, column in given.items():
         if chosen[name] == "number":
             columns[name], unit = numbers[name].values_and_unit(decimal, trust_points)
@@ -61,17 +71,29 @@ def typed(
         elif chosen[name] == "date":
             columns[name] = dates.dates_of(days[name], dayfirst).to_numpy()
         elif chosen[name] == "photo":
-            columns[name] = _photos(column, folder).to_numpy()
+            columns[name] = _image_paths(column, folder).to_numpy()
         elif chosen[name] == "text":
             texts = [None if (text := as_string(c)).lower() in EMPTY else text for c in column]
             columns[name] = pd.array(texts, "string")
-    table = pd.DataFrame(columns, cells.index)
+    table = pd.DataFrame({name: columns[name] for name in cells if name in columns}, cells.index)
     table.attrs = cells.attrs | {"decimal": told["decimal"] or decimal, "dayfirst": dayfirst}
-    table.attrs["units"] = units
+    table.attrs["units"] = _Units(units)
     return table
 
 
-def _the_one(shown: set[Any], usual: Any) -> Any:
+def _plain_columns(
+    cells: pd.DataFrame, kinds: Mapping[str, str], marks: str
+) -> dict[Any, tuple[np.ndarray, str]]:
+    """`plain_numbers` of each column of text that has such, if the decimal mark may be a point."""
+    texts = cells.loc[:, (cells.dtypes == "object").to_numpy()]
+    found = {}
+    for name, column in zip(texts, texts.to_numpy().T, strict=True):
+        if "." in marks and kinds.get(name, "number") == "number":
+            found[name] = plain_numbers(column)
+    return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def _only_convention(shown: set[Any], usual: Any) -> Any:
     if not shown:
         return usual
     return min(shown) if len(shown) == 1 else None
@@ -102,6 +124,12 @@ def describes_an_item(ids: pd.Series) -> bool:
     return _most(cells, _is_an_image) or _most(cells, _is_a_phrase)
 
 
+def _are_dates(column: pd.Series) -> bool:
+    """Whether every cell of an even sample is one. `kind_of` looks closer at any other column."""
+    sample = column.iloc[:: 1 + len(column) // SAMPLE]
+    return all(isinstance(cell, str) and dates.DATE.fullmatch(cell) for cell in sample)
+
+
 def _most(cells: list[str], holds: Callable[[str], Any]) -> bool:
     return 2 * sum(bool(holds(cell)) for cell in cells) > len(cells)
 
@@ -122,7 +150,7 @@ def _without_lists(column: pd.Series) -> pd.Series:
     return pd.Series(texts, column.index, object, column.name)
 
 
-def _photos(column: pd.Series, folder: Path) -> pd.Series:
+def _image_paths(column: pd.Series, folder: Path) -> pd.Series:
     paths = []
     for row, cell in column.map(as_string).items():
         path = None if cell.lower() in GAPS else (folder / cell.replace("\\", "/")).absolute()

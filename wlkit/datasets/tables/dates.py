@@ -1,6 +1,8 @@
 """A column of cells as dates, in the local time that they show."""
 
 import re
+from contextlib import suppress
+from itertools import product
 
 import pandas as pd
 
@@ -22,7 +24,7 @@ DATE = re.compile(
 def day_comes_first(texts: pd.Series) -> set[bool]:
     """What dates such as 31/01/2026 show. Those with points always begin with the day."""
     shown = set()
-    for text in texts.unique():
+    for text in {text[:12]: text for text in texts.tolist()}.values():  # one text for each day
         if DATE.fullmatch(text) and (found := re.match(IN_NUMBERS, text)):
             first, second = map(int, filter(None, found.groups()))
             if first > 12 or second > 12 or "." in found[0]:
@@ -31,6 +33,17 @@ def day_comes_first(texts: pd.Series) -> set[bool]:
 
 
 def dates_of(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """A program writes every date in one format, which is far quicker to read."""
+    days = ["%Y-%m-%d"]
+    if dayfirst is not None:
+        days += ["%d/%m/%Y", "%d.%m.%Y"] if dayfirst else ["%m/%d/%Y"]
+    for day, time in product(days, ["", " %H:%M", " %H:%M:%S", "T%H:%M:%S"]):
+        with suppress(ValueError):
+            return pd.to_datetime(texts, format=day + time)
+    return _dates_in_any_formats(texts, dayfirst)
+
+
+def _dates_in_any_formats(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
     local = {}
     for text in texts.unique():
         found, in_numbers = DATE.fullmatch(text), re.match(IN_NUMBERS, text)

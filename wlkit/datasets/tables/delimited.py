@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from wlkit._util import limits
 from wlkit.datasets import reading
 from wlkit.datasets.tables.headers import HEADER_ROWS, Row, limited, named_row, under_header
 
@@ -25,9 +24,6 @@ def read_cells(
     path: Path, wanted: Sequence[str], encoding: str | None, usual_encoding: str | None
 ) -> pd.DataFrame:
     """`attrs` has the file's separator and encoding."""
-    start = next(reading.blocks_of(path), b"")
-    commonest = max(SEPARATORS, key=lambda separator: start.count(separator.encode(), 0, 2**16))
-    limits.check_lines(reading.blocks_of(path), HEADER_ROWS, commonest)
     text, encoding = reading.decode(reading.read_bytes(path), encoding, usual_encoding)
 
     separator = _separator(text, wanted)
@@ -74,15 +70,16 @@ def _watched(rows: Iterator[Row], separator: str, top: str) -> Iterator[Row]:
     """
     in_prose = f"{separator} " if f"{separator} " not in top.partition("\n")[0] else "\0"
     for number, row in rows:
-        for cell in row if "\n" in "".join(row) else ():
-            lines, separators = cell.count("\n"), cell.count(separator)
-            is_prose = in_prose in cell or cell.count(f"{separator}\n") == separators
-            if separators == lines * (len(row) - 1) and not is_prose:
-                raise _QuoteError(
-                    f"Row {number} has a quotation mark that is closed only {lines} rows later. "
-                    'Put its cell in quotes, and write a mark inside it as "". If all that is one '
-                    "cell, save the table as .xlsx."
-                )
+        if "\n" in "".join(row):
+            for cell in row:
+                lines, separators = cell.count("\n"), cell.count(separator)
+                is_prose = in_prose in cell or cell.count(f"{separator}\n") == separators
+                if separators == lines * (len(row) - 1) and not is_prose:
+                    raise _QuoteError(
+                        f"Row {number} has a quotation mark that is closed only {lines} rows "
+                        'later. Put its cell in quotes, and write a mark inside it as "". If all '
+                        "that is one cell, save the table as .xlsx."
+                    )
         yield number, row
 
 

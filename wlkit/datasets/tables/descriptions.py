@@ -7,7 +7,7 @@ from typing import Any
 
 from wlkit._util.checks import first_few
 from wlkit.datasets import reading
-from wlkit.datasets.tables.headers import as_string, fold
+from wlkit.datasets.tables.cell_text import as_string, fold
 from wlkit.datasets.tables.sources import read_cells
 
 

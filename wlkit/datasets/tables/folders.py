@@ -10,12 +10,11 @@ import pandas as pd
 from wlkit._util import limits
 from wlkit._util.checks import first_few, warn
 from wlkit._util.files import visible_files
-from wlkit.datasets.tables.headers import fold
+from wlkit.datasets.tables.cell_text import fold
 from wlkit.datasets.tables.tags import split_tags, weak_labels
-from wlkit.encoders.image_set import ImageSet
-from wlkit.encoders.photos import readable_suffixes
+from wlkit.encoders.images import ImageSet, readable_suffixes
 from wlkit.labels import PRESENT
-from wlkit.labels.tags import doubt_about
+from wlkit.labels.tag_checks import doubt_about
 
 AUDIT_IMAGES = "audit-images"  # the copies that `draw_audit` makes, which are no part of the data
 PART = r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)[ _-]?(set|data|images)?\d*"
@@ -27,24 +26,24 @@ def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, p
     """Loose images have no tag. A copy in a second subfolder gives an image a second tag."""
     files = [path for path in visible_files(folder) if AUDIT_IMAGES not in path.parts]
     suffixes = readable_suffixes()
-    photos = [path for path in files if path.suffix.lower() in suffixes]
+    paths = [path for path in files if path.suffix.lower() in suffixes]
     others = [path for path in files if path.suffix.lower() not in (*suffixes, ".db", ".ini")]
-    if not photos:
+    if not paths:
         raise ValueError(f"It holds no images whose names end in {', '.join(suffixes)}.")
-    limits.check_limit(len(photos), limits.ROWS, "photos")
+    limits.check_limit(len(paths), limits.ROWS, "images")
 
     known = set(map(fold, labels or ()))
-    names = _tags_of(photos, known)
+    names = _tags_of(paths, known)
     if len(set(names) - {""}) < 2 and not known:
-        _refuse_an_export(photos, others)
+        _refuse_an_export(paths, others)
     if others:
         left_out = first_few([path.as_posix() for path in others])
         warn(f"These are not JPEG, PNG or the like, and are left out: {left_out}.")
 
-    images = ImageSet(folder / path for path in photos)
+    images = ImageSet(folder / path for path in paths)
     position, _ = pd.factorize(np.array(images.digests()))
     first = np.unique(position, return_index=True)[1]
-    index = pd.Index([photos[i].as_posix() for i in first], name="photo")
+    index = pd.Index([paths[i].as_posix() for i in first], name="photo")
     pairs = zip(position, names, strict=True)
     tags = [
         (row, tag)
@@ -58,9 +57,9 @@ def read_folder(folder: Path, labels: Iterable[str] | None) -> tuple[ImageSet, p
     return images[first], weak
 
 
-def _tags_of(photos: list[Path], known: set[str]) -> list[str]:
+def _tags_of(paths: list[Path], known: set[str]) -> list[str]:
     """Each image's first folder, after any that wraps them all or names a part such as train."""
-    folders = [list(path.parts[:-1]) for path in photos]
+    folders = [list(path.parts[:-1]) for path in paths]
     while True:
         tops = {parts[0] for parts in folders if parts}
         parts_of_a_split = set(filter(NAMES_A_PART.fullmatch, tops))  # one alone may be a vehicle
@@ -75,8 +74,8 @@ def _tags_of(photos: list[Path], known: set[str]) -> list[str]:
         folders = [parts[1:] if parts[:1] and parts[0] in skipped else parts for parts in folders]
 
 
-def _refuse_an_export(photos: list[Path], others: list[Path]) -> None:
-    stems = {path.stem for path in photos}
+def _refuse_an_export(paths: list[Path], others: list[Path]) -> None:
+    stems = {path.stem for path in paths}
     for path in others:
         if "labels" in path.parts[:-1] and path.suffix.lower() == ".txt" and path.stem in stems:
             raise ValueError(

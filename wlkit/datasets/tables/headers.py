@@ -1,7 +1,6 @@
 """From a sheet's rows to a frame: finding the header, and the rows that belong under it."""
 
 import re
-import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -9,31 +8,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow
-from pyarrow import compute
 
 from wlkit._util import limits
 from wlkit._util.checks import first_few, warn
+from wlkit.datasets.tables.cell_text import as_string, fold
 
 Row = tuple[int, list[Any]]  # its number as a spreadsheet shows it, and its cells
 HEADER_ROWS = 100  # the header is among this many rows from the top
-PLAIN = str.maketrans("\u2018\u2019", "''", "\u200b\ufeff")  # apostrophes; invisible marks
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b:?", re.I)
-
-
-def fold(text: Any) -> str:
-    """The form in which names that differ only in case or spaces are equal."""
-    if not (text := str(text)).isascii():
-        text = unicodedata.normalize("NFKC", text).translate(PLAIN)
-    return " ".join(text.casefold().split())
 
 
 def limited(rows: Iterator[Row]) -> Iterator[Row]:
     cells = 0
     for number, row in rows:
         cells += len(row)
-        limits.check_limit(number, limits.ROWS + HEADER_ROWS, "rows")
-        limits.check_limit(cells, limits.TABLE_CELLS, "cells")
+        if number > limits.ROWS or cells > limits.TABLE_CELLS:
+            limits.check_limit(number - HEADER_ROWS, limits.ROWS, "rows")
+            limits.check_limit(cells, limits.TABLE_CELLS, "cells")
         yield number, row
 
 
@@ -49,13 +40,13 @@ def named_row(rows: list[Row], wanted: Sequence[str]) -> int | None:
 
 
 def _has_names(row: list[Any], names: set[str]) -> bool:
-    text = fold(" ".join(map(as_string, row)))  # which rules most rows out at once
+    text = fold(" ".join(map(str, row)))  # which rules most rows out at once
     is_possible = all(name.partition(".")[0] in text for name in names)
     return is_possible and names <= set(map(fold, distinct(_names(row))))
 
 
 def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> pd.DataFrame:
-    """The cells, indexed by their rows' numbers. A text file's are held by Arrow, to save room."""
+    """The cells, indexed by their rows' numbers."""
     rows = iter(rows)
     top = list(islice(rows, HEADER_ROWS))
     if (start := named_row(top, wanted)) is None:
@@ -66,22 +57,22 @@ def under_header(rows: Iterable[Row], wanted: Sequence[str], is_text: bool) -> p
 
     body = _Body(top[start][1], width)
     below = _under_qualtrics_header(header, top[start + 1 :])
-    flat = _held(filter(None, map(body.fitted, chain(below, rows))), is_text)
-    totals = _totals(
-        body, flat, [j for j, name in enumerate(header) if fold(name) in map(fold, wanted)]
-    )
+    fitted = map(body.fitted, chain(below, rows))
+    table = np.fromiter(chain.from_iterable(fitted), object).reshape(-1, width)
+    folded = set(map(fold, wanted))
+    totals = _totals(body, table, [j for j, name in enumerate(header) if fold(name) in folded])
     for number in totals:
         warn(f"Row {number} looks like a total, and is left out.")
     body.check(totals, is_text)
 
-    kept = np.flatnonzero(~np.isin(body.numbers, totals))
-    taken = (flat.take(width * kept + j) for j in range(width))
-    columns = [pd.Series(cells, dtype=flat.dtype) for cells in taken]
-    if unnamed := [j + 1 for j in range(width) if not header[j] and (columns[j] != "").any()]:
+    kept = ~np.isin(body.numbers, totals)
+    table = table[kept] if totals else table
+    if unnamed := [j + 1 for j in range(width) if not header[j] and (table[:, j] != "").any()]:
         warn(f"Columns without a name are left out: {first_few(unnamed)}.")
-    cells = pd.DataFrame({name: c for name, c in zip(header, columns, strict=False) if name})
+    cells = pd.DataFrame(table, np.array(body.numbers)[kept], header[:width], object, copy=False)
+    cells = cells.drop(columns="") if "" in header[:width] else cells
     cells.attrs["repeats"] = repeats(_names(top[start][1]))
-    return cells.set_axis(np.array(body.numbers)[kept])
+    return cells
 
 
 def _names(row: list[Any]) -> list[str]:
@@ -120,14 +111,6 @@ def _under_qualtrics_header(header: list[Any], rows: list[Row]) -> list[Row]:
     return rows[1:] if is_questions else rows
 
 
-def _held(rows: Iterator[list[Any]], is_text: bool) -> Any:
-    """Every cell in turn. Arrow splits a row far faster than it takes the cells one by one."""
-    if not is_text:
-        return np.fromiter(chain.from_iterable(rows), object)
-    joined = pyarrow.array(map("\0".join, rows), pyarrow.large_string())  # no text has a NUL
-    return pd.arrays.ArrowStringArray(compute.split_pattern(joined, "\0").flatten())
-
-
 class _Body:
     """The rows under a header, which pass once. It notes what is wrong with them."""
 
@@ -146,15 +129,25 @@ class _Body:
                 f"Row {long[0]} has more cells than the header has names. Name every column, and "
                 "put quotes round a cell that holds the separator."
             )
-        # Some programs leave out a row's last empty cells. A broken row's two parts add up.
         short = [(number, n) for number, n in self.short.items() if number not in totals]
-        pairs = list(zip(short[::2], short[1::2], strict=False))
-        add_up = all(b == a + 1 and m + n == self.width + 1 for (a, m), (b, n) in pairs)
-        if is_text and short and len(short) % 2 == 0 and add_up:
+        if is_text and short and self._are_broken_rows(short):
             raise ValueError(
                 f"Rows {short[0][0]} and {short[1][0]} are short, and together make one row. Put "
                 "quotes round a cell that has a line break; or end each row with its separators."
             )
+
+    def _are_broken_rows(self, short: list[tuple[int, int]]) -> bool:
+        """Whether the short rows are all pairs that a line break inside a cell has split.
+
+        A row may also be short because its program leaves out the last empty cells.
+        """
+        if len(short) % 2:
+            return False
+        for (row, cells), (next_row, next_cells) in zip(short[::2], short[1::2], strict=True):
+            together = cells + next_cells - 1  # the broken cell is in both
+            if next_row != row + 1 or together != self.width:
+                return False
+        return True
 
     def fitted(self, numbered: Row) -> list[Any]:
         """The row, with as many cells as the header has."""
@@ -183,7 +176,7 @@ def check_names(header: Sequence[Any], wanted: Iterable[Any]) -> None:
         raise ValueError(f"More than one column is named {first_few(twice)}. Rename them.")
 
 
-def _totals(body: _Body, flat: Any, tag_columns: list[int]) -> list[int]:
+def _totals(body: _Body, table: np.ndarray, tag_columns: list[int]) -> list[int]:
     """The numbers of the last rows that have a word such as Total, and otherwise only numbers.
 
     In a column of tags that word may be a real tag. Then the numbers must be their columns' sums.
@@ -195,9 +188,9 @@ def _totals(body: _Body, flat: Any, tag_columns: list[int]) -> list[int]:
         has_words = any(re.search(r"[^\W\d]", str(row[j])) for j in others)
         if number == body.numbers[0] or not TOTAL.fullmatch(word) or has_words:
             continue
-        above = body.width * np.arange(body.numbers.index(number))
+        above = table[: body.numbers.index(number)]
         if place not in tag_columns or all(
-            j < body.width and _adds_up(flat.take(above + j), row[j]) for j in others
+            j < body.width and _adds_up(above[:, j], row[j]) for j in others
         ):
             totals.append(number)
     return totals
@@ -207,12 +200,3 @@ def _adds_up(cells: Any, total: Any) -> bool:
     written = pd.Series([*cells, total]).astype(str).str.replace(",", ".")
     numbers = pd.to_numeric(written.str.replace(r"[^-\d.]", "", regex=True), errors="coerce")
     return bool(np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-4))
-
-
-def as_string(cell: Any) -> str:
-    """Excel stores 12 as 12.0. An apostrophe that only disarms a formula is dropped."""
-    if isinstance(cell, str):
-        return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
-    if isinstance(cell, float | np.floating) and cell.is_integer():
-        return str(int(cell))
-    return "" if pd.isna(cell) is True else str(cell)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from wlkit.datasets.tables.headers import as_string, fold
+from wlkit.datasets.tables.cell_text import as_string, fold
 
 SIGNS = {"annotation_id", "annotator", "lead_time"}  # of its CSV and JSON-MIN
 BOOKKEEPING = SIGNS | {"id", "created_at", "updated_at", "agreement"}

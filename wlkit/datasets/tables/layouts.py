@@ -9,10 +9,16 @@ import numpy as np
 import pandas as pd
 
 from wlkit._util.checks import first_few
-from wlkit.datasets.tables import label_studio, tag_columns
-from wlkit.datasets.tables.headers import as_string, fold
+from wlkit.datasets.tables import label_studio
+from wlkit.datasets.tables.cell_text import as_string, fold
 from wlkit.datasets.tables.numbers import GAPS
-from wlkit.datasets.tables.tags import NO_TAG_WORDS, SEPARATORS, weak_labels
+from wlkit.datasets.tables.tags import (
+    NO_TAG_WORDS,
+    SEPARATORS,
+    as_vectors,
+    split_column,
+    weak_labels,
+)
 from wlkit.labels import ABSENT, PRESENT, UNKNOWN
 
 YES = {"1", "1.0", "1,0", "+1", "yes", "y", "true", "t", "x", "×", "✓", "✔", "☑", "✅"}
@@ -67,7 +73,7 @@ class Layout:
             if _is_list(names):
                 for name in (named[fold(name)] for name in names):
                     by_column.append(name)
-                    kinds = self._of_a_labels_column(cells[name], role)
+                    kinds = self._read_label_column(cells[name], role)
                     for kind in (PRESENT, ABSENT):
                         tags[kind] += [(item, name) for item in position[kinds == kind].tolist()]
             elif names is not None:
@@ -75,7 +81,7 @@ class Layout:
                 if self.verdict is not None:
                     kinds = marks(cells[named[fold(self.verdict)]], no=ABSENT)
                 column = cells[named[fold(names)]]
-                if vectors := tag_columns.as_vectors(column, labels):
+                if vectors := as_vectors(column, labels):
                     split, places = vectors
                     by_column += places
                 else:
@@ -104,8 +110,8 @@ class Layout:
 
     def _split(self, column: pd.Series, known: set[str], is_label_studios: bool) -> list[list[str]]:
         if is_label_studios and self.separators == SEPARATORS:  # its plain cell is one choice
-            return tag_columns.split_column(column, "", known)
-        split = tag_columns.split_column(column, self.separators, known)
+            return split_column(column, "", known)
+        split = split_column(column, self.separators, known)
         labels = sorted({tag for tags in split for tag in tags})
         words = set(map(fold, labels))
         are_ticks = words <= TICKS and words != {"x", "y"}
@@ -123,9 +129,9 @@ class Layout:
         if not isinstance(self.present, str) or self.absent is not None or self.verdict is not None:
             return
         in_words, by_name = [], []
-        for name, column in X.items():
-            if column.dtype == "string" or NAMES_A_VERDICT.search(fold(name)):
-                answers = {fold(as_string(cell)) for cell in column.dropna().unique()[:20]}
+        for name, dtype in X.dtypes.items():
+            if dtype == "string" or NAMES_A_VERDICT.search(fold(name)):
+                answers = {fold(as_string(cell)) for cell in X[name].dropna().unique()[:20]}
                 if answers <= TICKS | UNSURE and answers - YES - GAPS:
                     if NAMES_A_VERDICT.search(fold(name)):
                         by_name.append(name)
@@ -139,7 +145,7 @@ class Layout:
                 "'text'} (--kind)."
             )
 
-    def _of_a_labels_column(self, column: pd.Series, role: int) -> np.ndarray:
+    def _read_label_column(self, column: pd.Series, role: int) -> np.ndarray:
         """A tick gives the role. A 0 says nothing, unless the column is in both lists."""
         lists = [names for names in (self.present, self.absent) if _is_list(names)]
         if sum(fold(column.name) in map(fold, names) for names in lists) == 2:

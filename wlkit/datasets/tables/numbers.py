@@ -2,14 +2,11 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow
-from pyarrow import compute
 
 ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a spreadsheet's own
 EMPTY = ERRORS | {"", "n/a", "n.a.", "-", "--", "–", "—", "?", "\\n"}
@@ -27,7 +24,7 @@ AMOUNT = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?(?:[eE][-+]?[0-9]+)?)"
     rf"(?P<after> ?(?:{CURRENCY}|{UNIT}))?(?P<last_sign>-?)"
 )
-MOST_CATEGORIES = 20
+MOST_CATEGORIES, LARGEST = 20, float(np.finfo(np.float32).max)
 SAME_SIGNS = str.maketrans("\u2212\u2019", "-'")
 
 
@@ -54,20 +51,17 @@ class Numbers:
     count: int
 
     @classmethod
-    def of(cls, column: pd.Series, marks: str = ".,") -> Self:
+    def parse(cls, column: pd.Series, marks: str = ".,") -> Self:
         cells = pd.Series(column.array, dtype=column.dtype)  # attrs would slow each step
         is_stored = np.full(len(cells), pd.api.types.is_numeric_dtype(cells))
         if cells.dtype == object:
             is_stored = np.array([isinstance(cell, float) for cell in cells])
         stored = np.full(len(cells), np.nan)
         stored[is_stored] = cells[is_stored].to_numpy(float)
-        digits = (cells[~is_stored] if is_stored.any() else cells).astype("string[pyarrow]")
+        digits = (cells[~is_stored] if is_stored.any() else cells).astype("string")
 
         units: dict[int, str] = {}
         others: list[int] = []
-        if "." in marks and _only_points_fit(digits):  # the usual case, which is quick
-            count = len(digits) + int(np.sum(~np.isnan(stored)))
-            return cls(column, stored, digits, units, others, ".", count)
         if (is_odd := ~digits.str.fullmatch(PLAIN)).any():
             odd = digits[is_odd & ~digits.str.lower().isin(GAPS)]
             parsed = {cell: _digits_and_unit(cell) for cell in odd.unique()}
@@ -92,13 +86,7 @@ class Numbers:
         is_attached = all(unit.isalpha() for unit in self.units.values())
         if len(units) > (1 if is_attached else 4):
             return True
-        cells = pyarrow.array(self.digits)
-        is_padded = compute.and_not(
-            compute.starts_with(cells, "0"), compute.starts_with(cells, "0.")
-        )
-        return any(
-            re.fullmatch("0[0-9][0-9]+", c) for c in cells.filter(is_padded).unique().to_pylist()
-        )
+        return bool(self.digits.str.fullmatch("0[0-9][0-9]+").any())
 
     def are_categories(self) -> bool:
         """Such as 1, 2, 3 and 4+: a few values, and too many that are no number to be slips."""
@@ -120,10 +108,11 @@ class Numbers:
                     "decimals or for thousands. Say which with decimal='.' or ',' (--decimal)."
                 )
         mark = usual if usual and usual in self.marks else self.marks[0]
-        numbers = _as_floats(pyarrow.array(self.digits), mark)
+        thousands = "[, ']" if mark == "." else "[. ']"
+        numbers = self.digits.str.replace(thousands, "", regex=True).str.replace(",", ".")
         values = self.stored.copy()
-        values[self.digits.index] = np.asarray(numbers)
-        if (too_large := np.abs(values) > np.finfo(np.float32).max).any():
+        values[self.digits.index] = numbers.to_numpy(object).astype(float)
+        if (too_large := np.abs(values) > LARGEST).any():
             raise self._slip(int(too_large.argmax()))
         unit = self._one_unit(values)
         return values / 100 if unit == "%" else values, unit
@@ -149,21 +138,26 @@ class Numbers:
         )
 
 
-def _as_floats(digits: Any, mark: str) -> Any:
-    if mark == ".":
-        with suppress(pyarrow.ArrowInvalid):  # which means that it has marks for thousands
-            return digits.cast("float64")
-    digits = compute.replace_substring_regex(digits, "[, ']" if mark == "." else "[. ']", "")
-    return compute.replace_substring(digits, ",", ".").cast("float64")
+def plain_numbers(cells: np.ndarray) -> tuple[np.ndarray, str] | None:
+    """The values and possible decimal marks of the usual column, such as 1.5, -2 and 0.25.
 
-
-def _only_points_fit(digits: pd.Series) -> bool:
-    """Whether all are plain numbers, and one of the first shows that its point is decimal."""
-    cells = pyarrow.array(digits)
-    if cells.null_count or all(re.fullmatch(WITH_MARK[","], c) for c in cells[:20].to_pylist()):
-        return False
-    with_a_point = f"^{PLAIN.replace('[.,]', '[.]')}$"
-    return bool(compute.all(compute.match_substring_regex(cells, with_a_point)).as_py())
+    It is much quicker than `Numbers`. It gives None for any column that needs a closer look.
+    """
+    try:
+        text = "\n" + "\n".join(cells)
+        if text.encode().translate(None, b"0123456789.eE+-\n") or re.search("\n0[0-9]", text):
+            return None
+        values = (np.where(cells == "", "nan", cells) if "\n\n" in f"{text}\n" else cells).astype(
+            float
+        )
+    except (TypeError, ValueError):  # a cell is no text, or no number
+        return None
+    if np.isnan(values).all() or np.nanmax(np.abs(values)) > LARGEST:
+        return None
+    if "." not in text:
+        return values, ".,"
+    shows_the_mark = not all(re.fullmatch(WITH_MARK[","], cell) for cell in cells[:20])
+    return (values, ".") if shows_the_mark else None
 
 
 def _digits_and_unit(cell: str) -> tuple[str, str] | None:

@@ -11,9 +11,9 @@ import pandas as pd
 from wlkit._util.checks import check_choice, first_few
 from wlkit.datasets import reading
 from wlkit.datasets.tables import label_studio
+from wlkit.datasets.tables.cell_text import as_string, fold
 from wlkit.datasets.tables.cells import KINDS, describes_an_item, kind_of, typed
 from wlkit.datasets.tables.folders import read_folder
-from wlkit.datasets.tables.headers import as_string, fold
 from wlkit.datasets.tables.layouts import Layout
 from wlkit.datasets.tables.numbers import Numbers
 from wlkit.datasets.tables.sources import read_cells
@@ -117,7 +117,7 @@ def read_table(
             X, position = _merged_by_id(X, next(cells[n] for n in cells if fold(n) == fold(id)))
         else:
             X = X.set_axis(pd.RangeIndex(1, len(X) + 1, name="row")) if is_file else X
-            X, position = _merged_by_photo(X)
+            X, position = _merged_by_image(X)
         weak = layout.read(cells, position, X.index, labels)
         if id is None and roles and not known:
             _ask_for_an_id(X, weak)
@@ -148,7 +148,7 @@ def _pooled(cells: pd.DataFrame, layout: Layout, id: Any, kinds: Mapping[str, st
         group = cells[[name, *others]].astype(object).to_numpy()
         stacked = pd.Series(group.ravel(), name=name, dtype=object).map(as_string)
         kind = "text" if fold(name) in of_tags else told.get(fold(name))
-        if (kind or kind_of(Numbers.of(stacked))) in ("text", "ignore"):
+        if (kind or kind_of(Numbers.parse(stacked))) in ("text", "ignore"):
             cells = cells.drop(columns=others)
             cells[name] = [[cell for cell in row if as_string(cell)] for row in group]
     return cells
@@ -210,14 +210,14 @@ def _ask_for_an_id(X: pd.DataFrame, weak: pd.DataFrame) -> None:
         )
 
 
-def _merged_by_photo(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def _merged_by_image(X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Rows that have one image and the same other features are one item."""
-    photos = X.loc[:, (X.dtypes == "object").to_numpy()]
+    images = X.loc[:, (X.dtypes == "object").to_numpy()]
     if (
-        photos.empty
-        or not (again := (X.duplicated() & photos.notna().any(axis=1)).to_numpy()).any()
+        images.empty
+        or not (again := (X.duplicated() & images.notna().any(axis=1)).to_numpy()).any()
     ):
         return X, np.arange(len(X))
     group = X.groupby(list(X), sort=False, dropna=False).ngroup().to_numpy()
-    alone = photos.isna().all(axis=1).to_numpy()
+    alone = images.isna().all(axis=1).to_numpy()
     return X[~again], pd.factorize(np.where(alone, -1 - np.arange(len(X)), group))[0]

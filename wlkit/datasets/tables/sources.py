@@ -12,7 +12,8 @@ import pandas as pd
 from wlkit._util import limits
 from wlkit.datasets import reading
 from wlkit.datasets.tables import delimited, json_tables, workbooks
-from wlkit.datasets.tables.headers import check_names, distinct, fold, repeats, under_header
+from wlkit.datasets.tables.cell_text import fold
+from wlkit.datasets.tables.headers import check_names, distinct, repeats, under_header
 
 JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_LINES)  # add a new format here too
@@ -79,8 +80,7 @@ def _parquet(path: Path) -> pd.DataFrame:
 def _json(
     path: Path, wanted: Sequence[Any], encoding: str | None, usual: str | None
 ) -> tuple[pd.DataFrame, dict]:
-    if by_line := reading.suffix_of(path) in JSON_LINES:  # whose quotes never hold a line break
-        limits.check_lines(block.replace(b'"', b"'") for block in reading.blocks_of(path))
+    by_line = reading.suffix_of(path) in JSON_LINES
     text, encoding = reading.decode(reading.read_bytes(path), encoding, usual)
     return json_tables.parse(text, by_line, wanted), {"guessed_encoding": encoding}
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from wlkit._util import limits
 from wlkit._util.checks import first_few
-from wlkit.datasets.tables.headers import Row, fold, limited, named_row
+from wlkit.datasets.tables.cell_text import fold
+from wlkit.datasets.tables.headers import Row, limited, named_row
 
 
 def read_rows(content: bytes, wanted: Sequence[str], name: str | None) -> list[Row]:

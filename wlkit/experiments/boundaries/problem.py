@@ -1,4 +1,4 @@
-"""The points of a run: made, the user's own, or painted."""
+"""The points of a run, which are synthetic, the user's own or painted, and their annotator."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,11 +9,12 @@ import pandas as pd
 from contourpy import contour_generator
 from scipy import ndimage
 
+from wlkit import theory
 from wlkit._util.checks import check_same_order, column_names, warn
 from wlkit.datasets import Dataset
-from wlkit.datasets.planar import SHAPES
+from wlkit.datasets.synthetic import SHAPES
 from wlkit.experiments.boundaries import regions
-from wlkit.experiments.boundaries.annotator import Annotator
+from wlkit.experiments.trial import simulate_quietly
 from wlkit.labels.encoding import KIND_NAMES
 from wlkit.plots import label_sets
 from wlkit.plots.boundaries import points_in_a_plane
@@ -21,20 +22,55 @@ from wlkit.plots.boundaries import points_in_a_plane
 FEWEST_POINTS, MOST_POINTS = 8, 20_000
 FILLED = 1.35  # a user's points are scaled to reach this far from the middle of the map
 BLANK_LABELS = ["A", "B", "C"]
+
+
+class Annotator(NamedTuple):
+    """The first label has the weight 1 - `bias`, and every other has 1. A share `mistakes` of
+    the tags is then swapped for wrong ones, as far as the points have a wrong tag to give."""
+
+    bias: float = 0.0
+    mistakes: float = 0.0
+
+    def tags(self, Y: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
+        """One weak label of this kind for each point that has one to give."""
+        tags = simulate_quietly(Y, kind, seed, weights=self._weights(Y))
+        wrong_tags = simulate_quietly(1 - Y, kind, seed + 1)
+        is_tagged = tags.any(axis=1).to_numpy()
+        can_be_wrong = is_tagged & wrong_tags.any(axis=1).to_numpy()
+        rows = np.random.default_rng([seed, 3]).permutation(np.flatnonzero(can_be_wrong))
+        rows = rows[: round(self.mistakes * is_tagged.sum())]
+        tags.iloc[rows] = wrong_tags.iloc[rows].to_numpy()
+        return tags
+
+    def tau(self, Y: pd.DataFrame) -> float | None:
+        """τ: the least probability that a present label of one of these points is its tag."""
+        if not Y.to_numpy().any():
+            return None
+        chosen = theory.choice_chances(Y, self._weights(Y))
+        is_tagged = chosen.any(axis=1)
+        can_be_wrong = is_tagged & ~Y.all(axis=1).to_numpy()
+        swapped = min(1, self.mistakes * is_tagged.sum() / max(1, can_be_wrong.sum()))
+        chosen[can_be_wrong] *= 1 - swapped
+        return theory.sampling_floor(Y, chosen)
+
+    def _weights(self, Y: pd.DataFrame) -> list[float]:
+        return [1 - self.bias] + [1] * (Y.shape[1] - 1)
+
+
 PERFECT = Annotator()
 
 Painted = tuple[tuple[float, float, int], ...]  # a place on the map, and a set's number
 
 
 @dataclass(frozen=True, eq=False)
-class OwnData:
+class OwnPoints:
     """A user's points in their own units, with their true labels."""
 
     X: pd.DataFrame
     Y: pd.DataFrame
 
     @classmethod
-    def of(cls, data: Any) -> Self:
+    def from_data(cls, data: Any) -> Self:
         if isinstance(data, Dataset):
             data = data.X, data.Y
         if not isinstance(data, tuple | list) or len(data) != 2 or data[1] is None:
@@ -115,7 +151,7 @@ class Problem:
 
 @lru_cache(maxsize=16)
 def make_problem(
-    source: str | OwnData,
+    source: str | OwnPoints,
     points: int,
     test_points: int,
     noise: float,
@@ -125,7 +161,7 @@ def make_problem(
 ) -> Problem:
     """`source` is a shape, "blank", or the user's data, of which a quarter is kept for testing."""
     features, middle, unit, bayes = ["x₁", "x₂"], np.zeros(2), np.ones(2), None
-    if isinstance(source, OwnData):
+    if isinstance(source, OwnPoints):
         X, features = source.X.to_numpy(), list(source.X.columns)
         middle, width = X.min(axis=0) / 2 + X.max(axis=0) / 2, np.ptp(X, axis=0)
         unit = np.where(width > 0, width / (2 * FILLED), 1)

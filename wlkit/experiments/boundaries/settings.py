@@ -9,22 +9,23 @@ import numpy as np
 from sklearn.base import clone
 
 from wlkit._util.checks import check_choice, check_number, plain_number
-from wlkit.datasets.planar import DISCS_CARDINALITY, SHAPES
+from wlkit.datasets.synthetic import DISCS_CARDINALITY, SHAPES
 from wlkit.experiments.boundaries import regions, rules
-from wlkit.experiments.boundaries.annotator import Annotator
 from wlkit.experiments.boundaries.problem import (
     MOST_POINTS,
-    OwnData,
+    Annotator,
+    OwnPoints,
     Painted,
     Problem,
     make_problem,
 )
-from wlkit.experiments.methods import METHODS, by_name, key_of
+from wlkit.experiments.methods import by_name, key_of
 from wlkit.labels.encoding import KIND_NAMES
 from wlkit.methods.expected_positives import EPR
 from wlkit.methods.lagc import LAGC
 from wlkit.methods.large_loss import LargeLoss
 from wlkit.plots.style import title_of
+from wlkit.registry import METHODS
 from wlkit.training import Estimator, Learner
 
 FRAMES = 25  # the most epochs that are mapped, besides the first
@@ -55,7 +56,7 @@ class Settings:
     # `changed` fills these from its arguments.
     of_methods: Mapping[tuple[str, str], Any] = field(default_factory=dict)  # by method and name
     given: Mapping[str, str | Estimator] = field(default_factory=dict)  # the user's, by name
-    data: OwnData | None = None
+    data: OwnPoints | None = None
 
     def __post_init__(self) -> None:
         for method in self.methods:
@@ -82,7 +83,7 @@ class Settings:
         """A copy with these arguments of `boundary_playground`."""
         changes = {key: plain_number(value) for key, value in changes.items()}
         if (data := changes.pop("data", None)) is not None:
-            changes = {"shape": OWN_SHAPE, **changes, "data": OwnData.of(data)}
+            changes = {"shape": OWN_SHAPE, **changes, "data": OwnPoints.from_data(data)}
         given, of_methods = dict(self.given), dict(self.of_methods)
         if (methods := changes.pop("methods", None)) is not None:
             named = _by_name(methods)

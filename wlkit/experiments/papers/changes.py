@@ -9,7 +9,7 @@ from typing import Any
 from wlkit.encoders import fine_tuning
 from wlkit.experiments.papers import tiers
 from wlkit.experiments.papers.job import Job
-from wlkit.experiments.papers.tiers import Settings
+from wlkit.experiments.papers.tiers import Parameters
 from wlkit.methods.expected_positives import EPR
 from wlkit.training import Estimator
 from wlkit.training.tensor_files import plain
@@ -23,7 +23,7 @@ NOT_OURS_TO_CHANGE = {
 }
 
 
-def as_changes(settings: Mapping[str, Any] | None) -> Settings:
+def as_changes(settings: Mapping[str, Any] | None) -> Parameters:
     """The settings as plain values, which a job's key and record can hold."""
     changes = {}
     for name, given in (settings or {}).items():
@@ -34,7 +34,7 @@ def as_changes(settings: Mapping[str, Any] | None) -> Settings:
     return changes
 
 
-def changed(job: Job, changes: Settings) -> Job:
+def changed(job: Job, changes: Parameters) -> Job:
     """The job, with those of the changes that apply to its method."""
     if not changes:
         return job
@@ -47,18 +47,19 @@ def changed(job: Job, changes: Settings) -> Job:
     return replace(job, settings=settings, extraction=extraction, resources=resources)
 
 
-def check(changes: Settings, jobs: Iterable[Job]) -> None:
+def check(changes: Parameters, jobs: Iterable[Job]) -> None:
     """Refuse a name that no job has, or a wrong value, before any data is fetched."""
     known: set[str] = set()
-    for job in jobs if changes else ():
-        model = job.model().set_params(**job.resources)
-        known |= {*model.get_params(), *job.extraction}
-        if isinstance(model, EPR) and model.cardinality is None:
-            model.set_params(cardinality=1)  # the true one comes with the data
-        if isinstance(model, Estimator):
-            model.check_settings()
-        if job.is_long:
-            fine_tuning.check_settings(model)
+    if changes:
+        for job in jobs:
+            model = job.model().set_params(**job.resources)
+            known |= {*model.get_params(), *job.extraction}
+            if isinstance(model, EPR) and model.cardinality is None:
+                model.set_params(cardinality=1)  # the true one comes with the data
+            if isinstance(model, Estimator):
+                model.check_settings()
+            if job.is_long:
+                fine_tuning.check_settings(model)
     for name in changes.keys() - known:
         offered = sorted(known - set(NOT_OURS_TO_CHANGE))
         close = difflib.get_close_matches(name, offered, 1)
@@ -66,7 +67,7 @@ def check(changes: Settings, jobs: Iterable[Job]) -> None:
         raise ValueError(f"None of these methods has a setting {name!r}. {advice}")
 
 
-def in_words(changes: Settings) -> list[str]:
+def in_words(changes: Parameters) -> list[str]:
     """Each change as KEY=VALUE, in the form that `--set` reads."""
     return [
         f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
@@ -74,5 +75,5 @@ def in_words(changes: Settings) -> list[str]:
     ]
 
 
-def _only(settings: Settings, names: Iterable[str]) -> Settings:
+def _only(settings: Parameters, names: Iterable[str]) -> Parameters:
     return {name: value for name, value in settings.items() if name in names}

@@ -52,7 +52,8 @@ def estimate(jobs: list[Job]) -> str:
             with working_on(job.device()):
                 timed[kind] = pace_of(trial), sizes_of(trial)
         found.append({"dataset": dataset, "method": name} | cost_of(alike, *timed[kind]))
-    return f"From a few timed steps, the runs left to do, each from its start:\n{in_a_list(found)}"
+    heading = "From a few timed steps, the runs left to do, each from its start:"
+    return f"{heading}\n{describe_costs(found)}"
 
 
 def cost_of(jobs: list[Job], pace: Pace, sizes: Sizes) -> dict[str, Any]:
@@ -68,7 +69,7 @@ def cost_of(jobs: list[Job], pace: Pace, sizes: Sizes) -> dict[str, Any]:
     }
 
 
-def in_a_list(costs: list[dict[str, Any]]) -> str:
+def describe_costs(costs: list[dict[str, Any]]) -> str:
     lines = [
         f"  {c['method']} on {c['dataset']}: {c['runs']} × {in_words(c['seconds_for_a_run'])}"
         for c in costs
@@ -105,7 +106,7 @@ def official_sizes(job: Job) -> Sizes:
     return Sizes(train - clean, clean, test)
 
 
-def photos_for(job: Job, sizes: Sizes) -> tuple[float, float]:
+def images_for(job: Job, sizes: Sizes) -> tuple[float, float]:
     """How many images a whole run trains on, and how many it scores, counting each pass."""
     model: Any = job.model()
     held = model.validation_fraction * sizes.train
@@ -120,7 +121,7 @@ def photos_for(job: Job, sizes: Sizes) -> tuple[float, float]:
 def seconds_for(job: Job, pace: Pace, sizes: Sizes) -> float:
     """A whole run, with its checkpoints."""
     model: Any = job.model().set_params(**job.resources)
-    trained, scored = photos_for(job, sizes)
+    trained, scored = images_for(job, sizes)
     seconds = trained * pace.to_train + scored * pace.to_score
 
     checkpoint = 3 * pace.weights  # with the optimiser's two moments
@@ -146,7 +147,7 @@ def pace_of(trial: Trial) -> Pace:
         size, steps = min(size, model.micro_batch or size), 2
     rows = np.resize(np.flatnonzero(weak.any(axis=1)), (WARM_UP_STEPS + steps + 1) * size)
     model.set_params(batch_size=size, validation_fraction=0, checkpoint=None, progress=False)
-    photos, starts = trial.train.X[rows], []
+    images, starts = trial.train.X[rows], []
 
     def note_the_time(*_: Any) -> None:
         torch.get_device_module(device).synchronize()
@@ -154,11 +155,11 @@ def pace_of(trial: Trial) -> Pace:
         if len(starts) > WARM_UP_STEPS + steps:
             raise _Timed
 
-    epochs = model.fit_epochs(photos, weak[rows])
+    epochs = model.fit_epochs(images, weak[rows])
     model.begin_step = note_the_time
     with suppress(_Timed):
         next(epochs)
-    pixels = Pixels(photos[: steps * size], model.image_size, model.micro_batch or size)
+    pixels = Pixels(images[: steps * size], model.image_size, model.micro_batch or size)
     model.score_rows(pixels, np.arange(pixels.chunk_rows).clip(max=len(pixels) - 1))  # to warm up
     start = time.perf_counter()
     model.score_rows(pixels)

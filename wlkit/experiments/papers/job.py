@@ -18,13 +18,14 @@ from wlkit.encoders import fine_tuning
 from wlkit.encoders.extraction import BACKBONE
 from wlkit.encoders.frozen import take_images
 from wlkit.experiments import records
-from wlkit.experiments.methods import METHODS, labels_for, seeded
+from wlkit.experiments.methods import labels_for, seeded
 from wlkit.experiments.papers import kept_models, long_runs, protocols, tiers
-from wlkit.experiments.papers.own import OwnData, OwnMethod
-from wlkit.experiments.papers.tiers import Settings
+from wlkit.experiments.papers.tiers import Parameters
+from wlkit.experiments.papers.user_inputs import OwnData, OwnMethod
 from wlkit.experiments.runner import Record, Run
 from wlkit.experiments.trial import CHOICES, Outcome, Trial, simulate_quietly
 from wlkit.methods.expected_positives import EPR
+from wlkit.registry import METHODS
 from wlkit.training import Estimator, Learner, tensor_files
 
 KEY_PREFIX = "0.1.0"  # part of every stored key, so changing it would have every run made again
@@ -40,16 +41,16 @@ class Job(Run):
     dataset: str
     split: int
     method: str
-    settings: Settings
+    settings: Parameters
     quick: bool = False
     tier: str = ""  # for an image set; see `tiers`
     contents: str = ""  # a hash of an image set's labels, which tells a sample from the whole
-    extraction: Settings = field(default_factory=dict)  # changes to the frozen tier's features
+    extraction: Parameters = field(default_factory=dict)  # changes to the frozen tier's features
     choices: tuple[str, ...] = CHOICES
     own_method: OwnMethod | None = None  # it stands in for `method`, whose recipe it follows
     own_data: OwnData | None = None
     # These are no part of the key, so a run may be resumed with others.
-    resources: Settings = field(default_factory=dict)  # settings for memory and speed
+    resources: Parameters = field(default_factory=dict)  # settings for memory and speed
     checkpoints: Path | None = None  # a folder for the state of an unfinished run
     models: Path | None = None  # a folder in which to keep its model
     callback: Callable[[Learner], None] | None = None  # called after each epoch

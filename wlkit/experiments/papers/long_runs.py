@@ -14,7 +14,7 @@ from typing import Any
 
 from wlkit._util.files import cache_folder, delete_if_possible, make_folder, replacing
 from wlkit.experiments.trial import Outcome, Trial, is_best
-from wlkit.review.loading import load
+from wlkit.loading import load
 
 FORMAT_VERSION = 2
 

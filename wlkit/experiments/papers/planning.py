@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from wlkit._util.checks import check_choice
 from wlkit.datasets import NAMES
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
-from wlkit.encoders.photos import Photos
-from wlkit.experiments.methods import METHODS
-from wlkit.experiments.papers import changes, lineup, protocols, tiers
+from wlkit.encoders.images import ImageSet
+from wlkit.experiments.papers import changes, protocols, tiers
 from wlkit.experiments.papers.job import Job
-from wlkit.experiments.papers.own import OwnData, OwnMethod
+from wlkit.experiments.papers.protocols import Variant
+from wlkit.experiments.papers.user_inputs import OwnData, OwnMethod
 from wlkit.experiments.trial import CHOICES
+from wlkit.labels.encoding import KIND_NAMES
+from wlkit.methods.mime import MIME
+from wlkit.registry import METHODS
 from wlkit.training import Learner
 
 Cell = tuple[str, str, str, int]  # table, data set, variant, split
@@ -34,15 +38,15 @@ class Request:
     tier: str
     trials: int | None
     full_search: bool
-    settings: tiers.Settings  # the user's changes
+    settings: tiers.Parameters  # the user's changes
     clean: bool
     rehearse: bool
     own_data: Mapping[str, OwnData] = field(default_factory=dict)  # by their names in `datasets`
     own_methods: Mapping[str, str | OwnMethod] = field(default_factory=dict)  # or renamed keys
 
-    def is_photos(self, dataset: str) -> bool:
+    def is_images(self, dataset: str) -> bool:
         if dataset in self.own_data:
-            return isinstance(self.own_data[dataset].data.X, Photos)
+            return isinstance(self.own_data[dataset].data.X, ImageSet)
         return dataset in IMAGE_BENCHMARKS
 
     def pairs(self) -> list[tuple[str, str]]:
@@ -66,18 +70,18 @@ class Request:
         if self.paper == "nmcb":
             return pairs
         # MIME has one table for image sets, and it runs only for those that were named.
-        photos = [("1", name) for name in self.datasets if self.is_photos(name)]
-        return photos + [(n, name) for n, name in pairs if n != "1" and not self.is_photos(name)]
+        images = [("1", name) for name in self.datasets if self.is_images(name)]
+        return images + [(n, name) for n, name in pairs if n != "1" and not self.is_images(name)]
 
     def plan(self, checkpoints: Path | None) -> Plan:
         """The jobs, checked as far as they can be without their data."""
         paper, pairs, tables = self.paper, self.pairs(), protocols.TABLES[self.paper]
-        rows = lineup.rows_of(paper, [n for n, _ in pairs], self.methods, self.own_methods)
+        rows = rows_of(paper, [n for n, _ in pairs], self.methods, self.own_methods)
 
         plan = {}
         choices = CHOICES if self.clean else ("last", "weak")
         for number, dataset in pairs:
-            tier = self.tier if self.is_photos(dataset) else ""
+            tier = self.tier if self.is_images(dataset) else ""
             job_for = partial(Job, paper, dataset, quick=self.quick, tier=tier, choices=choices)
             job_for = partial(job_for, own_data=self.own_data.get(dataset))
             if tier in tiers.FINE_TUNED:
@@ -151,3 +155,56 @@ def with_data(plan: Plan) -> dict[Cell, dict[str, Job]]:
         jobs = [replace(job, contents=contents[job.dataset]) for job in jobs]
         keyed[cell] = {job.key: job for job in jobs}
     return keyed
+
+
+# Which methods make the rows of a table: the paper's, and any others that were named.
+
+PLAIN_RECIPE = {"nmcb": "gdf", "mime": "an"}  # for a method that descends from none of ours
+
+
+def rows_of(
+    paper: str, numbers: list[str], names: list[str], own: Mapping[str, str | OwnMethod]
+) -> dict[str, dict[str, Variant]]:
+    """Each table's rows by name. With no `names`, they are the paper's."""
+    tables = {number: protocols.TABLES[paper][number] for number in numbers}
+    if not names:
+        return {number: table.variants for number, table in tables.items()}
+
+    theirs = [name for table in tables.values() for name in table.variants]
+    others = [key for key, cls in METHODS.items() if _suits(paper, cls)]
+    rows: dict[str, dict[str, Variant]] = {number: {} for number in tables}
+    if not own:  # keys alone come in the paper's order, with any others before the floor
+        order = [n for n in (*theirs, *names) if n not in protocols.REFERENCES]
+        names = sorted(names, key=[*order, *protocols.REFERENCES].index)
+    for name in names:
+        source = own.get(name, name)
+        if isinstance(source, str):
+            check_choice("Each method of these tables", source, dict.fromkeys([*theirs, *others]))
+        for number, table in tables.items():
+            if isinstance(source, OwnMethod):
+                variant = _own_variant(paper, source)
+            elif source in theirs:
+                variant = table.variants.get(source)
+            else:
+                variant = Variant(source)
+            if variant and ("mislabelled" not in table.metrics or _promotes(variant)):
+                rows[number][name] = variant
+    return rows
+
+
+def _own_variant(paper: str, own: OwnMethod) -> Variant | None:
+    if not _suits(paper, own.model):
+        other = "mime" if paper == "nmcb" else "nmcb"
+        raise ValueError(
+            f"{own.name} does not learn from {protocols.KINDS[paper]} labels, which the {paper!r} "
+            f"protocol gives. Put it in {other!r}."
+        )
+    return Variant(own.key or PLAIN_RECIPE[paper], own=own)
+
+
+def _suits(paper: str, method: Any) -> bool:
+    return protocols.KINDS[paper] in [KIND_NAMES[kind] for kind in method.learns_from]
+
+
+def _promotes(variant: Variant) -> bool:
+    return issubclass(METHODS[variant.method], MIME)

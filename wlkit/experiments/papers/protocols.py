@@ -13,7 +13,7 @@ from wlkit.datasets import Dataset
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.encoders.extraction import extract_features, items_at_once
 from wlkit.experiments.papers import tiers
-from wlkit.experiments.papers.own import OwnData, OwnMethod
+from wlkit.experiments.papers.user_inputs import OwnData, OwnMethod
 from wlkit.methods.mime import MIME
 from wlkit.methods.references import Supervised
 from wlkit.training import Estimator, Learner
@@ -103,7 +103,7 @@ TABLES: dict[str, dict[str, PaperTable]] = {
     },
     "mime": {
         "1": PaperTable(
-            "Comparison on photos",
+            "Comparison on images",
             {"mime": Variant("mime"), "an+attention": Variant("an", {"attention": True})}
             | _methods("an", "an-ls", "wan", "epr", "role", "em", "em-apl", "smile", "lagc"),
             MIME_IMAGES,

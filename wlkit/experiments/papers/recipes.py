@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from wlkit._util.checks import check_choice, check_number
 from wlkit.datasets import Dataset
-from wlkit.experiments.papers import own, protocols
+from wlkit.experiments.papers import protocols, user_inputs
 from wlkit.experiments.papers.planning import Request
 from wlkit.experiments.trial import simulate_quietly
 from wlkit.training import Learner
@@ -34,7 +34,7 @@ def recipe(paper: str, dataset: Any, method: Any, tier: str = "full") -> Any:
     ('resnet50.tv_in1k', 448, 1e-05)
     """
     check_choice("tier", tier, ("full", "small", "frozen"))
-    names, own_methods = own.sort_methods(method)
+    names, own_methods = user_inputs.sort_methods(method)
     if len(names) != 1:
         raise ValueError(f"A recipe is for one method; got {len(names)}.")
     request = _request(paper, dataset, tier, names, own_methods)
@@ -73,7 +73,7 @@ def trial_data(paper: str, dataset: Any, trial: int = 0) -> tuple[Dataset, pd.Da
 
 def _request(paper: str, dataset: Any, tier: str, methods: list[str], own_methods: Any) -> Request:
     check_choice("paper", paper, protocols.TABLES)
-    names, own_data = own.sort_datasets(dataset)
+    names, own_data = user_inputs.sort_datasets(dataset)
     if len(names) != 1:
         raise ValueError(f"Give one data set; got {len(names)}.")
     request = Request(
@@ -91,6 +91,6 @@ def _request(paper: str, dataset: Any, tier: str, methods: list[str], own_method
         own_data=own_data,
         own_methods=own_methods,
     )
-    if tier != "full" and not request.is_photos(names[0]):
+    if tier != "full" and not request.is_images(names[0]):
         raise ValueError(f"The tier {tier!r} is for image sets, such as voc2007. Leave it out.")
     return request

@@ -15,7 +15,15 @@ from wlkit._util.checks import check_choice, check_number, warn
 from wlkit._util.files import check_replaceable, check_writable, make_folder, replacing
 from wlkit.datasets.image_benchmarks import IMAGE_BENCHMARKS
 from wlkit.experiments import gpus, records, runner
-from wlkit.experiments.papers import changes, costs, kept_models, own, protocols, rehearsal, tables
+from wlkit.experiments.papers import (
+    changes,
+    costs,
+    dry_run,
+    kept_models,
+    protocols,
+    tables,
+    user_inputs,
+)
 from wlkit.experiments.papers.job import Job
 from wlkit.experiments.papers.planning import Cell, Plan, Request, with_data
 from wlkit.experiments.trial import CHOICES
@@ -86,12 +94,12 @@ def reproduce(
         check_number("trials", trials, at_least=1, at_most=10, whole=True)
     numbers = _listed(str(table) if isinstance(table, int) else table)
     datasets, methods = (list(x) if isinstance(x, Iterator) else x for x in (datasets, methods))
-    method_names, own_methods = own.sort_methods(methods)
+    method_names, own_methods = user_inputs.sort_methods(methods)
     if methods is not None and not method_names:
         raise ValueError("methods is empty. Name some, or leave it out to run every method.")
-    names, own_data = own.sort_datasets(datasets)
+    names, own_data = user_inputs.sort_datasets(datasets)
     if not names and rehearse:
-        names = [rehearsal.USUAL_SET[paper]]
+        names = [dry_run.USUAL_SET[paper]]
     elif not names and quick:
         names = ["digits"]
     tier = "small" if small or quick else "full"
@@ -112,8 +120,8 @@ def reproduce(
         own_data=own_data,
         own_methods=own_methods,
     )
-    photo_sets = [name for _, name in request.pairs() if request.is_photos(name)]
-    if (frozen or small) and not photo_sets:
+    image_sets = [name for _, name in request.pairs() if request.is_images(name)]
+    if (frozen or small) and not image_sets:
         raise ValueError("With frozen or small, a data set must be an image set, such as voc2007.")
     folder = None if out is None else Path(out).expanduser()
     if folder:
@@ -130,15 +138,15 @@ def reproduce(
     machines = runner.Machines(1 if callback else jobs, scheduler, devices)
     if scheduler is None:  # a cluster's GPUs are not here
         gpus.check_usable(devices)
-        if photo_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
-            gpus.check_there_is_a_gpu([name for name in photo_sets if name not in own_data])
+        if image_sets and tier == "full" and not rehearse and set(devices) <= {"auto"}:
+            gpus.check_there_is_a_gpu([name for name in image_sets if name not in own_data])
 
     notes: dict[str, Any] = {"quick": quick}
     if request.settings:
         notes["changed"] = changes.in_words(request.settings)
     if rehearse:
         folder = folder / "rehearsal" if folder else None
-        finished, notes["failures"], notes["rehearsal"] = rehearsal.rehearse(plan, machines)
+        finished, notes["failures"], notes["rehearsal"] = dry_run.rehearse(plan, machines)
     else:
         plan = _with_models_and_callback(plan, folder, callback)
         finished, notes["failures"] = _run(plan, folder, machines)
@@ -153,7 +161,7 @@ def reproduce(
         for cell, done in finished.items()
         for row in _rows(plan[cell][0], cell, done)
     )
-    benchmarks = () if rehearse else (IMAGE_BENCHMARKS.keys() & photo_sets) - own_data.keys()
+    benchmarks = () if rehearse else (IMAGE_BENCHMARKS.keys() & image_sets) - own_data.keys()
     if len(results) and (parts := [name for name in benchmarks if protocols.is_a_part(name)]):
         results["partial_data"] = results["dataset"].isin(parts)
     results.attrs = notes
@@ -171,7 +179,7 @@ def reproduce(
 def _check_only_ours(folder: Path, request: Request) -> None:
     """Refuse a folder in which someone's file has the name of one that will be written."""
     stems = [f"table-{number}" for number, _ in request.pairs()]
-    has_images = any(request.is_photos(name) for _, name in request.pairs())
+    has_images = any(request.is_images(name) for _, name in request.pairs())
     signs = {
         "results.csv": r"paper,table,dataset,method,split,",
         "results.json": r'\{\s*"format_version": \d+,\s*"command"',
@@ -197,7 +205,7 @@ def _run(
     # With several devices the workers have them, and this process must touch none.
     has_workers = len(machines.devices) > 1 and any("cuda" in name for name in machines.devices)
     if has_workers and any(jobs[0].tier == "frozen" for jobs in plan.values()):
-        gpus.in_a_child(_fill_the_cache, plan)
+        gpus.run_in_subprocess(_fill_the_cache, plan)
     keyed = with_data(plan)
     if folder:
         make_folder(folder)
@@ -209,7 +217,7 @@ def _run(
         first = machines.devices[0] if machines.devices else "auto"
         timed = [job.on_device(first) for job in long]
         print(
-            gpus.in_a_child(costs.estimate, timed) if has_workers else costs.estimate(timed),
+            gpus.run_in_subprocess(costs.estimate, timed) if has_workers else costs.estimate(timed),
             flush=True,
         )
     done, failures = runner.complete(wanted, store, machines)
@@ -244,9 +252,10 @@ def _name_the_models(plan: Plan, finished: Mapping[Cell, list[runner.Record]]) -
             path = kept_models.path_of(jobs[0].models, *cell[1:3])
             chosen[path] = _best(finished[cell], "weak") if finished[cell] else {}
     keys = {path: record.get("key") for path, record in chosen.items()}
-    for path in kept_models.give_names(next(iter(keys)).parent, keys) if keys else ():
-        reason = chosen[path].get("unsaved", "Its run is stored, but its model is not here.")
-        print(f"There is no {path.name}. {reason} To train it again, give another folder.")
+    if keys:
+        for path in kept_models.give_names(next(iter(keys)).parent, keys):
+            reason = chosen[path].get("unsaved", "Its run is stored, but its model is not here.")
+            print(f"There is no {path.name}. {reason} To train it again, give another folder.")
 
 
 def _write_history(finished: Mapping[Cell, list[runner.Record]], path: Path) -> None:
@@ -297,7 +306,7 @@ def _origin(request: Request, job: Job) -> dict[str, Any]:
 
 
 def _command(request: Request, datasets: Any, methods: Any) -> str:
-    files, paths = own.as_typed(datasets), own.as_typed(methods)
+    files, paths = user_inputs.as_typed(datasets), user_inputs.as_typed(methods)
     if files is None or paths is None:
         return f"experiments.reproduce, in Python, with the options of: {request.command()}"
     return replace(request, datasets=files or request.datasets, methods=paths).command()

@@ -7,21 +7,28 @@ from typing import Any
 import pandas as pd
 
 from wlkit._util.checks import check_choice
-from wlkit.datasets.table_benchmarks import FAULTS
+from wlkit.datasets.catalogue import FAULTS
 from wlkit.experiments import records, table_files
-from wlkit.experiments.cells import STAND_IN, cell, key_to_marks, plus_minus, summed_up, with_role
 from wlkit.experiments.papers import protocols, tiers
+from wlkit.experiments.table_cells import (
+    STAND_IN,
+    cell,
+    key_to_marks,
+    plus_minus,
+    summed_up,
+    with_role,
+)
 from wlkit.experiments.trial import CHOICES
 
 
 def export(results: pd.DataFrame, folder: Path) -> None:
     for number in results["table"].unique():
-        shown = of_a_protocol(results, number, None)
+        shown = protocol_table(results, number, None)
         for suffix in table_files.SUFFIXES:
             table_files.write(shown, folder / f"table-{number}{suffix}")
 
 
-def of_a_protocol(results: pd.DataFrame, number: str, against: str | None) -> pd.DataFrame:
+def protocol_table(results: pd.DataFrame, number: str, against: str | None) -> pd.DataFrame:
     rows = results[results["table"].astype(str) == number]
     if rows.empty:
         raise ValueError(

@@ -7,10 +7,10 @@ from itertools import product
 from typing import Any
 
 from wlkit._util.checks import height_and_width
-from wlkit.experiments.methods import METHODS
+from wlkit.registry import METHODS
 from wlkit.training import Learner
 
-Settings = dict[str, Any]
+Parameters = dict[str, Any]
 
 NOTES = {
     "frozen": "Frozen tier: trained on fixed ResNet-50 features at 224 px. Any published figure "
@@ -49,17 +49,17 @@ COLE_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
 PATIENCE = {"lagc": 8}  # its last stage ends after this many epochs without a better one
 
 # GR released its settings for VOC alone. On the other sets these are those of Tran et al. 2025.
-STEEPER: Settings = {"slope": (0.0, 10.0), "shift": (-2.0, -8.0)}
+STEEPER: Parameters = {"slope": (0.0, 10.0), "shift": (-2.0, -8.0)}
 GR_BEYOND_VOC = {"coco2014": STEEPER, "nuswide": STEEPER, "cub": STEEPER | {"q3": 1.5}}
 
 
-def runs_at(tier: str, method: str, settings: Settings) -> bool:
+def runs_at(tier: str, method: str, settings: Parameters) -> bool:
     return method not in NEED_FEATURES if tier in FINE_TUNED else "attention" not in settings
 
 
 def settings_to_try(
     paper: str, tier: str, dataset: str, method: str, search: bool, attention: bool = False
-) -> list[Settings]:
+) -> list[Parameters]:
     """The settings among which a run chooses. `search` adds the paper's grid to the full tier.
 
     `attention` marks a baseline that is given MIME's network.
@@ -83,7 +83,7 @@ def settings_to_try(
     return [settings]
 
 
-def with_safe_norms(settings: Settings) -> Settings:
+def with_safe_norms(settings: Parameters) -> Parameters:
     """Fix batch normalisation if smaller images leave it too few values to be trained on."""
     if settings.get("freeze") != "not-even-norms":
         return settings
@@ -91,8 +91,8 @@ def with_safe_norms(settings: Settings) -> Settings:
     return settings | {"freeze": "nothing"} if height * width < 448**2 else settings
 
 
-def _frozen(paper: str, method: str) -> list[Settings]:
-    shared: Settings = {"version": "confidence"} if method == "smile" else {}
+def _frozen(paper: str, method: str) -> list[Parameters]:
+    shared: Parameters = {"version": "confidence"} if method == "smile" else {}
     if paper == "mime":
         return [shared | {"lr": lr, "batch_size": 64} for lr in (0.001, 0.0003)]
     if method == "supervised":
@@ -100,13 +100,13 @@ def _frozen(paper: str, method: str) -> list[Settings]:
     return [{}] if method == "pard" else [{"lr": lr, "epochs": 100} for lr in (0.1, 0.01)]
 
 
-def _nmcb_recipe() -> Settings:
+def _nmcb_recipe() -> Parameters:
     recipe = {"optimizer": "sgd", "lr": 0.01, "epochs": 200, "lr_drops": (0.5, 0.75)}
     size = {"network": RESNET18, "image_size": 448, "batch_size": 256, "micro_batch": 64}
     return recipe | size | {"weight_decay": 0.001}
 
 
-def _with_attention(dataset: str) -> Settings:
+def _with_attention(dataset: str) -> Parameters:
     """MIME's network and optimiser, with fixed norms.
 
     Its program has this rate for the backbone, and ten times as much for the rest. With that, our
@@ -122,7 +122,7 @@ def _with_attention(dataset: str) -> Settings:
     }
 
 
-def _mime_recipe(dataset: str, method: str) -> Settings:
+def _mime_recipe(dataset: str, method: str) -> Parameters:
     size = {"network": RESNET50, "image_size": 448, "micro_batch": 16}
     if method == "mime":
         code = {"code_size": 256, "beta": 0.0001, "draws": 10}
@@ -137,21 +137,21 @@ def _mime_recipe(dataset: str, method: str) -> Settings:
     if method == "gr":
         return size | head_faster | {"batch_size": 8, "epochs": 8} | GR_BEYOND_VOC.get(dataset, {})
     batch_size, lr, alpha, beta, warmup = ENTROPY.get(dataset, ENTROPY["voc"])
-    own: dict[str, Settings] = {
+    own: dict[str, Parameters] = {
         "em": {"alpha": alpha},
         "em-apl": {"alpha": alpha, "beta": beta, "warmup": warmup},
     }
     return size | WHOLE_NETWORK | {"lr": lr, "batch_size": batch_size} | own.get(method, {})
 
 
-def _small(paper: str, dataset: str, method: str, attention: bool) -> Settings:
+def _small(paper: str, dataset: str, method: str, attention: bool) -> Parameters:
     size = {"network": "resnet18", "image_size": 96, "batch_size": 32, "micro_batch": None}
     if paper == "nmcb":
         return _nmcb_recipe() | size | {"epochs": 4}
     faster = {"lr": 0.001, "backbone_rate": 0.1, "freeze": "early", "epochs": 2}
     if attention or method == "mime":
         faster |= {"attention_rate": 0.1, "attention_init": "pooling"}
-    own: dict[str, Settings] = {
+    own: dict[str, Parameters] = {
         "mime": {"warmup_epochs": 1},
         "lagc": {"lr": 0.0003, "backbone_rate": 0.3},
     }

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wlkit import theory
 from wlkit.experiments import recorded
-from wlkit.experiments.needs import GRID, need_study, size_bounds
+from wlkit.experiments.studies import GRID, need_study, size_bounds
 from wlkit.plots.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 from wlkit.theory.thresholds import VALUES
 from wlkit.widgets.explorers.base import (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from wlkit import datasets
-from wlkit.experiments.codes import Codes, code_information, code_study
+from wlkit.experiments.studies import Codes, code_information, code_study
 from wlkit.plots.style import BLUE, GREEN, GREY, INK, PINK, RED
 from wlkit.widgets.explorers.base import (
     Axis,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from wlkit.experiments.gradients import LOGITS, single_positive_gradients
+from wlkit.experiments.studies import LOGITS, single_positive_gradients
 from wlkit.plots.style import GREY, LOOKS
 from wlkit.widgets.explorers.base import Axis, Control, Dots, Explorer, Line, Plot, Term, vary
 

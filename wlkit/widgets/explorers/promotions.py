@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlkit.experiments.promotions import GROUPS
+from wlkit.experiments.studies import GROUPS
 from wlkit.plots.style import BLUE, GREY, INK, LOOKS, RED, SKY
 from wlkit.widgets.explorers.base import (
     Axis,

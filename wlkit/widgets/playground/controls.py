@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 
 from wlkit.experiments.boundaries import rules
-from wlkit.experiments.boundaries.problem import OwnData, make_problem
+from wlkit.experiments.boundaries.problem import OwnPoints, make_problem
 from wlkit.experiments.boundaries.settings import OWN_SHAPE, Settings
-from wlkit.experiments.methods import METHODS
 from wlkit.methods.mime import MIME
 from wlkit.methods.nmcb import NMCB
 from wlkit.plots.style import GREY
+from wlkit.registry import METHODS
 from wlkit.training import Estimator, Learner
 from wlkit.training.learner import OPTIMIZERS
 
@@ -55,7 +55,7 @@ PRESET_BUTTONS = {
         "hint": "“top” is seldom the tag, and retreats from the overlaps. Try a lower bias.",
     },
 }
-MADE_DATA = {
+SYNTHETIC_DATA = {
     "points": Slider(
         "points",
         [25, 50, 100, 200, 400, 800, 1600, 3200],
@@ -176,7 +176,7 @@ def groups(settings: Settings) -> list[tuple[str, list[Control]]]:
     ]
     methods.append(_menu("rule", "rule", rules.CHOICES, settings.rule))
 
-    sliders = {} if settings.shape in ("blank", OWN_SHAPE) else MADE_DATA
+    sliders = {} if settings.shape in ("blank", OWN_SHAPE) else SYNTHETIC_DATA
     data = [shape_control(settings)]
     data += _sliders(sliders | {"seed": SEED}, vars(settings))
     training = [_menu("optimizer", "optimiser", list(OPTIMIZERS), settings.optimizer)]
@@ -201,7 +201,7 @@ def shape_control(settings: Settings) -> Control:
 
 
 @lru_cache(maxsize=4)
-def _thumbnail(source: str | OwnData) -> list[tuple[float, float, str]]:
+def _thumbnail(source: str | OwnPoints) -> list[tuple[float, float, str]]:
     problem = make_problem(source, THUMBNAIL_POINTS, 10, noise=0.03, seed=0)
     colours = {key.number: key.colour for key in problem.keys}
     points = zip(problem.train.X[:THUMBNAIL_POINTS].tolist(), problem.true_sets, strict=False)

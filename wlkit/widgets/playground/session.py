@@ -11,7 +11,7 @@ from wlkit.experiments.boundaries import regions
 from wlkit.experiments.boundaries.engine import BoundaryRun, Frame, NoLabelsError, Trace, curves
 from wlkit.experiments.boundaries.rules import DEFAULT, rule_for
 from wlkit.experiments.boundaries.settings import PRESETS, Settings
-from wlkit.experiments.cells import plus_minus
+from wlkit.experiments.table_cells import plus_minus
 from wlkit.plots import style
 from wlkit.training import DivergenceError, Learner
 

@@ -1,4 +1,4 @@
-// The annotator, as in annotator.py. A set of labels is one number, in which label j counts 2 ** j.
+// The annotator, as in problem.py. A set of labels is one number, in which label j counts 2 ** j.
 
 import { Random } from "./random.js";
 

@@ -1,4 +1,4 @@
-// The points of a run, their weak labels and the Bayes rule, as in planar.py and problem.py.
+// The points of a run, their weak labels and the Bayes rule, as in synthetic.py and problem.py.
 
 import { Annotator } from "./annotator.js";
 import { addProduct, endStep, sparse } from "./matrices.js";

@@ -1,0 +1,12 @@
+from .benchmark_formats import read as read
+from .boxes import object_weights as object_weights
+from .catalogue import NAMES as NAMES
+from .catalogue import load as load
+from .dataset import Dataset as Dataset
+from .downloads import DataUnavailableError as DataUnavailableError
+from .image_benchmarks import ImageSet as ImageSet
+from .synthetic import circles as circles
+from .synthetic import digits as digits
+from .synthetic import discs as discs
+from .tables.reader import Table as Table
+from .tables.reader import read_table as read_table

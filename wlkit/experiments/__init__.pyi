@@ -1,0 +1,15 @@
+from .boundaries.engine import boundary_study as boundary_study
+from .comparisons import compare as compare
+from .comparisons import follow as follow
+from .papers.recipes import recipe as recipe
+from .papers.recipes import trial_data as trial_data
+from .papers.reproducing import reproduce as reproduce
+from .records import published as published
+from .records import recorded as recorded
+from .result_tables import friedman as friedman
+from .result_tables import p_values as p_values
+from .result_tables import results_table as results_table
+from .result_tables import summary as summary
+from .studies import need_study as need_study
+from .studies import promotion_study as promotion_study
+from .studies import stability_study as stability_study

@@ -1,0 +1,15 @@
+from .explorers.bounds import sample_complexity_explorer as sample_complexity_explorer
+from .explorers.bounds import sampling_explorer as sampling_explorer
+from .explorers.bounds import stability_explorer as stability_explorer
+from .explorers.codes import code_explorer as code_explorer
+from .explorers.gradients import gradient_explorer as gradient_explorer
+from .explorers.mixing import mixed_point_explorer as mixed_point_explorer
+from .explorers.mixing import mixup_explorer as mixup_explorer
+from .explorers.noise import noise_explorer as noise_explorer
+from .explorers.noise import swap_explorer as swap_explorer
+from .explorers.promotions import promotion_explorer as promotion_explorer
+from .explorers.shattering import lemma_explorer as lemma_explorer
+from .explorers.shattering import shattering_explorer as shattering_explorer
+from .playground.opening import boundary_playground as boundary_playground
+from .watching import live_curves as live_curves
+from .watching import watch as watch
