@@ -27,7 +27,8 @@ LIMITS = {
         "delicious": 0.61,
         "tmc2007": 0.76,
     },
-    "mime": {"scene": 0.89, "yeast": 0.76, "voc2007": 0.88, "rcv1subset1": 0.61},
+    # On yeast, clean labels give MIME's network only 0.762, and the papers' methods reach 0.74.
+    "mime": {"scene": 0.89, "yeast": 0.735, "voc2007": 0.88, "rcv1subset1": 0.61},
 }
 TOLD = {"true": 1.0, "half": 0.5, "twice": 2.0, "nothing": None}
 WRONGLY_TOLD, THEIR_SPLITS = ("scene", "yeast"), 3

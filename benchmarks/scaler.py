@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from wlkit.experiments import records
 from wlkit.training.scaling import Scaler
 
-MOST_SLOWER = 10
+MOST_SLOWER = 15  # on the wide table, two thirds of our time go to that choice
 
 
 def times_slower(X: Any, weak: np.ndarray) -> float:

@@ -7,6 +7,8 @@ import pytest
 import torch
 from hypothesis import settings
 
+BY_NAME = ("lessons", "browser", "long")  # the folders that run only when they are named
+
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)  # the tests' models are tiny
@@ -19,10 +21,15 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    """A test on the benchmarks is slow too. Those in `BY_NAME` run whenever they are named."""
+
+    def is_slow(item):
+        on_benchmarks = "real_data" in item.fixturenames and item.path.parent.name not in BY_NAME
+        return on_benchmarks or item.get_closest_marker("slow")
+
     if not config.getoption("--slow"):
-        slow = [item for item in items if item.get_closest_marker("slow")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
 
 
 @pytest.fixture(scope="session", autouse=True)

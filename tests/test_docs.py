@@ -38,12 +38,14 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists(), link
 
 
+@pytest.mark.slow
 @each("python")
 def test_the_python_runs(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
 
 
+@pytest.mark.slow
 @each("sh")
 def test_the_commands_run(code, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)

@@ -20,6 +20,7 @@ def test_importing_is_quiet_and_data_needs_no_torch():
     assert result.stdout == result.stderr == b""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["check", "load"])
 def test_checking_and_loading_import_no_unrelated_part(name):
     code = f"import sys, wlkit; wlkit.{name}; print(*sys.modules)"
@@ -36,6 +37,7 @@ def test_every_public_name_exists():
     assert all(getattr(wlkit, cls.__name__) is cls for cls in wlkit.METHODS.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path",
     [path for path in ROOT.glob("wlkit/**/*.py") if ">>> " in path.read_text(encoding="utf-8")],
@@ -61,6 +63,7 @@ def test_start_explains_itself_without_installing():
         assert result.returncode == code and b"start.py test" in result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -117,6 +117,7 @@ def test_a_filled_audit_sheet_is_read(release, tmp_path):
     assert len(Y) >= 5 and np.array_equal(Y, truth.iloc[Y.index])
 
 
+@pytest.mark.slow
 def test_a_students_notebook_earns_its_mark(tmp_path):
     assert main(["grade", str(FIRST / "submissions"), "--out", str(tmp_path / "marks.csv")]) == 0
     row = pd.read_csv(tmp_path / "marks.csv").iloc[0]

@@ -69,6 +69,7 @@ class InformationBottleneck(nn.Module):
             if per_label
             else nn.Linear(in_features, 2 * n_labels * code_size)
         )
+        # The decoder: one logistic regression for each label, on that label's code.
         bound = 1 / math.sqrt(code_size)
         self.weight = nn.Parameter(torch.empty(n_labels, code_size).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(n_labels).uniform_(-bound, bound))

@@ -29,8 +29,8 @@ class PseudoLabelUpdater(nn.Module):
     rule : one of
 
         - "probability": sigmoid(logit) > threshold, as in the authors' released code.
-        - "gain": Algorithm 1's gain in score >= threshold. With a linear decoder, and without
-          the prior as in the proof of Theorem 5.2, that gain is the logit.
+        - "gain": logit >= threshold. The logit is Algorithm 1's gain in score, with a linear
+          decoder and without the prior, as in the proof of Theorem 5.2.
         - "gain-over-prior": the same with the prior term of Eq. 22, which subtracts the label's
           log-odds among the current pseudo-labels (our reading of the prior).
 

@@ -133,6 +133,7 @@ def test_activations_that_never_rest_stay_with_the_others_but_an_age_beside_word
     assert Columns.fit(sparse.csr_matrix(words)).measures.tolist() == [60]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", [wlkit.AutoLearner, wlkit.Likelihood])
 @pytest.mark.parametrize("simulate", [labels.complementary, mixed_labels, labels.full])
 def test_every_kind_of_label_is_learned_from(learner, simulate, easy):
@@ -157,6 +158,7 @@ def test_it_picks_a_kernel_for_circles_and_says_so():
     assert "distance kernel" in model.explain() and "upper half of the row" in model.explain()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("simulate", [labels.single_positive, labels.complementary])
 def test_on_noise_it_is_level_with_the_floor_and_says_why(simulate, seed):
@@ -186,6 +188,7 @@ def test_a_spent_budget_still_gives_a_model(easy):
     assert metrics.average_precision(easy.Y, model.decision_function(easy.X)) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:cardinality=0.01")
 @pytest.mark.parametrize("seed", range(12))
 def test_tiny_and_odd_data_gives_finite_scores(seed):
@@ -226,6 +229,7 @@ def test_words_in_other_scripts():
     assert terms("किताब कातिब, 中文")[:4] == ["किताब", "कातिब", "中", "文"]
 
 
+@pytest.mark.slow
 def test_a_mixed_table_is_learned_from_and_saved_with_its_encoding(easy, tmp_path):
     weak = labels.single_positive(easy.Y, random_state=0)
     X = pd.DataFrame(

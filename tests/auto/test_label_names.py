@@ -66,6 +66,7 @@ def precision(test, scores):
     return metrics.average_precision(test.Y, scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "rows"), [("absent", 300), ("present", 30), ("both", 30)])
 def test_names_and_weak_labels_together_beat_each_alone(zoo, kind, rows):
     train, test, model = zoo
@@ -91,6 +92,7 @@ def test_names_are_kept_when_the_weak_labels_are_too_few_to_judge_them(zoo):
         assert precision(test, model.decision_function(test.X)) > 0.65
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulate", [labels.single_positive, labels.complementary])
 def test_names_that_mislead_or_mean_nothing_change_nothing(zoo, simulate):
     train, test, model = zoo
@@ -103,6 +105,7 @@ def test_names_that_mislead_or_mean_nothing_change_nothing(zoo, simulate):
     assert "none is used" in model.explain()
 
 
+@pytest.mark.slow
 def test_descriptions_stand_in_for_codes_and_are_saved(zoo, tmp_path):
     train, test, model = zoo
     weak = labels.single_positive(train.Y, random_state=0)[:40]
@@ -150,7 +153,7 @@ def test_the_trust_is_the_optimum_that_scipy_finds():
 
     def cost(v):
         p = expit((1 + v[0] + v[2:5]) * z + v[1] + v[5:] + np.log(1.2 / 1.8))
-        spreads = [1, 3, *[name_prior.OWN_SPREAD] * 3, *[name_prior.BIAS_SPREAD] * 3]
+        spreads = [1, 3, *[name_prior.OWN_STD] * 3, *[name_prior.BIAS_STD] * 3]
         surprise = -np.log(p[np.arange(60), tag] / p.sum(axis=1)).sum()
         return surprise + 6 * (p.sum(axis=1).mean() - 1.2) ** 2 + ((v / spreads) ** 2).sum() / 2
 
@@ -204,7 +207,7 @@ def test_an_extraction_that_is_cut_short_goes_on_where_it_was(towers, tmp_path, 
         return embed(encoder, model, pixels)
 
     monkeypatch.setattr(feature_cache, "SHARD", 4)
-    monkeypatch.setattr(dual.DualEncoder, "of_pixels", counted)
+    monkeypatch.setattr(dual.DualEncoder, "embed_pixels", counted)
     with pytest.raises(KeyboardInterrupt):
         wlkit.extract_features(photos, towers, batch_size=2, cache=tmp_path)
     again = wlkit.extract_features(photos, towers, batch_size=2, cache=tmp_path)
@@ -237,6 +240,7 @@ def test_siglip_finds_real_objects_from_absent_labels_alone(real_data):
     assert model.names_alone(X)[47] == pytest.approx(0, abs=0.2)  # it has no photo, so no evidence
 
 
+@pytest.mark.slow
 def test_an_encoder_of_images_alone_is_a_backbone(tmp_path):
     from transformers import ViTConfig, ViTForImageClassification, ViTImageProcessor
 

@@ -15,6 +15,7 @@ def fitted(X, Y, **settings):
     return wlkit.AutoLearner(random_state=0, **settings).fit(X, weak)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("amount", [2000, 1e6])
 def test_an_amount_beyond_the_training_range_is_large(amount):
     rng = np.random.default_rng(0)
@@ -25,6 +26,7 @@ def test_an_amount_beyond_the_training_range_is_large(amount):
     assert (answers == [1, 0, 0]).all()
 
 
+@pytest.mark.slow
 def test_a_weight_beyond_either_end_gets_the_label_of_that_end():
     X = pd.DataFrame({"kg": np.random.default_rng(0).uniform(45, 110, 400)})
     model = fitted(X, pd.get_dummies(pd.cut(X["kg"], [0, 60, 90, 999], labels=False)))
@@ -32,12 +34,14 @@ def test_a_weight_beyond_either_end_gets_the_label_of_that_end():
     assert model.decision_function(new).argmax(axis=1).tolist() == [0, 0, 1, 2, 2]
 
 
+@pytest.mark.slow
 def test_two_columns_that_have_both_grown_are_still_compared():
     X = np.random.default_rng(0).uniform(0, 100, (600, 2))
     model = fitted(X, np.column_stack([X[:, 0] > X[:, 1], X[:, 0] <= X[:, 1]]))
     assert model.decision_function([[300, 150], [150, 300]]).argmax(axis=1).tolist() == [0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["a month", "a year", "counter"])
 def test_a_useless_date_or_counter_costs_later_rows_little(column, easy):
     X, Y = pd.DataFrame(easy.X).add_prefix("x"), np.asarray(easy.Y)
@@ -51,6 +55,7 @@ def test_a_useless_date_or_counter_costs_later_rows_little(column, easy):
     assert scores[1] > scores[0] - 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("again", [np.tile(np.arange(400), 3), np.arange(0, 400, 3)])
 def test_repeated_rows_change_next_to_nothing(again, easy):
     weak, rows = np.asarray(labels.single_positive(easy.Y, random_state=0)), np.arange(400)

@@ -11,6 +11,7 @@ from wlkit import labels, metrics
 from wlkit.course import synthetic_messages
 
 
+@pytest.mark.slow
 def test_an_encoder_reads_past_a_long_preamble():
     rng, topics = np.random.default_rng(0), list(synthetic_messages.WORDS)[:3]
     preamble = " ".join(
@@ -29,6 +30,7 @@ def test_a_dual_encoder_reads_the_end_of_a_long_text_too(tmp_path):
     assert not np.allclose(first, second, atol=1e-3) and np.linalg.norm(first) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("empty_share", [0, 0.05])
 @pytest.mark.parametrize("columns", [["message"], ["message", "amount", "channel"]])
 def test_a_text_with_no_known_word_gets_the_base_rates(columns, empty_share, tmp_path):

@@ -35,7 +35,7 @@ def test_an_output_that_cannot_be_written_is_refused_before_the_work(
     for command in (["fit", "t.csv", "--present", "topic"], ["reproduce", "nmcb", "--quick"]):
         assert main([*command, "--out", out]) == 2
         assert "cannot be written" in capsys.readouterr().err
-    assert main(["predict", "no model", "t.csv", "--out", "p.xls"]) == 2
+    assert main(["predict", "t.csv", "t.csv", "--out", "p.xls"]) == 2
     assert "cannot write p.xls" in capsys.readouterr().err and os.listdir() == ["t.csv"]
 
 

@@ -36,6 +36,7 @@ def at_desk(desk, monkeypatch):
     monkeypatch.chdir(desk)
 
 
+@pytest.mark.slow
 def test_predict_takes_a_threshold_or_a_number_of_labels(at_desk, tmp_path):
     def predicted(option):
         assert main(["predict", "model", "t.csv", f"--out={tmp_path / 'p.csv'}", option]) == 0

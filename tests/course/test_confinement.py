@@ -57,6 +57,7 @@ def only(sandbox, monkeypatch):
     monkeypatch.setattr(confinement, "choose_sandbox", lambda: sandbox)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", SANDBOXES)
 def test_nothing_forbidden_succeeds_and_the_marks_are_given(sandbox, tmp_path, monkeypatch, capsys):
     only(sandbox, monkeypatch)
@@ -99,6 +100,7 @@ def test_nothing_forbidden_succeeds_and_the_marks_are_given(sandbox, tmp_path, m
     assert not [p for p in psutil.process_iter(["cmdline"]) if sleep in (p.info["cmdline"] or ())]
 
 
+@pytest.mark.slow
 def test_a_means_that_confines_nothing_fails_the_trial(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(confinement, "confined", lambda command, *_: command)
     (tmp_path / "a.ipynb").write_bytes(notebook("# 10 · Stability", "critical_rate = 0.5"))

@@ -45,6 +45,7 @@ def marks(lesson, exercises):
     return [mark(name, space[name]).passed for name in exercises]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COURSE)
 def test_the_student_version_has_no_answer_and_earns_no_mark(name, student):
     nbformat.validate(lesson := nbformat.read(student / name, 4))
@@ -83,6 +84,7 @@ def test_the_source_and_the_badges_are_stamped(tmp_path, capsys):
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
 
 
+@pytest.mark.slow
 def test_lab_copies_only_what_is_missing_and_starts_jupyter(tmp_path):
     (tmp_path / min(COURSE)).write_text("my work")
     command = [sys.executable, "-m", "wlkit", "lab", tmp_path, "--version"]
@@ -118,6 +120,7 @@ def test_the_doctor_names_each_remedy(tmp_path, monkeypatch, capsys):
     assert all(word in remedies for word in ('"pandas>=', "Reinstall", "unset it", "WLKIT_CACHE"))
 
 
+@pytest.mark.slow
 def test_the_doctor_passes_a_sound_installation(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "LEAST_GIGABYTES", 0)
     monkeypatch.delenv("WLKIT_DATA", raising=False)

@@ -16,6 +16,7 @@ from wlkit.course.exercises import EXERCISES
 from wlkit.course.marking import hint_on
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXERCISES)
 def test_the_solution_passes_and_each_usual_mistake_gets_its_own_hint(name):
     exercise = EXERCISES[name]

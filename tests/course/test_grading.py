@@ -100,6 +100,7 @@ def marked(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_each_kind_of_submission_gets_its_marks_and_reasons(marked):
     marks = read(marked / "marks.csv").set_index(["student", "lesson"]).sort_index()
 

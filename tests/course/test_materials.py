@@ -26,6 +26,7 @@ def test_a_handout_holds_no_line_of_a_solution(name):
             assert code.startswith("def ") or len(code) < 20 or code not in handout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DIAGRAMS)
 def test_a_diagrams_words_fit_their_boxes(name):
     figure = course.diagram(name)

@@ -251,6 +251,7 @@ def test_the_page_the_gradebook_and_the_upload_have_one_total_and_its_reasons(fi
     )
 
 
+@pytest.mark.slow
 def test_from_the_zip_to_the_upload(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     work = notebook("# 10 · Stability", "critical_rate = 0.5")

@@ -80,6 +80,7 @@ def read(path):
     return pd.read_csv(path, dtype={"lesson": str}, keep_default_na=False)
 
 
+@pytest.mark.slow
 def test_each_submission_gets_the_mark_that_it_earned(tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     for name, content in FILES.items():
@@ -99,6 +100,7 @@ def test_each_submission_gets_the_mark_that_it_earned(tmp_path):
     assert "K - 1" in marks.loc["renames_18_112_01.ipynb", "reasons"]  # the hint that they saw
 
 
+@pytest.mark.slow
 def test_every_solved_lesson_gets_full_marks(tmp_path):
     marked = {name: each for name, each in lessons.lessons().items() if lessons.exercises_of(each)}
     for name, lesson in marked.items():
@@ -109,6 +111,7 @@ def test_every_solved_lesson_gets_full_marks(tmp_path):
     assert marks["marks"].tolist() == marks["out of"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["a long folder for scratch files", "no kernel"])
 def test_one_kernels_failure_costs_nobody_else(fault, tmp_path, monkeypatch):
     (inbox := tmp_path / "inbox").mkdir()

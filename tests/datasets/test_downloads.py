@@ -103,6 +103,7 @@ def test_a_bad_download_is_never_taken_and_says_what_to_put_where(server, tmp_pa
     assert_loads()
 
 
+@pytest.mark.slow
 def test_a_busy_server_is_asked_again(server):
     server.fault = "busy"
     assert_loads()

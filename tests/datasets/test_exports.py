@@ -237,6 +237,7 @@ def test_dates_with_two_readings_or_none_are_refused(read):
             read(f"day / 14/03/2026 / 15/03/2026 / {slip}", dayfirst=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holds", [lambda d: d.month.isin([12, 1, 2]), lambda d: d.weekday >= 5])
 def test_a_label_that_depends_on_the_season_or_the_weekday_is_learned(holds, tmp_path):
     rng = np.random.default_rng(0)

@@ -68,6 +68,7 @@ def layouts(X, weak):
     yield long, {"present": "tag", "verdict": "sure"}, weak
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("seed", range(2))
 def test_a_random_table_comes_back_from_every_layout_and_format(form, seed, tmp_path):
@@ -309,6 +310,7 @@ def test_the_official_layouts_read_as_ones_own_agree_with_the_benchmarks(real_da
         read_table(Path(real_data, "VOCdevkit/VOC2007"))
 
 
+@pytest.mark.slow
 def test_the_commands_take_columns_and_verdicts(easy, tmp_path):
     weak = labels.single_positive(easy.Y, random_state=0)[:100]
     X = pd.DataFrame(easy.X[:100, :5]).add_prefix("x")

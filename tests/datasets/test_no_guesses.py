@@ -76,6 +76,7 @@ def test_from_tags_stops_at_joined_tags_unless_they_are_listed(joined):
     assert joined in labels.from_tags([["cat", "dog"], [joined]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["an", "auto"])
 @pytest.mark.parametrize(("then", "now"), [("{} kg", "{} lb"), ("${}", "€{}"), ("{}", "{}%")])
 def test_a_column_in_another_unit_is_refused_even_in_one_row(key, then, now, read, tmp_path):
@@ -97,6 +98,7 @@ def shops():
     return [(small(key).fit(table, weak), table) for key, table in (("an", X), ("auto", gaps))]
 
 
+@pytest.mark.slow
 @given(st.sampled_from(["revenue", "minutes"]), st.integers(0, 299), st.integers(1, 100))
 def test_a_rows_prediction_is_the_same_in_any_batch(shops, order, start, size):
     for model, X in shops:
@@ -237,3 +239,10 @@ def test_deep_colour_that_would_be_read_as_black_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"(?s)2 of 3 images.*1023.*nearly black"):
         images.check()
     assert images[2].getpixel((0, 0)) == (40_000 >> 8,) * 3
+
+
+@pytest.mark.parametrize("word", ["today", "now"])
+def test_a_word_among_dates_is_not_taken_for_the_time_of_reading(word):
+    table = pd.DataFrame({"day": ["2026-01-30", "2026-02-01", word], "tag": ["a", "b", "a"]})
+    with pytest.raises(ValueError, match=f"{word}.*other cells are dates"):
+        read_table(table, present="tag")

@@ -19,6 +19,7 @@ from wlkit.review import missing
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wild", [99999, -1e12])
 def test_autolearner_withstands_wild_values_and_years_and_the_report_names_them(wild):
     rng = np.random.default_rng(0)
@@ -34,6 +35,7 @@ def test_autolearner_withstands_wild_values_and_years_and_the_report_names_them(
     assert review.report(spoiled, Y).wild == [(7, "a", wild), (9, "b", wild)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [("ส่งช้า", "คืนเงิน", "ของแตก"), ("ຊ້າຫຼາຍ", "ຄືນເງິນ", "ແຕກແລ້ວ")])
 def test_text_without_spaces_is_learned_from(words):
     rng = np.random.default_rng(0)

@@ -240,6 +240,7 @@ def test_photos_in_a_folder_and_in_a_column(tmp_path, read):
     assert X["photo"].tolist() == [tmp_path / "Cat" / "1.png", None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["plain", "European", "Unicode text", "padded", "Excel"])
 @pytest.mark.parametrize("columns", [COLUMNS, {}], ids=["named", "bare"])
 def test_damage_gives_a_table_or_one_of_our_errors(form, columns, read, tmp_path):

@@ -12,6 +12,7 @@ def trees(request):
     return datasets.load(request.param)
 
 
+@pytest.mark.slow
 def test_the_sightings_have_one_label_each_and_no_truth(trees):
     sightings, surveys = trees.split()
     assert (sightings.X.shape, surveys.X.shape) == ((35_105, 15), (10_013, 15))
@@ -21,6 +22,7 @@ def test_the_sightings_have_one_label_each_and_no_truth(trees):
     assert np.unique(surveys.Y).tolist() == [0, 1] and surveys.cardinality > 1.5
 
 
+@pytest.mark.slow
 def test_compare_trains_on_the_sightings_and_tests_on_the_surveys(trees):
     models = {"AN": wlkit.AN(epochs=2, batch_size=256), "floor": "frequency"}
     an, floor = experiments.compare(models, trees, "observed", [0])["mean_average_precision"]

@@ -22,6 +22,7 @@ from wlkit.training.inputs import TableInput, batches
 DATA = coloured()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("attend", [False, True])
 @pytest.mark.parametrize("key", GRADIENT)
 def test_every_gradient_method_trains_on_pixels_and_is_saved(key, attend, tmp_path):
@@ -34,6 +35,7 @@ def test_every_gradient_method_trains_on_pixels_and_is_saved(key, attend, tmp_pa
         model.predict(np.zeros((2, 768)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EVERY)
 def test_without_a_backbone_every_method_takes_frozen_features(key, monkeypatch):
     table = np.stack(list(DATA.X)).mean((1, 2)) / 255
@@ -43,6 +45,7 @@ def test_without_a_backbone_every_method_takes_frozen_features(key, monkeypatch)
     assert np.array_equal(ours, small(key).fit(table, weak).decision_function(table))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["mime", "lagc"])
 def test_attention_learns_and_looks_at_the_square(key):
     data = coloured(160)
@@ -115,7 +118,7 @@ def test_lagcs_second_stage_starts_afresh_from_the_best_weights(monkeypatch):
 
     epochs = model.fit_epochs(DATA.X, weak_for("lagc", DATA.Y))
     monkeypatch.setattr(model, "begin_step", spy)
-    monkeypatch.setattr(loop, "validate", lambda weak, scores, history: ({}, not history))
+    monkeypatch.setattr(loop, "validate", lambda model: ({}, model.epoch_ == 1))
     list(epochs)
     assert starts[2][:2] == starts[0][:2] == (0, pytest.approx(model.lr / 25))
     assert torch.equal(starts[2][2], starts[1][2])
@@ -174,6 +177,7 @@ def test_the_attention_learns_at_a_rate_of_its_own(network, rates):
     assert set(groups[1]["params"]) == set(model.network_.gather.parameters())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
 @pytest.mark.parametrize("key", ["mime", "nmcb", "lagc"])
 def test_mixed_precision_narrows_the_network_and_nothing_else(key, precision):
@@ -217,6 +221,7 @@ def test_running_out_of_memory_gives_advice(monkeypatch, words):
         tiny("an").fit(DATA.X, weak_for("an", DATA.Y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paper", "key"), [("mime", "mime"), ("mime", "lagc"), ("mime", "an"), ("nmcb", "nmcb")]
 )
@@ -274,6 +279,7 @@ def test_a_model_of_frozen_features_predicts_where_its_device_is_missing(tmp_pat
         model.fit(DATA.X, weak_for("an", DATA.Y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("freeze", "learns"), [("not-even-norms", True), ("nothing", False), ("early", False)]
 )

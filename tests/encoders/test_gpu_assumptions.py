@@ -11,11 +11,11 @@ from photos import coloured, tiny
 from torch import nn
 
 import wlkit
-from wlkit._util import devices, files, gpu_check
+from wlkit._util import devices, files, gpu_check, memory
 from wlkit.datasets import ImageSet, downloads
 from wlkit.encoders import feature_cache
 from wlkit.experiments import gpus
-from wlkit.experiments.papers import dry_run, long_runs
+from wlkit.experiments.papers import long_runs
 from wlkit.methods import pard
 from wlkit.training import checkpoints, tensor_files
 
@@ -134,6 +134,7 @@ def test_a_gpu_that_fails_gets_the_right_remedy_and_is_tried_again(
     assert gpu_check.gpu_problem("cpu") is None
 
 
+@pytest.mark.slow
 def test_named_gpus_are_checked_by_another_process(monkeypatch):
     monkeypatch.setattr(gpus, "check_device", lambda _: pytest.fail("this process used a GPU"))
     with pytest.raises(ValueError, match="cuda:99"):
@@ -231,12 +232,12 @@ def test_a_download_waits_for_a_scanner_to_let_go(tmp_path, monkeypatch):
 
     monkeypatch.setattr(downloads, "_take_kept", lambda _, part: part.write_text("whole"))
     monkeypatch.setattr(os, "replace", held_once)
-    downloads._download_large(source, tmp_path)
+    downloads._download(source, tmp_path)
     assert (tmp_path / "a").read_text() == "whole" and not refusals
 
 
 def test_peak_memory_is_known_without_its_line_in_proc(tmp_path, monkeypatch):
-    usual = dry_run.peak_bytes()
+    usual = memory.peak_bytes()
     (tmp_path / "status").write_text("VmRSS: 5 kB\n")
-    monkeypatch.setattr(dry_run, "STATUS", tmp_path / "status")
-    assert 0.9 * usual < dry_run.peak_bytes() < 100 * usual
+    monkeypatch.setattr(memory, "STATUS", tmp_path / "status")
+    assert 0.9 * usual < memory.peak_bytes() < 100 * usual

@@ -9,6 +9,7 @@ from helpers import ROOT
 from torch.utils import backend_registration
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not hasattr(backend_registration, "_setup_privateuseone_for_python_backend"),
     reason="this PyTorch cannot have a device that is written in Python",

@@ -31,7 +31,7 @@ def test_embeddings_are_the_encoders_own_and_are_worked_out_once(encoder, tmp_pa
     asked, embed = [], sentences.SentenceEncoder.embed_text_batch
     monkeypatch.setattr(
         sentences.SentenceEncoder,
-        "of_texts",
+        "embed_text_batch",
         lambda e, texts, d: asked.extend(texts) or embed(e, texts, d),
     )
     again = wlkit.extract_features(pd.Series(TEXTS[::-1]), encoder, cache=tmp_path)
@@ -46,6 +46,7 @@ def test_other_weights_in_the_same_folder_get_no_old_embeddings(tmp_path):
     assert np.abs(first - second).max() > 0.1
 
 
+@pytest.mark.slow
 def test_a_model_records_its_encoder_and_knows_it_again(encoder, tmp_path):
     (X, Y), here = messages(tmp_path), shutil.copytree(encoder, tmp_path / "here")
     weak = labels.single_positive(Y, random_state=0)
@@ -67,6 +68,7 @@ def test_a_model_records_its_encoder_and_knows_it_again(encoder, tmp_path):
     assert main([*map(str, predict), "--backbone", str(there)]) == 0
 
 
+@pytest.mark.slow
 def test_a_real_encoder_reads_words_that_the_table_never_had(tmp_path):
     X, Y = messages(tmp_path)
     weak = labels.single_positive(Y, random_state=0)
@@ -126,6 +128,7 @@ def change_json(path, change):
     path.write_text(json.dumps(settings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["modules.json", "1_Pooling/config.json"])
 def test_an_encoders_own_code_is_never_run(where, tmp_path, monkeypatch):
     folder = tiny_encoder(tmp_path / "e")

@@ -35,6 +35,7 @@ def fitted():
     return model.fit(data.X, weak_for("an", data.Y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["pixels", "frozen", "auto", "calibrated"])
 def test_a_path_a_pil_image_and_a_list_of_either_are_images(kind, fitted, tmp_path):
     model = {
@@ -148,6 +149,7 @@ for path in Path(sys.argv[1]).glob("*.pt2"):
 """
 
 
+@pytest.mark.slow
 def test_an_exported_model_gives_the_scores_where_wlkit_cannot_be_imported(easy, tmp_path):
     odd = ImageSet([image.resize((37, 23)) for image in DATA.X[:5]])
     table = easy.X, torch.tensor(easy.X[:5]), easy.X[:5]

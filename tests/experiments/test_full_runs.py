@@ -54,6 +54,7 @@ def squares(monkeypatch):
     protocols.prepared.cache_clear()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:warmup_epochs")
 @pytest.mark.parametrize("tier", ["frozen", "full"])
 @pytest.mark.parametrize(("paper", "name"), [("mime", "voc2012"), ("nmcb", "voc2007")])
@@ -130,6 +131,7 @@ def test_made_archives_read_as_their_benchmark(name, tmp_path, monkeypatch):
     assert len({*train.X.digests(), *test.X.digests()}) == 5
 
 
+@pytest.mark.slow
 def test_a_rehearsal_needs_no_data_and_leaves_the_real_run_alone(tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("WLKIT_DATA", raising=False)
     monkeypatch.setenv("WLKIT_CACHE", str(tmp_path / "cache"))
@@ -151,6 +153,7 @@ def test_a_rehearsal_needs_no_data_and_leaves_the_real_run_alone(tmp_path, monke
     assert cost["runs"] == 5 and cost["seconds_for_a_run"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -227,6 +230,7 @@ def long_job(method="an", split=0, folder=None, **changes):
     return one, replace(coloured(70), name="voc2012", in_test=np.arange(70) >= 57)
 
 
+@pytest.mark.slow
 def test_a_long_run_scores_the_test_photos_once_for_each_choice_and_agrees_with_every_epoch(
     monkeypatch,
 ):
@@ -275,7 +279,7 @@ def test_older_or_orphaned_notes_still_resume(notes, tmp_path):
 
 
 def test_lagc_stops_when_its_second_stage_has_stalled(monkeypatch):
-    monkeypatch.setattr(wlkit.training.loop, "validate", lambda _, __, history: ({}, not history))
+    monkeypatch.setattr(wlkit.training.loop, "validate", lambda model: ({}, model.epoch_ == 1))
     monkeypatch.setitem(tiers.PATIENCE, "lagc", 2)
     one, data = long_job("lagc", epochs=10, lr=0.001)
     record = one.perform(data)
@@ -376,7 +380,7 @@ def test_a_full_run_with_no_gpu_says_why_before_it_downloads(
 
 
 def test_with_its_data_at_hand_a_full_run_only_warns(real_data, monkeypatch):
-    monkeypatch.setattr(gpu_check, "why_no_gpu", lambda: gpu_check.Problem("none", "Get one."))
+    monkeypatch.setattr(gpu_check, "why_no_gpu", lambda: gpu_check.GPUProblem("none", "Get one."))
     with pytest.warns(UserWarning, match="Going on with the CPU"):
         assert len(reproduce("mime", datasets="voc2012", methods="frequency", **ONCE)) == 3
 

@@ -84,6 +84,7 @@ def trained(monkeypatch):
     return jobs
 
 
+@pytest.mark.slow
 def test_a_cells_loss_and_an_arff_file_reach_latex_and_resume_in_a_new_kernel(easy, tmp_path):
     assert len(NOTEBOOK.splitlines()) <= 15
     write_arff(tmp_path / "mine.arff", easy.take(np.arange(100)))
@@ -118,12 +119,13 @@ def test_any_change_of_code_changes_the_fingerprint(old, new):
     assert fingerprint(defined(CODE)) != fingerprint(defined(CODE.replace(old, new)))
 
 
+@pytest.mark.slow
 def test_comments_use_and_another_process_leave_the_fingerprint_alone(easy):
     method = defined(CODE)
     before = fingerprint(method)
     method(epochs=1).fit(easy.X, labels.single_positive(easy.Y))
     assert fingerprint(method) == before == fingerprint(defined(f"# a note\n\n{CODE}"))
-    script = f"{CODE}\nfrom wlkit.experiments.papers import own\n"
+    script = f"{CODE}\nfrom wlkit.experiments.papers import user_inputs\n"
     script += "print(user_inputs.sort_methods([Mine])[1]['Mine'].fingerprint)"
     environment = os.environ | {"PYTHONHASHSEED": "5"}
     assert (

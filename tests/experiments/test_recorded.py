@@ -46,7 +46,12 @@ def test_each_method_repeats_its_recorded_run(run, real_data):
     repeated = job.Job(run["paper"], run["dataset"], 0, run["method"], run["settings"])
     again = repeated.perform()
     assert repeated.key == run["key"]
-    for choice in ("last", "weak", "clean"):
+    # The manual reports this choice. Rounding can move it to the next epoch, whose score differs.
+    assert again["weak"]["criterion"] == pytest.approx(run["weak"]["criterion"], abs=CLOSE)
+    allowed = CLOSE if again["weak"]["epoch"] == run["weak"]["epoch"] else 2 * CLOSE
+    then, now = (record["weak"]["average_precision"] for record in (run, again))
+    assert now == pytest.approx(then, abs=allowed)
+    for choice in ("last", "clean"):
         then, now = (record[choice]["average_precision"] for record in (run, again))
         assert now == pytest.approx(then, abs=CLOSE), choice
 

@@ -82,6 +82,7 @@ def test_methods_share_weak_labels_and_only_the_ceiling_sees_clean_ones(monkeypa
     ).all().all()
 
 
+@pytest.mark.slow
 def test_each_choice_picks_settings_by_its_own_criterion(tmp_path):
     results = reproduce("mime", methods="an", table=2, out=tmp_path, **QUICK)
     runs = runner.read_store(tmp_path / "runs.jsonl").values()
@@ -96,6 +97,7 @@ def test_each_choice_picks_settings_by_its_own_criterion(tmp_path):
     assert len(full) == 3 * 2 * 3 * 3
 
 
+@pytest.mark.slow
 def test_only_what_is_missing_is_run_and_other_settings_never_mix_in(tmp_path, trained):
     store = tmp_path / "runs.jsonl"
     first = reproduce("nmcb", methods="gdf", out=tmp_path, **QUICK)
@@ -133,6 +135,7 @@ def test_a_failed_run_is_reported_and_loses_no_other(tmp_path, monkeypatch, caps
     assert cli.main(arguments) == 0
 
 
+@pytest.mark.slow
 def test_the_command_resumes_after_a_kill(tmp_path):
     store = tmp_path / "runs.jsonl"
     options = ["--quick", "--jobs=1", f"--out={tmp_path}", "--methods", "gdf", "nmcb", "mae"]
@@ -147,6 +150,7 @@ def test_the_command_resumes_after_a_kill(tmp_path):
     assert store.read_bytes().startswith(kept) and len(runner.read_store(store)) == 9
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
     from concurrent.futures import ThreadPoolExecutor
 
@@ -188,6 +192,7 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
     assert np.allclose(results["average_precision"], alone["average_precision"], atol=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paper", protocols.TABLES)
 def test_every_table_runs_and_is_exported(paper, tmp_path, monkeypatch):
     def brief(one):

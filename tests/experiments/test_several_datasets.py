@@ -185,6 +185,7 @@ def test_other_data_under_the_same_name_is_not_taken_from_the_store(tmp_path):
     assert "dataset" not in fresh
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_and_repeats_no_finished_fit(tmp_path):
     (tmp_path / "study.py").write_text(SCRIPT)
     (slow := tmp_path / "slow").touch()

@@ -10,6 +10,7 @@ from wlkit import datasets, experiments, labels
 from wlkit.cli import main
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["auto", "nmcb", "frequency"])
 @pytest.mark.parametrize(
     ("right", "typed", "slips"),
@@ -41,6 +42,7 @@ def test_our_own_biased_simulator_can_be_fitted(real_data):
     assert len(wlkit.LabelFrequency().fit(data.X, weak).label_names_) == 22
 
 
+@pytest.mark.slow
 def test_the_command_stops_at_a_misspelt_absent_tag_and_the_protocols_go_on(easy, tmp_path, capsys):
     tags = (
         weak_for("nmcb", easy.Y)
@@ -58,6 +60,7 @@ def test_the_command_stops_at_a_misspelt_absent_tag_and_the_protocols_go_on(easy
     assert len(experiments.compare({"gdf": small("gdf")}, always, "absent", [0])) == 1
 
 
+@pytest.mark.slow
 def test_among_present_tags_a_label_with_no_tag_is_simply_rare(easy):
     weak = (weak_for("an", easy.Y) + weak_for("nmcb", easy.Y)).assign(unused=0)
     model = wlkit.AutoLearner(cardinality=1.75, random_state=0).fit(easy.X, weak)

@@ -13,6 +13,7 @@ from wlkit import labels, metrics
 from wlkit.training import Batch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [key for key in EVERY if key != "frequency"])
 def test_it_learns_to_rank_and_to_decide(key, easy):
     train, test = easy.split(0.25, random_state=0)
@@ -125,6 +126,7 @@ def test_mime_takes_features_from_a_module_or_from_x_itself(easy):
         assert model.bottleneck_.encoder.in_features == width
 
 
+@pytest.mark.slow
 def test_the_updater_recovers_hidden_digits_at_default_settings():
     data = wlkit.datasets.digits(3000)
     study = wlkit.experiments.promotion_study(wlkit.MIME(), data, [None, 0.8], range(3))

@@ -84,6 +84,7 @@ def test_it_repairs_a_label_that_is_seldom_mentioned(biased):
     assert np.array_equal(again.predict_proba(test.X), calibrated.predict_proba(test.X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EVERY)
 def test_every_method_is_calibrated_saved_and_loaded(key, easy, tmp_path):
     train, audit = easy.split(100, random_state=0)
@@ -188,6 +189,7 @@ def desk(tmp_path, monkeypatch):
     return truth
 
 
+@pytest.mark.slow
 def test_the_commands_calibrate_on_rows_that_the_fit_left_out(desk, capsys):
     assert main(["fit", "messages.csv", *TAGGED, "--leave-out", "audit.csv", "--out", "m"]) == 0
     assert "300 rows" in capsys.readouterr().out
@@ -209,6 +211,7 @@ def test_the_commands_calibrate_on_rows_that_the_fit_left_out(desk, capsys):
     assert pd.read_csv("todo.csv")["label"].value_counts().tolist() == [3] * 5
 
 
+@pytest.mark.slow
 def test_an_audit_of_another_table_or_of_training_rows_is_noticed(desk, capsys):
     fill_audit("audit.csv", desk)
     kept = Path("audit.csv").read_bytes()

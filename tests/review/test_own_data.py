@@ -119,6 +119,7 @@ def test_text_never_becomes_a_formula(tmp_path):
     assert cells(tmp_path / "t.csv") == expected
 
 
+@pytest.mark.slow
 def test_fit_and_predict(sheet, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     table, truth = sheet
@@ -173,6 +174,7 @@ def test_predict_reads_a_doubtful_file_as_the_training_file_was(tmp_path, monkey
         assert ("no known word" in capsys.readouterr().err) == warned
 
 
+@pytest.mark.slow
 def test_fit_and_predict_on_photos(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng, names = np.random.default_rng(0), []

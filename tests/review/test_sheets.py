@@ -90,6 +90,7 @@ def test_a_copy_saved_as_a_workbook_is_read(X, tmp_path):
         review.read_audit(path, NAMES)
 
 
+@pytest.mark.slow
 def test_the_commands_calibrate_a_table_that_was_sorted(X, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = X.assign(parity=[int(name) % 2 for name in X.index], tag=parity(X.index))

@@ -104,6 +104,7 @@ def test_drawing_counts_is_the_same_as_drawing_examples():
     assert simulated.mean() == pytest.approx(np.mean(risks), rel=0.08)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("condition", "labels", "expected"),
     [

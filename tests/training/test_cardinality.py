@@ -25,6 +25,7 @@ def test_the_training_rows_get_the_count_and_each_row_is_decided_alone(seed, cou
     assert np.array_equal(with_mean_count(logits[5:6], thresholds, count), answers[5:6])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [key for key in EVERY if key != "frequency"])
 def test_every_method_follows_a_cardinality_that_is_set_after_the_fit(key, easy, tmp_path):
     small(key).fit(easy.X, weak_for(key, easy.Y)).save(tmp_path / "model")
@@ -51,6 +52,7 @@ def test_it_holds_between_epochs_and_after_an_early_stop(easy):
     assert np.array_equal(model.predict(easy.X), between)
 
 
+@pytest.mark.slow
 def test_the_true_cardinality_helps_mime_on_the_digits():
     train, test = wlkit.datasets.digits(2500).split(random_state=0)
     model = wlkit.MIME(random_state=0, progress=False, cardinality=train.cardinality)
@@ -59,6 +61,7 @@ def test_the_true_cardinality_helps_mime_on_the_digits():
     assert metrics.f1(test.Y, model.decide(logits)) > same_count + 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["auto", "likelihood"])
 @pytest.mark.parametrize(("n_labels", "level"), [(4, 1.2), (2, -0.6)])
 def test_tags_for_whole_rows_let_a_row_have_no_label_or_all(key, n_labels, level):
@@ -71,6 +74,7 @@ def test_tags_for_whole_rows_let_a_row_have_no_label_or_all(key, n_labels, level
     assert {0, min(n_labels, 2)} <= set(answers.sum(axis=1))
 
 
+@pytest.mark.slow
 def test_true_answers_about_missing_tags_do_not_lower_the_f1():
     train, test = wlkit.datasets.digits(1600).split(1000, random_state=0)
     weak = labels.single_positive(train.Y, random_state=0)

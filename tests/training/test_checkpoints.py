@@ -46,6 +46,7 @@ def fit_in_pieces(make, X, weak, monkeypatch, saves=4):
         return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", GRADIENT)
 def test_every_method_resumes_exactly_on_photos(key, tmp_path, monkeypatch):
     weak = weak_for(key, DATA.Y)
@@ -64,6 +65,7 @@ def test_a_table_resumes_too(key, easy, tmp_path, monkeypatch):
     assert_same(resumed, small(key).fit(easy.X, weak))
 
 
+@pytest.mark.slow
 def test_a_process_killed_in_mid_epoch_ends_with_the_same_weights(tmp_path):
     settings = {"network": "resnet18", "image_size": 32, "epochs": 2, "batch_size": 12}
     settings |= {"optimizer": "adam", "validation_fraction": 0}
@@ -132,6 +134,7 @@ def apart(monkeypatch):
     monkeypatch.setattr(checkpoints, "APART_BYTES", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["mime", "lagc"])
 def test_best_weights_are_written_once_for_each_better_epoch(key, apart, tmp_path, monkeypatch):
     weak, write, written = weak_for(key, DATA.Y), tensor_files.write, []
@@ -147,6 +150,7 @@ def test_best_weights_are_written_once_for_each_better_epoch(key, apart, tmp_pat
     assert {path.name for path in tmp_path.iterdir()} == {"a.st", f"a.best-{resumed.epoch_}.st"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["best epoch", "checkpoint", "tidying"])
 def test_a_process_killed_while_it_writes_a_checkpoint_ends_with_the_same_weights(
     when, apart, tmp_path

@@ -20,6 +20,7 @@ from torch import nn
 import wlkit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EVERY)
 def test_every_container_gives_the_same_result(key, easy):
     weak, X = weak_for(key, easy.Y), easy.X
@@ -44,6 +45,7 @@ def test_a_sparse_matrix_is_never_made_dense_at_once(key):
     assert peak < n * d * 4 / 2.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EVERY)
 def test_the_conventions(key, easy):
     model, weak = small(key), weak_for(key, easy.Y)

@@ -146,6 +146,7 @@ def test_nmcb_mixes_the_inputs_of_a_network_that_a_subclass_makes(easy):
     assert np.array_equal(*(model.fit(easy.X, weak).decision_function(easy.X) for model in models))
 
 
+@pytest.mark.slow
 def test_python_exits_quietly_with_a_fit_unfinished():
     code = """
 import numpy, wlkit

@@ -43,6 +43,7 @@ def precision(model, X, Y, weak):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.* rows have no")
 @pytest.mark.parametrize("name", ["digits", "pages"])
 @pytest.mark.parametrize("key", EVERY)
@@ -91,6 +92,7 @@ def test_a_sparse_table_gains_no_values():
     assert Scaler.fit(X).transform(X).nnz == X.nnz
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["nmcb", "mime", "fpml", "lift", "auto"])
 def test_wild_values_and_timestamps_do_no_harm(key, easy):
     weak, spoiled = weak_for(key, easy.Y), easy.X.astype(float)
@@ -162,6 +164,7 @@ def with_faint_columns(kind, easy):
     return PCA().fit_transform(spectra)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["nearly constant", "components"])
 @pytest.mark.parametrize("key", ["gdf", "an", "auto"])
 def test_faint_columns_do_not_drown_the_rest(key, kind, easy):
@@ -187,6 +190,7 @@ def test_large_values_keep_their_order_in_numpy_and_in_pytorch(values, reach):
     assert exported == pytest.approx(scaler.transform(values[:, None]), rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("readings", [(20, 60), (-30, -500)])
 @pytest.mark.parametrize("key", ["an", "auto"])
 def test_two_faults_in_the_tail_of_one_sensor_are_told_apart(key, readings):

@@ -19,6 +19,7 @@ def path(tmp_path):
     return tmp_path / "new folder" / "model.safetensors"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EVERY)
 def test_a_model_comes_back_whole(key, easy, path):
     X = pd.DataFrame(easy.X).add_prefix("é")

@@ -22,6 +22,7 @@ def global_state():
     return random.getstate(), legacy[1].tolist(), legacy[2], torch.get_rng_state().tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", GRADIENT)
 def test_a_seed_repeats_and_global_state_is_left_alone(key, easy):
     weak, network = weak_for(key, easy.Y), dropout_network()
@@ -188,7 +189,7 @@ def test_decision_rules():
 
 
 def test_a_subclass_may_schedule_share_and_grow(easy, monkeypatch):
-    monkeypatch.setattr(loop, "validate", lambda weak, scores, history: ({}, len(history) < 4))
+    monkeypatch.setattr(loop, "validate", lambda model: ({}, model.epoch_ <= 4))
 
     class Busy(Spy):
         def setup(self, X, weak):

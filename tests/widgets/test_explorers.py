@@ -118,6 +118,7 @@ def test_a_study_without_histograms_still_gives_its_curves():
     assert (rightly + wrongly, hidden) == (row.promoted, row.hidden)
 
 
+@pytest.mark.slow
 def test_a_fixed_target_smooths_the_jumps_and_a_learned_one_is_flatter_and_does_less():
     lines = {mark.name: mark.y for mark in made("mixed_point_explorer").plots[2].marks}
     gdf = np.abs(np.diff(lines["GDF"].values)).max(axis=1).mean()

@@ -152,6 +152,7 @@ def test_the_bayes_values_of_the_circles():
     assert bayes.accuracy == pytest.approx(0.769, abs=0.01)
 
 
+@pytest.mark.slow
 def test_it_starts_from_the_papers_settings_and_repeats_the_recorded_run():
     settings, model = Settings(), Settings().model("nmcb")
     assert (settings.points, settings.test_points) == (400, 200)
@@ -165,6 +166,7 @@ def test_it_starts_from_the_papers_settings_and_repeats_the_recorded_run():
     assert gaps[(now["method"] != "ccmn") | (now["epoch"] > 100)].max() < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", wlkit.METHODS)
 @pytest.mark.parametrize("shape", ["circles", "discs"])
 def test_any_method_can_be_picked_and_its_rule_is_named(method, shape):
@@ -248,6 +250,7 @@ def test_stop_does_not_wait_for_a_method_without_epochs(browser, monkeypatch):
     assert len(browser.frames) == 4 * 20
 
 
+@pytest.mark.slow
 def test_repeating_uses_what_is_on_screen_and_says_how_far_it_got(browser, tiny_slices):
     playground = browser.playground
     browser.move("noise", 0.1, slices=3)
@@ -277,6 +280,7 @@ def test_only_what_a_change_affects_is_trained_again(browser, trained):
     assert [m["rule"] for m in browser.reply["progress"]["methods"]] == ["p > 0.5"] * 3
 
 
+@pytest.mark.slow
 def test_every_control_changes_the_result_and_the_line_repeats_it():
     start = {"methods": ["nmcb", "mime"], "shape": "discs", "optimizer": "adam", "lr": 0.01}
     browser = Browser(playground := boundary_playground(**start, **QUICK))
@@ -307,6 +311,7 @@ def test_every_control_changes_the_result_and_the_line_repeats_it():
     assert names["again"].code == playground.code
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_sets_everything_the_seed_too(name, browser):
     browser.move("seed", 4)
@@ -315,6 +320,7 @@ def test_a_preset_sets_everything_the_seed_too(name, browser):
     assert browser.reply["progress"]["line"].endswith("()" if name == "paper" else f"({name!r})")
 
 
+@pytest.mark.slow
 def test_promotion_leads_and_runaway_collapses():
     """benchmarks/discs.py records fifty other seeds."""
     last = {
@@ -371,6 +377,7 @@ def test_own_methods_keep_their_settings_and_a_broken_one_stops_nobody():
         boundary_study(methods=methods, **QUICK)
 
 
+@pytest.mark.slow
 def test_a_subclass_follows_its_parents_sliders_and_a_built_in_estimator_does_not():
     class Mine(wlkit.MIME):
         beta: float = 0.5
@@ -420,6 +427,7 @@ def test_a_list_names_estimators_by_their_class():
     assert table["method"].unique().tolist() == ["AN", "AN 2", "Plain", "gdf", "bayes"]
 
 
+@pytest.mark.slow
 def test_own_data_in_any_units_and_any_container(weather):
     X, Y = weather
     settings = {"methods": ["supervised", "epr"], "optimizer": "adam", "lr": 0.03, "width": 16}
@@ -448,6 +456,7 @@ def test_one_class_a_row_and_twenty_labels():
     assert "data=(X, Y)" in browser.playground.code
 
 
+@pytest.mark.slow
 def test_painting_on_a_blank_sheet():
     browser = Browser(playground := boundary_playground(shape="blank", methods=["an", "gdf"]))
     assert "paint" in browser.status and playground.table().empty and pixels(playground).size

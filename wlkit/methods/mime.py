@@ -15,7 +15,9 @@ from wlkit.training import Batch, Features, Terms
 
 
 class MIME(SinglePositiveLearner):
-    """Assume negative behind a noisy code for each label, and promote confident predictions.
+    """Predict each label from a noisy code of its own, and turn sure predictions into labels.
+
+    Unknown labels count as absent (AN) until they are promoted in this way.
 
     Parameters
     ----------
@@ -33,7 +35,7 @@ class MIME(SinglePositiveLearner):
     bottleneck_, updater_ : the `InformationBottleneck` and the `PseudoLabelUpdater`.
     pseudo_labels_ : 1 or 0 for every row given to `fit`, held-out ones too, as of `epoch_`.
         It has the index of the weak labels, or after `load` the rows' positions.
-    history_ : also counts the labels `promoted` so far, and the `newly_promoted`.
+    history_ : also counts the labels `promoted` so far in those rows, and the `newly_promoted`.
 
     Examples
     --------
@@ -65,7 +67,7 @@ class MIME(SinglePositiveLearner):
         observed = weak == PRESENT
         self.updater_ = PseudoLabelUpdater(observed, self.promotion_threshold, self.promotion_rule)
         if self.attention and self.attention_init == "pooling":
-            # The labels share one encoder. Left to learn their frequencies, it takes epochs longer.
+            # Start each bias at its label's log-odds, which would take several epochs to learn.
             frequencies = (self.updater_.observed.sum(0) + 0.5) / (len(weak) + 1)
             self.bottleneck_.bias.data = frequencies.logit()
 

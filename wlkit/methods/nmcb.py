@@ -21,7 +21,10 @@ BASE_LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 class NMCB(ComplementaryLearner):
-    """GDF, plus a pull on mixed examples towards a learned map of their mixed candidate labels.
+    """GDF's loss, plus a consistency term on examples that mixup has blended.
+
+    GDF treats every label that is not ruled out, a candidate, as present. The consistency term
+    compares the prediction for a blend with a learned map of the blended candidates.
 
     Parameters
     ----------

@@ -184,8 +184,8 @@ class Estimator(MethodBase):
     cardinality : the mean number of true labels in a row, which weak labels cannot reveal.
         If given without a threshold, `predict` gives that many labels on average.
     scale : whether to learn the columns' scales in `fit`, so that their units do not matter.
-    usually_present : labels that are no misspelling, or True for all. Without it, `fit` stops at a
-        label that has few absent tags and nearly the name of a common one.
+    usually_present : labels to exempt from the check for misspellings, or True for all. That check
+        stops `fit` at a label that is seldom absent and has nearly the name of a common one.
 
     Attributes
     ----------

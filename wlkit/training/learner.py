@@ -101,7 +101,7 @@ class Learner(Estimator):
     attention_init: str = "pooling"
     flip: bool = True
     precision: str = "auto"
-    views: ClassVar[tuple[str, ...]] = ("weak",)  # the augmentations that fill `batch.views`
+    views: ClassVar[tuple[str, ...]] = ("weak",)  # "weak" or "strong" augmentation, for each view
     wants_features: ClassVar[bool] = False  # whether `network_` should stop short of the logits
 
     def learn(self, X: Features, weak: np.ndarray) -> None:

@@ -116,8 +116,9 @@ def epoch_after(fraction: float, epochs: int) -> int:
 def validate(model: "Learner") -> tuple[dict[str, float], bool]:
     """An epoch's figures on the held-out rows, and whether it replaces the epoch kept so far.
 
-    The weak score gives every rank the same weight, and most of its noise is the order among
-    labels that are all absent. The reciprocal rank looks mostly at the top of the ranking.
+    The weak score is the share of the other labels that a present label outranks. The reciprocal
+    rank is 1 / its rank, which is less noisy. The best epoch is the latest one whose reciprocal
+    rank is within `TOLERANCE` of the highest. For absent labels, both are turned round.
     """
     state = model._state
     if not len(state.held_rows):  # then the last epoch is kept

@@ -34,6 +34,8 @@ def day_comes_first(texts: pd.Series) -> set[bool]:
 
 def dates_of(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
     """A program writes every date in one format, which is far quicker to read."""
+    if texts.isin(["now", "today"]).any():  # which pandas would read as this moment
+        return _dates_in_any_formats(texts, dayfirst)
     days = ["%Y-%m-%d"]
     if dayfirst is not None:
         days += ["%d/%m/%Y", "%d.%m.%Y"] if dayfirst else ["%m/%d/%Y"]
