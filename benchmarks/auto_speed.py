@@ -1,6 +1,6 @@
 """How long does AutoLearner take, and how much memory? Each fit has a fresh process.
 
-The large text is made: 200,000 rows of 40 words from 50,000, with 20 topics as the labels.
+The large text is synthetic: 200,000 rows of 40 words from 50,000, with 20 topics as the labels.
 Fails outside the limits below. About five minutes on two cores.
 """
 

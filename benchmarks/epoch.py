@@ -18,6 +18,7 @@ import wlkit
 from wlkit.experiments import records
 from wlkit.experiments.papers import protocols
 
+# The rest is the cost of keeping the rows sparse, checking each mask and recording each term.
 EPOCHS, MOST_RATIO = 30, 1.3
 
 

@@ -1,12 +1,12 @@
 """What are the labels' names worth, as the weak labels grow?
 
-`AutoLearner` is told the true cardinality, and has its default settings throughout. Photos are
+`AutoLearner` is told the true cardinality, and has its default settings throughout. Images are
 VOC2007's, trainval to test, read by SigLIP under VOC's own spellings such as "tvmonitor". Texts are
 a random 2,000 of arxiv, half of them for testing, read by MiniLM with the set's descriptions.
 
 Give `voc2007` or `arxiv` to run only one. Each finished run is added to data/results/names.csv, and
 is not made again. A smaller copy of VOC2007 is run too, but only printed. Fails outside the limits
-below. About 20 minutes on two cores, after the 20 that the photos' features take once.
+below. About 20 minutes on two cores, after the 20 that the images' features take once.
 """
 
 import sys

@@ -22,12 +22,13 @@ from wlkit.experiments.boundaries.settings import PRESETS
 
 # Python multiplies matrices with the processor's vector instructions, which plain JavaScript
 # cannot use. So the page is slower, and more so on "paper", whose network is three times as wide.
+# The ratios differ by half between processors, and the limits allow for that.
 LIMITS = {
     "first picture after opening, s": 1,
     "first picture after a move, s": 0.3,
     "longest time that input is blocked, s": 0.1,
-    "paper, times Python's time": 2.5,
-    "promotion, times Python's time": 1.7,
+    "paper, times Python's time": 3,
+    "promotion, times Python's time": 2,
     "size, kB": 300,
 }
 WATCH = """window.longest = 0;

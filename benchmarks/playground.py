@@ -20,10 +20,11 @@ ROOT = Path(__file__).parents[1]
 sys.path[:0] = [str(ROOT / "tests" / "support"), str(ROOT / "notebooks")]
 import lab  # noqa: E402
 
+# On two cores the browser's drawing competes with the kernel, which costs about half as much again.
 LIMITS = {
-    "first picture, s": 0.3,
-    "first picture while training, s": 0.3,
-    "finished, times straight": 1.5,
+    "first picture, s": 0.35,
+    "first picture while training, s": 0.35,
+    "finished, times straight": 1.7,
     "Stop at the maxima, s": 0.5,
     "scrub with the kernel busy, s": 0.1,
 }
