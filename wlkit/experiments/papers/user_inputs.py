@@ -1,16 +1,12 @@
 """The user's own methods and data, made ready for a protocol."""
 
-import functools
-import io
 import os
 import pickle
-import sys
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import joblib
 import pandas as pd
 import torch
@@ -20,7 +16,8 @@ from sklearn.pipeline import Pipeline
 
 from wlkit import datasets
 from wlkit._util.checks import first_few
-from wlkit._util.fingerprints import fingerprint, is_users
+from wlkit._util.fingerprints import fingerprint
+from wlkit._util.pickling import pickled_by_value
 from wlkit.datasets import Dataset
 from wlkit.datasets.tables.writer import FORMULA
 from wlkit.encoders.images import ImageSet
@@ -28,8 +25,6 @@ from wlkit.experiments.methods import by_name, key_of, named_pairs
 from wlkit.labels.encoding import as_truth
 from wlkit.training import Estimator
 from wlkit.training.pipelines import method_in
-
-CACHED: Any = type(functools.cache(len))
 
 
 @dataclass(frozen=True)
@@ -62,11 +57,11 @@ class OwnMethod:
     def __reduce__(self) -> tuple:
         """A worker gets the code that was hashed, and not whatever it once imported."""
         fields = self.name, self.fingerprint, self.model, self.before
-        return _unpacked, (_packed(fields, type(method_in(self.model)).__module__),)
+        return _unpacked, (pickled_by_value(fields, type(method_in(self.model)).__module__),)
 
 
 def _unpacked(packed: bytes) -> OwnMethod:
-    return OwnMethod(*pickle.loads(packed))  # which `_packed` made, in this same command
+    return OwnMethod(*pickle.loads(packed))  # which `__reduce__` made, in this same command
 
 
 def sort_datasets(given: Any) -> tuple[list[str], dict[str, OwnData]]:
@@ -129,28 +124,6 @@ def _own_method(name: str, model: Any) -> OwnMethod:
         )
     own = OwnMethod(name, "", model, before)
     return replace(own, fingerprint=fingerprint([model, own.chosen, before]))
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """cloudpickle sends a cached function by name, which a worker may not know."""
-        if isinstance(value, CACHED):
-            return functools.cache, (value.__wrapped__,)
-        return super().reducer_override(value)
-
-
-def _packed(fields: tuple[Any, ...], module_name: str) -> bytes:
-    """A class from a notebook or from the user's module is packed whole, and not by name."""
-    module = sys.modules.get(module_name)
-    by_value = [module] if module and is_users(module) else []
-    try:
-        for module in by_value:
-            cloudpickle.register_pickle_by_value(module)
-        _Pickler(stream := io.BytesIO()).dump(fields)
-        return stream.getvalue()
-    finally:
-        for module in by_value:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 def contents(data: Dataset) -> str:
