@@ -29,7 +29,7 @@ class AnnotatorLikelihood:
     """How the tags were given; see `losses.chosen_labels` and `losses.noticed_labels`."""
 
     cardinality: float
-    rate: float | None = None  # the chance that a present label is noticed; None if it is chosen
+    rate: float | None = None  # the probability of noticing a present label; None if one is chosen
 
     def loss(self, logits: Tensor, weak: Tensor) -> tuple[float, Tensor]:
         """Minus the log-likelihood, summed over the rows, and its gradient."""

@@ -17,8 +17,8 @@ from wlkit.auto.features import View
 from wlkit.auto.linear import AnnotatorLikelihood, fit_linear
 
 SHARES = np.linspace(0, 1, 21)  # the values of s that are weighed
-# The prior chance that s = 1. It is high because the model won a search on the same held-out rows,
-# and so looks better on them than it is.
+# The prior probability that s = 1. It is high because the model won a search on the same held-out
+# rows, and so looks better on them than it is.
 PRIOR_OF_NO_SIGNAL = 0.8
 LEAST_SHARE = 0.2  # a mean below this arises with few rows even when s = 0 fits best
 

@@ -145,7 +145,7 @@ SUBJECTS = {  # a page has one subject, whose tags are likely; the others are no
 }
 TAG_PROBABILITIES, ELSEWHERE = (0.9, 0.6, 0.5, 0.5, 0.4), 0.12
 WORDS, WORDS_A_TAG = 300, 12
-OWN_WORD, ANY_WORD = 0.2, 0.06  # the chance of using a word of a true tag, and any other word
+OWN_WORD, ANY_WORD = 0.2, 0.06  # the probability of using a word of a true tag, and any other word
 
 
 def pages(n: int = 6000) -> Dataset:

@@ -23,7 +23,7 @@ def chosen_labels(logits: Tensor, present: Tensor, absent: Tensor) -> Tensor:
 
 
 def noticed_labels(logits: Tensor, present: Tensor, rate: float) -> Tensor:
-    """Each true label is noticed and tagged with chance `rate`, which is below 1.
+    """Each true label is noticed and tagged with probability `rate`, which is below 1.
 
     This is AN on the probability rate × p (Elkan and Noto 2008), summed over the labels. Never
     negative.

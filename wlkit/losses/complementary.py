@@ -29,7 +29,7 @@ def mae(logits: Tensor, absent: Tensor) -> Tensor:
     absent = as_mask("absent", absent, logits)
     candidates, p = 1 - absent, logits.sigmoid()
     count = candidates.sum(1, keepdim=True).clamp(min=1)
-    a = 1 / (2 - 2 ** (1 - count))  # the chance that a candidate is present
+    a = 1 / (2 - 2 ** (1 - count))  # the probability that a candidate is present
     return (candidates * (a * (1 - p) + (1 - a) * p) + absent * p).sum(1).mean()
 
 
@@ -47,7 +47,7 @@ def luw(logits: Tensor, absent: Tensor) -> Tensor:
 def ccmn(logits: Tensor, absent: Tensor, flip_rate: float | Tensor) -> Tensor:
     """The square loss, corrected so that on average it equals the loss on the true labels.
 
-    `flip_rate` is the chance that an absent label is left among the candidates. This is the
+    `flip_rate` is the probability that an absent label is left among the candidates. This is the
     Hamming estimator of Xie and Huang (2023). It can be negative.
     """
     logits = in_full_precision(logits)

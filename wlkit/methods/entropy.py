@@ -14,7 +14,7 @@ from wlkit.training import Batch, Features, Terms, decisions
 
 
 class EM(SinglePositiveLearner):
-    """An unknown label is unknown, so reward doubt about it, with weight `alpha`.
+    """Entropy maximisation: reward uncertainty about each unknown label, with weight `alpha`.
 
     The loss can be negative. See `Learner` for the other settings.
     """

@@ -24,7 +24,7 @@ class LargeLoss(SinglePositiveLearner):
 
 
 class LLR(LargeLoss):
-    """Large loss, rejected: a batch's largest losses on unknown labels cost nothing.
+    """Large-loss rejection: leave a batch's largest losses on unknown labels out of the loss.
 
     In epoch t they are a share (t - 1)·`delta` of its entries. The default suits ten epochs, so
     lower it for more. See `Learner` for the other settings.
@@ -39,7 +39,7 @@ class LLR(LargeLoss):
 
 
 class LLCt(LargeLoss):
-    """Large loss, corrected for a time: those labels count as present, in this step alone.
+    """Temporary large-loss correction: the largest losses' labels count as present for one step.
 
     They are chosen as in `LLR`.
     """
@@ -55,7 +55,7 @@ class LLCt(LargeLoss):
 
 
 class LLCp(LargeLoss):
-    """Large loss, corrected permanently: those labels count as present for good.
+    """Permanent large-loss correction: the largest losses' labels count as present from then on.
 
     They are a share `delta` of each batch's entries, rounded up. See `LLR`.
 

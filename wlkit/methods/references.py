@@ -1,4 +1,4 @@
-"""The floor and the ceiling, between which every result should be read."""
+"""The two references between which a result should be read, also called the floor and ceiling."""
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from wlkit.training import Batch, Estimator, Features, Learner, Terms, decisions
 
 
 class LabelFrequency(Estimator):
-    """The floor: ignore the features, and rank the labels by how the weak labels speak of them.
+    """The label-frequency baseline: ignore the features, and rank the labels by their tags.
 
     Attributes
     ----------
@@ -42,7 +42,7 @@ class LabelFrequency(Estimator):
 
 
 class Supervised(Learner):
-    """The ceiling: binary cross-entropy on clean labels, given as `labels.full(Y)`.
+    """The fully supervised upper bound: cross-entropy on true labels, given as `labels.full(Y)`.
 
     See `Learner` for settings. Give it the network of the methods that it is compared with.
     """

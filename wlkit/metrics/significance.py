@@ -61,7 +61,7 @@ def friedman(
     room = n * (k - 1) - chi_squared  # which is 0 if every data set gives the same order
     f = (n - 1) * chi_squared / room if room > 1e-9 else math.inf
     p_value = float(stats.f.sf(f, k - 1, (k - 1) * (n - 1)))
-    if math.isinf(f):  # F would give 0. This is the exact chance that n random orders agree.
+    if math.isinf(f):  # F would give 0. This is the exact probability that n random orders agree.
         p_value = math.factorial(k) ** (1 - n)
     q = stats.studentized_range.isf(alpha, k, np.inf) / math.sqrt(2)
     return Friedman(ranks, chi_squared, f, p_value, float(q * math.sqrt(k * (k + 1) / (6 * n))))

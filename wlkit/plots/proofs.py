@@ -45,7 +45,7 @@ def two_samples(
 def union_bound(
     n: np.ndarray, log_count: np.ndarray, log_each: np.ndarray, delta: float
 ) -> style.Figure:
-    """The race between the number of labellings and the chance of each, given as logarithms."""
+    """The number of labellings against the probability of each. Both are given as logarithms."""
     figure, (ax,) = style.canvas(size=(7.5, 3.6))
     ax.plot(n, log_count, "--", color=style.BLUE, label="how many labellings")
     ax.plot(n, log_each, "-.", color=style.ORANGE, label="the chance for each")

@@ -94,8 +94,8 @@ class Calibrated:
     Attributes
     ----------
     model : the model underneath.
-    decision_threshold : `predict` answers yes above this probability. At first it is the one that
-        gave the audited rows as many yeses as true labels. Set it to 0.5 for the fewest errors.
+    decision_threshold : `predict` gives the labels above this probability. At first it is the one
+        that predicts as many labels as the audited rows have. Set it to 0.5 for the fewest errors.
     quality_ : the table of `review.audit`. Each audited row was scored by a calibration that had
         not seen it.
     """

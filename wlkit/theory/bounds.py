@@ -6,7 +6,7 @@ n0 is our reading: it is rebuilt from the proof in the paper's Appendix A.1. Tha
 about hypotheses that match every pseudo-label; our own bounds follow it.
 
 `labels` is c, `dimension` the Natarajan dimension d, `epsilon` the risk that counts as failure, and
-`delta` the chance of failure allowed. Give either `unreliability` (ξ) or `sampling_floor` (τ).
+`delta` the probability of failure allowed. Give either `unreliability` (ξ) or `sampling_floor` (τ).
 """
 
 import math
@@ -108,19 +108,20 @@ def _theta(labels: int, unreliability: float | None, sampling_floor: float | Non
 def our_consistent_size(
     *, hypotheses: int, epsilon: float, delta: float, unreliability: float
 ) -> float:
-    """Ours: enough that, but for a chance δ, no hypothesis of risk ≥ ε matches every pseudo-label.
+    """Ours: enough that, with probability 1 - δ, no hypothesis of risk ≥ ε fits every pseudo-label.
 
-    That chance is at most |H| exp(-nε(1 - ξ)). It is what the argument of Theorem 4.1 supports.
+    One does with probability at most |H| exp(-nε(1 - ξ)), which is what the argument of
+    Theorem 4.1 supports.
     """
     check_ranges(unreliability=unreliability)
     return _union_bound(hypotheses, epsilon, delta, 1 - unreliability)
 
 
 def our_erm_size(*, hypotheses: int, epsilon: float, delta: float, unreliability: float) -> float:
-    """Ours: enough that ERM's risk is under ε but for a chance δ, if the truth is in the class.
+    """Ours: enough that ERM's risk is under ε with probability 1 - δ, if the truth is in the class.
 
-    That chance is at most |H| exp(-nε(1 - 2√(ξ(1 - ξ)))), by the classical Chernoff argument for
-    label noise. It needs ξ < ½; from there on no sample is enough.
+    It fails with probability at most |H| exp(-nε(1 - 2√(ξ(1 - ξ)))), by the classical Chernoff
+    argument for label noise. It needs ξ < ½; from there on no sample is enough.
     """
     check_ranges(unreliability=unreliability)
     margin = max(0, math.sqrt(1 - unreliability) - math.sqrt(unreliability))
@@ -130,9 +131,9 @@ def our_erm_size(*, hypotheses: int, epsilon: float, delta: float, unreliability
 def our_covering_size(
     *, hypotheses: int, labels: int, epsilon: float, delta: float, sampling_floor: float
 ) -> float:
-    """Ours: enough that, but for a chance δ, what covers every observed positive misses few.
+    """Ours: enough that, except with probability δ, what covers every observed positive misses few.
 
-    "Few" is that missed positives make up less than ε of all labels. The chance is at most
+    "Few" is that missed positives make up less than ε of all labels. The probability is at most
     |H| exp(-ncτε). It says nothing of false positives.
     """
     check_ranges(labels=labels, sampling_floor=sampling_floor)
@@ -152,7 +153,7 @@ CLIP = 1e-6  # the paper keeps probabilities this far from 0 and 1
 
 
 def stability_bound(*, n: float, stability: float, loss_bound: float, delta: float) -> float:
-    """ξ + (2nξ + M) √(ln(1/δ) / 2n): but for a chance δ, expected minus training loss is no more.
+    """ξ + (2nξ + M) √(ln(1/δ) / 2n): with probability 1 - δ, a bound on the generalisation gap.
 
     `stability` is this paper's ξ, the most that replacing one training example can change the loss
     anywhere. It is not MIME's ξ, and can exceed 1. `loss_bound` is M, the largest possible loss.

@@ -1,7 +1,7 @@
 """ξ and τ of a labelling mechanism (Liu et al. 2023, Eqs. 5 and 6).
 
 A mechanism is given as two tables with a row for each possible case (x, y) and a column for each
-label: the truth, and a chance for each entry.
+label: the truth, and a probability for each entry.
 """
 
 from typing import Any
@@ -15,9 +15,9 @@ from wlkit.metrics import hamming_loss
 
 
 def unreliability(Y: Any, chance_on: Any) -> float:
-    """ξ: the largest chance, over all cases and labels, that a pseudo-label is wrong.
+    """ξ: the largest probability, over all cases and labels, that a pseudo-label is wrong.
 
-    `chance_on` is the chance that each pseudo-label is 1. This is a worst case: a fixed rule
+    `chance_on` is the probability that each pseudo-label is 1. This is a worst case: a fixed rule
     that is wrong anywhere has ξ = 1. For the average in a real run, see `observed_error_rate`.
     """
     truth, chance = _mechanism(Y, chance_on, "chance_on")
@@ -25,7 +25,7 @@ def unreliability(Y: Any, chance_on: Any) -> float:
 
 
 def sampling_floor(Y: Any, chance_chosen: Any) -> float:
-    """τ: the smallest chance, over all cases and present labels, of being the observed one."""
+    """τ: the smallest probability, over all cases and present labels, of being the observed one."""
     truth, chance = _mechanism(Y, chance_chosen, "chance_chosen")
     if chance[~truth].any() or (chance.sum(axis=1) > 1 + 1e-6).any() or not truth.any():
         raise ValueError(
@@ -36,7 +36,7 @@ def sampling_floor(Y: Any, chance_chosen: Any) -> float:
 
 
 def choice_chances(Y: Any, weights: Weights = None) -> np.ndarray:
-    """The chance that `labels.single_positive(Y, weights=weights)` reveals each entry."""
+    """The probability that `labels.single_positive(Y, weights=weights)` reveals each entry."""
     truth = as_truth(Y)
     pull = truth * by_label(Y, weights, truth.shape[1])
     total = pull.sum(axis=1, keepdims=True)

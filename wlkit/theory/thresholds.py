@@ -44,11 +44,11 @@ def threshold_risks(
 ) -> np.ndarray:
     """The true risk after learning from n examples, in each of many trials.
 
-    With `unreliability`, each label is flipped with that chance, and the learner is ERM.
+    With `unreliability`, each label is flipped with that probability, and the learner is ERM.
 
     With `sampling_floor`, one positive is observed. The first threshold must be 0, so that its
-    label is always present. Each other label, when present, is chosen with that chance, and the
-    first takes what is left. `learner` is then one of:
+    label is always present. Each other label, when present, is chosen with that probability, and
+    the first takes what is left. `learner` is then one of:
 
     - "lowest positive" (the default): each threshold is the lowest x at which its label was seen.
     - "assume negative": ERM, with every unobserved label taken as 0.
@@ -124,7 +124,7 @@ def _mistakes(ones: np.ndarray, zeros: np.ndarray) -> np.ndarray:
 
 
 def _choice(present: np.ndarray, sampling_floor: Any) -> np.ndarray:
-    """The chance that each label is the observed one, as values × labels."""
+    """The probability that each label is the observed one, as values × labels."""
     check_ranges(sampling_floor=sampling_floor)
     if not present[0].all():
         raise ValueError(

@@ -93,7 +93,7 @@ class Roster:
         if self.is_moodle:
             return self.table
         students = self.table[0].index("Section") + 1
-        return [[*row[:students], row[self.grade]] for row in self.table if any(row)]
+        return [[*row[:students], row[self.grade]] for row in self.table if "".join(row).strip()]
 
 
 def read_roster(path: Path, assignment: str | None) -> Roster:
@@ -103,7 +103,7 @@ def read_roster(path: Path, assignment: str | None) -> Roster:
         csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))  # for Moodle's online text
         table = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)) or [[]]
         line_end = "\r\n" if "\r\n" in text[: text.find("\n") + 1] else "\n"
-        header, rows = table[0], [row for row in table[1:] if any(row)]
+        header, rows = table[0], [row for row in table[1:] if "".join(row).strip()]
         for row in rows:
             row += [""] * (len(header) - len(row))
         if "ID" in header[1:3] and "Section" in header:
@@ -119,7 +119,7 @@ def read_roster(path: Path, assignment: str | None) -> Roster:
             return Roster(table, rows, separator, line_end, True, *_moodle_columns(header, rows))
         raise ValueError(
             "It is neither Moodle's grading worksheet nor Canvas's gradebook export, with students "
-            "in it. Download one."
+            "in it. Download one, and give it as it is."
         )
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from None
