@@ -11,7 +11,8 @@ COURSE = lessons()
 
 
 @pytest.mark.parametrize("name", COURSE)
-def test_run_all_survives_the_untouched_student_version(name, tmp_path, chromium):
+def test_run_all_survives_the_untouched_student_version(name, tmp_path, chromium, monkeypatch):
+    monkeypatch.setenv("PYTHONWARNINGS", "ignore:This copy of")  # a part of VOC will do
     assert main(["course", str(tmp_path), "--student"]) == 0
     with open_lab(tmp_path, name, chromium) as page:
         saved = run_and_save(page, tmp_path / name)
