@@ -150,7 +150,7 @@ EXPLANATIONS = {
         "02_complementary_labels",
     ),
     "nmcb": (
-        "GDF with mixup. It also trains on blends of two points, which smooths the boundary.",
+        "GDF with mixup. It also trains on blends of two points, to resist memorising them.",
         "03_mixup_and_nmcb",
     ),
     "an": (
