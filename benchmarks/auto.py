@@ -80,7 +80,7 @@ def main() -> int:
             by_label = (paper, name) == ("mime", "voc2007")
             got = runs["mean_average_precision" if by_label else "average_precision"]
             hamming, none = runs["hamming_loss"].mean(), runs["hamming_loss_of_no_label"].mean()
-            failures += got.mean() < limit
+            failures += int(got.mean() < limit)
             print(
                 f"{protocols.KINDS[paper]:8} {name:12} {got.mean():.3f} ± {got.std():.3f} (limit "
                 f"{limit}); Hamming loss {hamming:.4f}, and with no label {none:.4f}"
