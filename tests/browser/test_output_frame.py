@@ -13,9 +13,10 @@ from wlkit.widgets.playground import scripts
 FRAME = """<!doctype html><meta charset="utf-8"><style>{style}</style>
 <div class="wlkit-{id}" id="widget"></div>{still}
 <script type="module">
+// `connect` comes first, because the page counts as loaded without waiting for the import.
+let receive, queue = new Promise((go) => (window.connect = go));
 const script = URL.createObjectURL(new Blob([{script}], {{ type: "text/javascript" }}));
 const widget = await import(script);
-let receive, queue = new Promise((go) => (window.connect = go));
 const send = (message) => {{
     queue = queue.then(async () => (await kernel(message)).forEach(receive));
 }};
