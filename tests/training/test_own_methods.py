@@ -78,6 +78,15 @@ def test_so_is_the_setting_in_place_of_its_trained_copy(easy):
         fit(Careless(network=nn.Linear(8, 5), epochs=1), easy)
 
 
+def test_a_given_networks_old_gradients_are_no_fault_and_saving_leaves_them(easy, tmp_path):
+    network = nn.Linear(8, 5)
+    network(torch.ones(1, 8)).sum().backward()
+    model = fit(method(lambda *_: None, lambda _, z: z).set_params(network=network), easy)
+    network(torch.ones(1, 8)).sum().backward()
+    model.save(tmp_path / "model.safetensors")
+    assert network.bias.grad.tolist() == [1] * 5
+
+
 def test_the_remedy_trains_the_layer(easy):
     model = keeping("head_", *LAYERS["head"])
     epochs = model.fit_epochs(easy.X, weak_for("an", easy.Y))

@@ -67,7 +67,7 @@ def extract_features(
     network = frozen_backbone(backbone, pretrained, prepared.size)
     digests = images.digests()
     with torch.no_grad():
-        width = network(prepared[np.arange(1)]).shape[1]
+        width = network(prepared.first_row).shape[1]
     extraction = Extraction(digests, width, cache, _fingerprint(network, prepared.size))
     if extraction.missing:  # otherwise the GPU is not woken
         where = named or choose_device("auto")

@@ -25,8 +25,12 @@ def check_names(model: "Estimator") -> None:
         has_weights = any(isinstance(array, nn.Parameter) for array in arrays)
         if (arrays and not name.endswith("_")) or (has_weights and name not in model._parts()):
             raise TypeError(f"self.{name} would be neither trained nor saved. {REMEDY}")
+
+
+def clear_given_gradients(model: "Estimator") -> None:
+    """Called before training, so that `check_all_are_trained` sees only this fit's gradients."""
     for weight in _arrays_in(getattr(model, "network", None)):
-        weight.grad = None  # it may have one from before this fit
+        weight.grad = None
 
 
 def check_all_are_trained(model: "Estimator", trained: set[Tensor]) -> None:

@@ -210,8 +210,7 @@ class Tensors(Features):
     def __init__(self, X: Any, whole_numbers: torch.dtype) -> None:
         self.names, self.whole_numbers = column_names(X), whole_numbers
         self.source = _checked_dataset(X) if isinstance(X, Dataset | DataLoader) else _as_array(X)
-        self.first = self[np.arange(1)]
-        self.shape = len(self.source), self.first.numel()
+        self.shape = len(self.source), self.first_row.numel()
         self.chunk_rows = max(1, min(MOST_ROWS, CHUNK_CELLS // self.shape[1]))
 
     def __getitem__(self, rows: np.ndarray) -> Tensor:
@@ -251,7 +250,8 @@ class TensorInput(TableInput):
 
     def read(self, X: Any, model: "Estimator") -> Features:
         features, network = Tensors(X, torch.int64), model.get_params(deep=False)["network"]
-        if not features.first.is_floating_point() and not _takes(network, features.first):
+        row = features.first_row
+        if not row.is_floating_point() and not _takes(network, row):
             features = Tensors(X, torch.float32)  # such as counts, or the bytes of a picture
         if isinstance(X, Dataset):  # its items may differ at each reading
             self.digest = f"a Dataset of {len(features)} items"

@@ -272,6 +272,7 @@ class Learner(Estimator):
         self._set_training(False)
         if not self.is_built_in:
             attributes.check_names(self)
+            attributes.clear_given_gradients(self)
         self._check_output(X)
 
         labelled, rng = np.flatnonzero(weak.any(axis=1)), stream(self.seed_, "hold out")
