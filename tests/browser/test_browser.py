@@ -20,11 +20,8 @@ WIDGETS, STILLS = ".jp-OutputArea-output > .jupyter-widgets", "[class^=wlkit-sti
 
 
 def save(page, path):
-    before = path.stat().st_mtime_ns
-    page.keyboard.press("Control+s")
-    while path.stat().st_mtime_ns == before:
-        page.wait_for_timeout(200)
-    page.wait_for_timeout(500)
+    with page.expect_response(lambda r: r.request.method == "PUT" and "/api/contents/" in r.url):
+        page.keyboard.press("Control+s")
     outputs = [o for cell in json.loads(path.read_bytes())["cells"] for o in cell["outputs"]]
     return [output["data"] for output in outputs if "image/png" in output.get("data", {})]
 

@@ -124,6 +124,7 @@ def test_four_methods_of_both_kinds_fit_a_laptop_with_the_status_in_view(playgro
 def test_in_a_narrow_window_the_panels_stack_and_the_text_keeps_its_size(playground):
     playground.page.set_viewport_size({"width": 800, "height": 768})
     playground.page.wait_for_function("document.querySelector('.layout').clientWidth < 500")
+    expect(playground.root).to_contain_class("phone")
     root = playground.root.bounding_box()
     for part in playground.root.locator(".square, input:visible, button:visible, select").all():
         box = part.bounding_box()

@@ -225,6 +225,16 @@ def test_a_point_with_no_label_changes_no_rule_unless_the_status_says_so(visit):
     expect(playground.root.get_by_text("predicts: the top label")).to_have_count(0)
 
 
+def test_a_point_is_kept_when_painted_on_a_map_that_is_not_drawn_yet(visit):
+    playground = visit("#preset=promotion&epochs=20&width=8")
+    playground.settled("epochs=20", 20)
+    playground.page.evaluate("() => { window.requestAnimationFrame = () => 1; }")
+    playground["method 3"].select_option("NMCB")
+    expect(playground.maps).to_have_count(3)
+    playground.paint("top")
+    expect(playground.line).to_contain_text("painted=[[0, 0, 1]]")
+
+
 def test_a_link_from_version_0_2_gives_its_picture(visit):
     playground = visit(
         "#preset=promotion&methods=an+mime+nmcb&width=16&epochs=50&seed=7&painted=0_-0.1_3"

@@ -27,9 +27,14 @@ class Playground:
         expect(self.status).to_have_text(re.compile("^Done"))
         if epoch:
             expect(self.maps.last).to_have_attribute("data-epoch", str(epoch))
+        self.wait_for_frame()
+
+    def wait_for_frame(self):
+        """The status and the line change at once; the maps and their captions at the next frame."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
     def drawing(self, number=0):
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        self.wait_for_frame()
         return self.maps.nth(number).evaluate("canvas => canvas.toDataURL()")
 
     def paint(self, label, *keys):

@@ -189,6 +189,7 @@ export class View {
     const isOnTheMap = Math.max(Math.abs(x), Math.abs(y)) <= this.run.reach;
     if (!isOnTheMap || Math.hypot(x - lastX, y - lastY) < 0.08) return;
     this.stroke.push([Number(x.toFixed(2)), Number(y.toFixed(2)), this.brush.number]);
+    if (!plane.context) return; // it is not drawn yet, and will get the point with the next run
     const { marker, colour } = this.brush;
     mark(plane.context, marker, ...plane.pixel([x, y]), 2.5, colour, true, this.rimOf(colour));
   }
