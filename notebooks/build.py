@@ -45,7 +45,11 @@ def execute(notebook: NotebookNode, **environment: str) -> NotebookNode:
     """Run every cell in a fresh kernel and an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         client = NotebookClient(
-            notebook, timeout=900, record_timing=False, store_widget_state=False
+            notebook,
+            timeout=900,
+            record_timing=False,
+            store_widget_state=False,
+            coalesce_streams=True,
         )
         client.execute(cwd=folder, env=os.environ | {"TQDM_DISABLE": "1"} | environment)
     notebook.metadata = nbformat.from_dict(METADATA)

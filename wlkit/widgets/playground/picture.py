@@ -101,7 +101,7 @@ class _Picture:
         if frame:
             marks = session.run.traces[method].marks(frame, session.settings.rule)
             lines += [f"accuracy {marks.accuracy:.3f}, length {marks.length:.1f}"]
-            lines += [f"yes: {session.rule(method)}"]
+            lines += [f"predicts: {session.rule(method)}"]
             ax.imshow(self._pixels(method), extent=EXTENT, origin="lower", aspect="auto")
             self._points(ax, self.problem.true_sets, 0.5)
             self._bayes(ax)
