@@ -14,7 +14,7 @@ from lab import open_page, write_notebook
 from playwright.sync_api import expect
 
 PINS = ROOT / "tests" / "long" / "colab.txt"
-NOT_ON_COLAB = {"wlkit", "chardet", "rdata", "scikit-posthocs", "xarray"}  # or not in colab.txt
+NOT_ON_COLAB = {"wlkit", "chardet", "rdata", "scikit-posthocs"}
 TESTS = [
     "tests/lessons/test_lessons.py",
     "tests/widgets",
