@@ -1,7 +1,7 @@
-"""Does MIME's network still tell photos apart after its first steps, at each rate for its head?
+"""Does MIME's network still tell images apart after its first steps, at each rate for its head?
 
 It takes the full tier's recipe on VOC2007, with batches of eight to spare a CPU. Before each step
-it measures how much a label's logit varies over four other photos; at 0, every photo gets the same
+it measures how much a label's logit varies over four other images; at 0, every image gets the same
 answer. The backbone's rate is always the released program's. About five minutes on one core.
 """
 
@@ -16,7 +16,6 @@ import wlkit
 from wlkit._util.files import DATA
 from wlkit.encoders.pixels import Pixels
 from wlkit.experiments import records
-from wlkit.experiments.papers import tiers
 
 SIZES, HEAD_RATES, BACKBONE_RATE = (64, 448), (1e-3, 1e-4), 1e-4
 STEPS, BATCH, WATCHED = 4, 8, 4
@@ -26,8 +25,8 @@ def spreads(size: int, rate: float) -> list[float]:
     train, _ = wlkit.datasets.load("voc2007").split()
     train = train.take(np.arange(WATCHED + BATCH * (STEPS + 1)))
     weak = wlkit.labels.single_positive(train.Y, random_state=0)
-    (settings,) = tiers.settings_to_try("mime", "full", "voc2007", "mime", False)
-    model: Any = wlkit.MIME(**settings, validation_fraction=0, progress=False, random_state=0)
+    model = wlkit.experiments.recipe("mime", "voc2007", "mime")
+    model.set_params(validation_fraction=0, progress=False, random_state=0)
     model.set_params(lr=rate, backbone_rate=BACKBONE_RATE / rate, image_size=size)
     model.set_params(batch_size=BATCH, micro_batch=4)
     epochs, found = model.fit_epochs(train.X[WATCHED:], weak[WATCHED:]), []
