@@ -65,6 +65,7 @@ def read_every_page(page, folder):
         assert not [text for text in prose if re.search(r"\$|\\[a-z]{2}|\*\*|\]\(", text)], (
             path.name
         )
+        expect(page.locator(".wlkit-playground:not(.phone)")).to_have_count(0)  # it takes a frame
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path.name
 
 
