@@ -73,8 +73,7 @@ def plain_epochs(files: Files, device: torch.device) -> Iterator[object]:
 
 def our_epochs(paths: list[Path], weak: np.ndarray, size: int) -> Iterator[object]:
     pixels.MOST_KEPT_BYTES = 0  # as on COCO, whose photos do not fit in memory
-    (settings,) = tiers.settings_to_try("mime", "full", "coco2014", "an", False)
-    model = wlkit.AN(**settings)
+    model = wlkit.experiments.recipe("mime", "coco2014", "an")
     model.set_params(image_size=size, epochs=EPOCHS, validation_fraction=0, progress=False)
     return model.fit_epochs(wlkit.datasets.ImageSet(paths), weak)
 
